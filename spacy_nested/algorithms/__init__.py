@@ -1,0 +1,1 @@
+"""One folder per algorithm: a Head, and the factory that registers it."""

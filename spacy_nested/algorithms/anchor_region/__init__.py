@@ -1,0 +1,1 @@
+"""Anchor-Region Networks (Lin, Lu, Han and Sun, ACL 2019)."""

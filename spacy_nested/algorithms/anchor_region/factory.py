@@ -1,0 +1,99 @@
+"""Registers `anchor_region` and its architecture. docs/configuration.md has each setting."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from spacy.language import Language
+from spacy.util import registry
+from thinc.api import Model
+
+from ...nn.bilstm import BiLSTMSettings
+from ...pipeline.bridge import build_model
+from ...pipeline.component import DEFAULT_CONFIG, DEFAULT_SCORE_WEIGHTS, NestedMentions
+from ...pipeline.encoders import DEFAULT_ENCODER, DEFAULT_TOK2VEC
+from ...pipeline.settings import require_at_least, require_one_of
+from .head import AnchorRegionHead
+
+ARCHITECTURE = "spacy_nested.AnchorRegion.v1"
+
+
+@registry.architectures(ARCHITECTURE)
+def build_anchor_region(
+    tok2vec: Any,
+    encoder: BiLSTMSettings | None = None,
+    region_encoder: BiLSTMSettings | None = None,
+    hidden_width: int = 128,
+    conv_window: int = 1,
+    n_slots: int = 4,
+    distance_bias: bool = True,
+    max_length: int | None = None,
+    alpha: float = 1.0,
+    boundary_loss: str = "softmax",
+    margin: float = 0.75,
+    window: int = 256,
+    learn_rate_scale: float = 1.0,
+) -> Model:
+    require_at_least(ARCHITECTURE, 1, hidden_width=hidden_width, n_slots=n_slots)
+    require_at_least(ARCHITECTURE, 1, max_length=max_length)
+    require_at_least(ARCHITECTURE, 0, conv_window=conv_window, alpha=alpha, margin=margin)
+    require_one_of(ARCHITECTURE, ("softmax", "margin"), boundary_loss=boundary_loss)
+    if region_encoder is not None and encoder is None:
+        raise ValueError(
+            f"{ARCHITECTURE}: region_encoder is set but encoder is null. Set both for separate "
+            "encoders, or encoder alone for a shared one."
+        )
+    head = partial(
+        AnchorRegionHead,
+        region_width=region_encoder.output_width if region_encoder else None,
+        hidden_width=hidden_width,
+        conv_window=conv_window,
+        n_slots=n_slots,
+        distance_bias=distance_bias,
+        max_length=max_length,
+        alpha=alpha,
+        margin=margin if boundary_loss == "margin" else None,
+    )
+    return build_model(
+        ARCHITECTURE,
+        tok2vec=tok2vec,
+        encoders=[e for e in (encoder, region_encoder) if e is not None],
+        head=head,
+        window=window,
+        learn_rate_scale=learn_rate_scale,
+    )
+
+
+@Language.factory(
+    "anchor_region",
+    assigns=["doc.spans"],
+    default_config={
+        **DEFAULT_CONFIG,
+        "threshold": 0.4,
+        "model": {
+            "@architectures": ARCHITECTURE,
+            "tok2vec": DEFAULT_TOK2VEC,
+            "encoder": DEFAULT_ENCODER,
+        },
+    },
+    default_score_weights=DEFAULT_SCORE_WEIGHTS,
+)
+def make_anchor_region(
+    nlp: Language,
+    name: str,
+    model: Model,
+    spans_key: str,
+    threshold: float,
+    scorer: Callable | None,
+    annotate_ents: str | None,
+) -> NestedMentions:
+    return NestedMentions(
+        nlp.vocab,
+        model,
+        name,
+        spans_key=spans_key,
+        threshold=threshold,
+        scorer=scorer,
+        annotate_ents=annotate_ents,
+        with_anchors=True,
+    )

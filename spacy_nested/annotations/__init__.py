@@ -1,0 +1,1 @@
+"""Reading and writing Docs: gold, sentences, segments, spans and scores."""

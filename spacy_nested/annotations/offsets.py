@@ -1,0 +1,45 @@
+"""Gold spans as character offsets into the text that the pipeline sees."""
+
+from typing import NamedTuple
+
+from spacy.training import Example
+
+
+class CharSpan(NamedTuple):
+    start: int
+    end: int
+    label: str
+
+
+def trim(text: str, start: int, end: int) -> tuple[int, int]:
+    """The offsets without white space at the edges. If nothing is left, start >= end."""
+    piece = text[start:end]
+    return end - len(piece.lstrip()), start + len(piece.rstrip())
+
+
+def gold_char_spans(example: Example, spans_key: str) -> list[CharSpan]:
+    """The distinct gold spans, sorted. As in spaCy, the two texts may differ in white space."""
+    gold = example.reference.spans[spans_key]
+    spans = sorted({CharSpan(span.start_char, span.end_char, span.label_) for span in gold})
+    if not spans:
+        return []
+    source, target = example.reference.text, example.predicted.text
+    if source == target:
+        return spans
+    if "".join(source.lower().split()) != "".join(target.lower().split()):
+        raise ValueError(
+            f"An example's reference ({source[:40]!r}...) and predicted Doc ({target[:40]!r}...) "
+            "hold different texts. Make both from the same text."
+        )
+    moved = dict(zip(_visible(source), _visible(target), strict=False))
+    projected = set()
+    for start, end, label in spans:
+        inside = [moved[i] for i in range(start, end) if i in moved]
+        projected.add(
+            CharSpan(inside[0], inside[-1] + 1, label) if inside else CharSpan(0, 0, label)
+        )
+    return sorted(projected)
+
+
+def _visible(text: str) -> list[int]:
+    return [i for i, character in enumerate(text) if not character.isspace()]

@@ -1,0 +1,52 @@
+"""Exact-match scores on character offsets.
+
+spaCy's own span scorer discards a prediction that does not align to the gold tokens, which
+inflates precision. Where the tokens agree, the two give the same figures.
+"""
+
+import warnings
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from spacy.scorer import PRFScore
+from spacy.training import Example
+from spacy.util import registry
+
+from .offsets import CharSpan, gold_char_spans
+
+
+@registry.scorers("spacy_nested.Scorer.v1")
+def make_scorer() -> Callable[..., dict[str, Any]]:
+    return score_mentions
+
+
+def score_mentions(examples: Iterable[Example], *, spans_key: str, **_: Any) -> dict[str, Any]:
+    """`spans_{key}_p`, `_r`, `_f` and `_per_type`, over the examples whose gold has the key."""
+    examples = list(examples)
+    annotated = [example for example in examples if spans_key in example.reference.spans]
+    if examples and not annotated:
+        warnings.warn(
+            f"None of the {len(examples)} evaluation documents has doc.spans[{spans_key!r}], so "
+            "there are no scores for it. Store their gold mentions under that key.",
+            stacklevel=1,
+        )
+    per_type: dict[str, PRFScore] = defaultdict(PRFScore)
+    for example in annotated:
+        gold = set(gold_char_spans(example, spans_key))
+        found = {
+            CharSpan(span.start_char, span.end_char, span.label_)
+            for span in example.predicted.spans.get(spans_key, ())
+        }
+        for span in found & gold:
+            per_type[span.label].tp += 1
+        for span in found - gold:
+            per_type[span.label].fp += 1
+        for span in gold - found:
+            per_type[span.label].fn += 1
+
+    scores: dict[str, Any] = dict.fromkeys(["p", "r", "f", "per_type"])
+    if per_type:
+        scores = dict(sum(per_type.values(), PRFScore()).to_dict())
+        scores["per_type"] = {label: per_type[label].to_dict() for label in sorted(per_type)}
+    return {f"spans_{spans_key}_{name}": value for name, value in scores.items()}

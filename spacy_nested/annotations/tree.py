@@ -1,0 +1,43 @@
+"""The nesting of spans, derived from their offsets."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from spacy.tokens import Span, SpanGroup
+
+from ..mentions import find_parents
+
+
+@dataclass(eq=False)
+class Node:
+    """A mention in its tree. `score` is None where the spans came without scores."""
+
+    span: Span
+    score: float | None
+    parent: "Node | None" = field(default=None, repr=False)
+    children: list["Node"] = field(default_factory=list)
+
+
+def forest(spans: SpanGroup | Iterable[Span]) -> list[Node]:
+    """The outermost mentions among the spans of one Doc, each with the mentions inside it.
+
+    A span's parent is the shortest other span that contains it. Spans with equal extents form a
+    chain, the first outermost. Siblings are in the order of the text.
+    """
+    members = list(spans)  # type: ignore[arg-type]
+    scores = spans.attrs.get("scores") if isinstance(spans, SpanGroup) else None
+    if scores is not None and len(scores) != len(members):
+        raise ValueError(
+            f"The span group has {len(members)} spans but {len(scores)} scores: it was edited "
+            "after it was predicted. Update attrs['scores'] too, or pass list(spans)."
+        )
+    nodes = [
+        Node(span, None if scores is None else float(scores[i])) for i, span in enumerate(members)
+    ]
+    nodes.sort(key=lambda node: (node.span.start, -node.span.end))
+    parents = find_parents([(node.span.start, node.span.end) for node in nodes])
+    for node, parent in zip(nodes, parents, strict=True):
+        if parent is not None:
+            node.parent = nodes[parent]
+            node.parent.children.append(node)
+    return [node for node in nodes if node.parent is None]

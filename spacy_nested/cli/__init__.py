@@ -1,0 +1,12 @@
+"""`python -m spacy nested ...`, which spaCy finds through the `spacy_cli` entry point."""
+
+import typer
+from spacy.cli import app as spacy_app
+
+from .annotate import annotate
+from .convert import convert
+
+app = typer.Typer(help="Find nested entity mentions, and prepare corpora.", no_args_is_help=True)
+app.command()(annotate)
+app.command()(convert)
+spacy_app.add_typer(app, name="nested")

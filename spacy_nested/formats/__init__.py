@@ -1,0 +1,1 @@
+"""Corpus readers. Each yields `Record`s, which `docs.py` turns into Docs."""

@@ -1,0 +1,1 @@
+"""Torch modules that every algorithm shares. Nothing here knows spaCy or Thinc."""

@@ -1,0 +1,90 @@
+"""The papers' word representation: word, spelling, and optionally static vector and POS."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from .characters import CHARACTER_ENCODERS
+from .padding import take
+
+UNKNOWN_WORD = 0
+# Tags are hashed, since a tagger in the same pipeline has set none when the table is built.
+N_TAG_ROWS = 4093
+
+
+class Words(NamedTuple):
+    """A run of tokens, with all that depends on the word alone given once per distinct word."""
+
+    word_of_token: Tensor  # (n_tokens,), indexing the next four
+    rows: Tensor  # (n_words,), in the word table
+    code_points: Tensor  # (n_words, n_characters), padded with zeros
+    n_characters: Tensor  # (n_words,)
+    static_vectors: Tensor | None  # (n_words, static_width)
+    tags: Tensor | None  # (n_tokens,), in the tag table
+
+
+@dataclass(frozen=True, kw_only=True)
+class WordEmbedSettings:
+    """The arguments of `spacy_nested.WordEmbed.v1`, which docs/configuration.md describes."""
+
+    width: int
+    max_words: int
+    word_dropout: float
+    char_encoder: str
+    char_embed_width: int
+    char_width: int
+    static_vectors: bool | None
+    pos_attr: str | None
+    pos_width: int
+
+
+class WordEmbed(nn.Module):
+    """`word_counts` is the vocabulary. A `static_width` of 0 means no static vectors."""
+
+    keep_rates: Tensor
+
+    def __init__(
+        self, settings: WordEmbedSettings, *, word_counts: Mapping[str, int], static_width: int
+    ) -> None:
+        super().__init__()
+        self.settings = settings
+        self.static_width = static_width
+        self.rows = {word: row for row, word in enumerate(word_counts, start=UNKNOWN_WORD + 1)}
+        self.words = nn.Embedding(len(self.rows) + 1, settings.width)
+        nn.init.normal_(self.words.weight, std=0.1)
+        # Rare words stand in for unseen ones (Kiperwasser and Goldberg, 2016).
+        counts = torch.tensor([1, *word_counts.values()], dtype=torch.float32)
+        keep_rates = counts / (counts + settings.word_dropout)
+        self.register_buffer("keep_rates", keep_rates, persistent=False)
+
+        self.output_width = settings.width + settings.char_width
+        self.characters = self.static = self.tags = None
+        if settings.char_width:
+            self.characters = CHARACTER_ENCODERS[settings.char_encoder](
+                input_width=settings.char_embed_width, width=settings.char_width
+            )
+        if static_width:
+            self.static = nn.Linear(static_width, settings.width, bias=False)
+            self.output_width += settings.width
+        if settings.pos_attr:
+            self.tags = nn.Embedding(N_TAG_ROWS, settings.pos_width)
+            self.output_width += settings.pos_width
+
+    def forward(self, words: Words) -> Tensor:
+        """(n_tokens, output_width)."""
+        rows = words.rows[words.word_of_token]
+        if self.training:
+            kept = torch.rand(len(rows), device=rows.device) < self.keep_rates[rows]
+            rows = torch.where(kept, rows, UNKNOWN_WORD)
+        parts = [self.words(rows)]
+        if self.characters is not None:
+            spellings = self.characters(words.code_points, words.n_characters)
+            parts.append(take(spellings, words.word_of_token))
+        if self.static is not None:
+            parts.append(take(self.static(words.static_vectors), words.word_of_token))
+        if self.tags is not None:
+            parts.append(self.tags(words.tags))
+        return torch.cat(parts, dim=-1)

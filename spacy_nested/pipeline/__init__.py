@@ -1,0 +1,1 @@
+"""The one Thinc bridge and the one trainable component that every algorithm uses."""

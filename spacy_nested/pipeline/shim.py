@@ -1,0 +1,121 @@
+"""Holds the torch network inside a Thinc model: building, stepping, averaging and saving."""
+
+import contextlib
+import functools
+import io
+import os
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import torch
+from thinc.api import Optimizer, Shim, get_torch_default_device, xp2torch
+
+from ..nn.network import Network, NetworkPlan, Shapes
+from .stepper import Parameters, Stepper
+
+FORMAT_VERSION = 1
+
+
+class NetworkShim(Shim):
+    """`network` is None until the data, or a saved model, has given its shapes.
+
+    The other attributes come from the config and are not saved, so overrides apply on loading.
+    """
+
+    def __init__(self, plan: NetworkPlan, *, window: int, learn_rate_scale: float) -> None:
+        super().__init__(None)
+        self.plan = plan
+        self.window = window
+        self.learn_rate_scale = learn_rate_scale
+        self.network: Network | None = None
+        self._stepper: Stepper | None = None
+
+    def build(self, shapes: Shapes) -> Network:
+        _use_one_thread_after_fork()
+        self._take_new_id()
+        self.network = Network(self.plan, shapes).to(get_torch_default_device())
+        return self.network
+
+    def resize(self, n_labels: int) -> None:
+        if self.network is not None:
+            self.network.resize(n_labels)
+            self._stepper = None
+
+    def finish_update(self, optimizer: Optimizer) -> None:
+        parameters = self._parameters()
+        if all(parameter.grad is None for parameter in parameters.values()):
+            return
+        if self._stepper is None or self._stepper.optimizer is not optimizer:
+            self._stepper = Stepper(optimizer, parameters)
+        self._stepper.step(self.learn_rate_scale)
+
+    @contextlib.contextmanager
+    def use_params(self, params: Mapping[tuple[int, str], Any]) -> Iterator[None]:
+        originals = []
+        for key, parameter in self._parameters().items():
+            if key in params and params[key].shape == parameter.shape:
+                originals.append((parameter, parameter.detach().clone()))
+                parameter.detach().copy_(xp2torch(params[key]))
+        try:
+            yield
+        finally:
+            for parameter, original in originals:
+                parameter.detach().copy_(original)
+
+    def to_device(self, device_type: str, device_id: int) -> None:
+        if self.network is not None:
+            self.network.to("cpu" if device_type == "cpu" else f"cuda:{device_id}")
+            self._stepper = None
+
+    def to_bytes(self) -> bytes:
+        saved: dict[str, Any] = {"format_version": FORMAT_VERSION}
+        if self.network is not None:
+            saved["shapes"] = self.network.shapes
+            saved["weights"] = {name: t.cpu() for name, t in self.network.state_dict().items()}
+        buffer = io.BytesIO()
+        torch.save(saved, buffer)
+        return buffer.getvalue()
+
+    def from_bytes(self, data: bytes) -> "NetworkShim":
+        saved = torch.load(io.BytesIO(data), map_location="cpu", weights_only=True)
+        if saved["format_version"] != FORMAT_VERSION:
+            raise ValueError(
+                f"These weights have format version {saved['format_version']}, and this "
+                f"spacy-nested reads version {FORMAT_VERSION}. Upgrade spacy-nested."
+            )
+        self.network = None
+        if "weights" in saved:
+            try:
+                # Building draws initial weights, which must not disturb the caller's seed.
+                with torch.random.fork_rng(devices=[]):
+                    self.build(saved["shapes"]).load_state_dict(saved["weights"])
+            except (KeyError, RuntimeError) as error:
+                self.network = None
+                raise ValueError(
+                    "The saved weights do not fit the model in the config. Keep the widths, "
+                    f"depths and inputs that it was trained with. ({error})"
+                ) from None
+        return self
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**self.__dict__, "network": self.to_bytes(), "_stepper": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state)
+        self.from_bytes(state["network"])
+
+    def _parameters(self) -> Parameters:
+        named = self.network.named_parameters() if self.network is not None else ()
+        return {(self.id, name): parameter for name, parameter in named}
+
+    def _take_new_id(self) -> None:
+        """Optimizers key their state by id, and new or copied weights must not inherit any."""
+        Shim.__init__(self, None)
+        self._stepper = None
+
+
+@functools.cache
+def _use_one_thread_after_fork() -> None:
+    """A forked child hangs in torch's thread pool if the parent has used it (`n_process`)."""
+    if hasattr(os, "register_at_fork"):
+        os.register_at_fork(after_in_child=functools.partial(torch.set_num_threads, 1))
