@@ -1,0 +1,42 @@
+import pytest
+import spacy
+
+from spacy_nested import forest
+from spacy_nested.reports.terminal import draw_forest
+
+from ..helpers import gold_doc
+
+NLP = spacy.blank("en")
+
+
+def test_nodes_know_their_span_score_and_relatives():
+    doc = gold_doc(NLP, "[PER [PER Anna] of [GPE Lyon]] met [PER Ruth]")
+    doc.spans["nested"].attrs["scores"] = [0.1, 0.2, 0.3, 0.4]
+    outer, ruth = forest(doc.spans["nested"])
+    assert (outer.span.text, outer.score, outer.parent) == ("Anna of Lyon", 0.3, None)
+    assert [(n.span.text, n.score) for n in outer.children] == [("Anna", 0.1), ("Lyon", 0.2)]
+    assert outer.children[0].parent is outer
+    assert ruth.children == []
+
+
+def test_any_spans_will_do():
+    doc = NLP("a b")
+    assert forest([]) == []
+    assert [node.score for node in forest([doc[1:], doc[:1]])] == [None, None]
+
+
+def test_stale_scores_are_refused():
+    doc = gold_doc(NLP, "[A a] [B b]")
+    doc.spans["nested"].attrs["scores"] = [0.5]
+    with pytest.raises(ValueError, match="2 spans but 1 scores"):
+        forest(doc.spans["nested"])
+
+
+def test_a_drawn_tree_keeps_a_line_per_mention():
+    doc = gold_doc(NLP, "[A [B b\n[C c]] [D d\x1b]]")
+    assert list(draw_forest(forest(doc.spans["nested"]))) == [
+        r"A b c d\x1b",
+        "├─ B b c",
+        "│  └─ C c",
+        r"└─ D d\x1b",
+    ]

@@ -1,0 +1,1 @@
+"""What every factory must do. A new algorithm is tested as soon as it has an entry point."""
