@@ -24,7 +24,7 @@ def forest(spans: SpanGroup | Iterable[Span]) -> list[Node]:
     A span's parent is the shortest other span that contains it. Spans with equal extents form a
     chain, the first outermost. Siblings are in the order of the text.
     """
-    members = list(spans)  # type: ignore[arg-type]
+    members = list(spans)
     scores = spans.attrs.get("scores") if isinstance(spans, SpanGroup) else None
     if scores is not None and len(scores) != len(members):
         raise ValueError(

@@ -92,7 +92,7 @@ class NestedMentions(TrainablePipe):
             raise ValueError(f"{self.name}: a label must be a non-empty string, not {label!r}.")
         if label in self.labels:
             return 0
-        self.vocab.strings.add(label, allow_transient=False)  # type: ignore[call-arg]
+        self.vocab.strings.add(label, allow_transient=False)
         self.model.attrs["labels"] = [*self.labels, label]
         get_shim(self.model).resize(len(self.labels))
         return 1
@@ -207,7 +207,7 @@ class NestedMentions(TrainablePipe):
 
     def _after_loading(self) -> "NestedMentions":
         for label in self.labels:
-            self.vocab.strings.add(label, allow_transient=False)  # type: ignore[call-arg]
+            self.vocab.strings.add(label, allow_transient=False)
         return self
 
     def _get_head(self) -> Head:

@@ -1,0 +1,54 @@
+"""Makes sure that a folder holds exactly the pinned files of a public corpus.
+
+`spacy project assets` cannot check out a commit, and exits with 0 when a checksum is wrong.
+"""
+
+import hashlib
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+import typer
+
+from spacy_nested.cli.errors import fail
+
+SUFFIXES = (".ann", ".txt", ".ids")
+
+
+def main(folder: Path, repo: str, commit: str, path: str, sha256: str) -> None:
+    """Use FOLDER if it exists, or else fill it from PATH in REPO at COMMIT. Then verify it."""
+    source = f"{path} of {repo} at commit {commit}"
+    if not folder.exists():
+        try:
+            download(folder, repo, commit, path)
+        except (OSError, subprocess.CalledProcessError) as error:
+            fail(f"Cannot fetch {source} ({error}). Copy those files to {folder} yourself.")
+    if (found := digest(folder)) != sha256:
+        fail(
+            f"{folder} does not hold the files of {source}: their checksum is {found}, not "
+            f"{sha256}. Move the folder away, and they will be fetched."
+        )
+
+
+def download(folder: Path, repo: str, commit: str, path: str) -> None:
+    with tempfile.TemporaryDirectory() as clone:
+        for arguments in (
+            ["init", "--quiet"],
+            ["fetch", "--quiet", "--depth=1", repo, commit],
+            ["-c", "core.autocrlf=false", "checkout", "--quiet", commit, "--", path],
+        ):
+            subprocess.run(["git", *arguments], cwd=clone, check=True)
+        shutil.copytree(Path(clone, path), folder)
+
+
+def digest(folder: Path) -> str:
+    """One checksum over the names and contents of the data files."""
+    total = hashlib.sha256()
+    for name in sorted(file.name for file in folder.glob("*") if file.suffix in SUFFIXES):
+        total.update(name.encode() + hashlib.sha256((folder / name).read_bytes()).digest())
+    return total.hexdigest()
+
+
+if __name__ == "__main__":
+    typer.run(main)
