@@ -17,7 +17,7 @@ DEFAULT_ENCODER = {"@architectures": BILSTM}
 def build_word_embed(
     width: int = 64,
     max_words: int = 30000,
-    word_dropout: float = 1.0,
+    word_dropout: float = 4.0,
     char_encoder: str = "cnn",
     char_embed_width: int = 32,
     char_width: int = 96,

@@ -69,7 +69,7 @@ def build_anchor_region(
     assigns=["doc.spans"],
     default_config={
         **DEFAULT_CONFIG,
-        "threshold": 0.4,
+        "threshold": 0.35,
         "model": {
             "@architectures": ARCHITECTURE,
             "tok2vec": DEFAULT_TOK2VEC,

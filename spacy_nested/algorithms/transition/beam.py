@@ -1,0 +1,110 @@
+"""Beam search over many segments in lock-step. A width of 1 is the paper's greedy decoding."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from .parser import Parser
+from .states import EMPTY, Stacks, Store
+from .system import SHIFT, System
+
+
+class Step(NamedTuple):
+    action: int
+    log_prob: float
+
+
+def search(
+    parser: Parser, system: System, vectors: Tensor, lengths: Tensor, *, beam_width: int
+) -> list[list[Step]]:
+    """The likeliest finished sequence that the beam finds for each segment.
+
+    Hypotheses are compared after equal numbers of actions, and finished ones wait at no cost.
+    Scores only fall, so a segment leaves the batch as soon as its best hypothesis is finished.
+    """
+    device = vectors.device
+    buffers, leaves = parser.buffer(vectors, lengths)
+    memory = _Memory(parser, system, device)
+    best = torch.zeros_like(lengths)
+    # One row for each unfinished segment, one column for each of its hypotheses.
+    segments = torch.arange(len(lengths), device=device)
+    tops = torch.full((len(lengths), 1), EMPTY, device=device)
+    totals = vectors.new_zeros(len(lengths), 1)
+    histories = vectors.new_zeros(len(lengths), 1, 2 * parser.history.width)
+    previous, actions_taken, log_probs_taken = [tops[0]], [tops[0]], [totals[0]]
+
+    while len(segments):
+        owners = segments.repeat_interleave(tops.shape[1])
+        tops, histories = tops.flatten(), histories.flatten(0, 1)
+        fronts = memory.stacks[tops].end.clamp(max=lengths[owners])
+        log_probs = parser.classifier(
+            buffers[owners, fronts],
+            memory.states[tops][:, : parser.stack.width],
+            histories[:, : parser.history.width],
+            memory.stacks.choices(tops, lengths[owners]),
+        )
+        totals, parents, actions = _choose(totals, log_probs, beam_width)
+        previous.append(tops[parents])
+        actions_taken.append(actions)
+        log_probs_taken.append(log_probs[parents, actions])
+        shifted = leaves[owners[parents], fronts[parents]]
+        tops = memory.push(tops[parents], actions, shifted).view_as(totals)
+        histories = parser.history(actions, histories[parents]).unflatten(0, totals.shape)
+
+        best[segments] = tops[:, 0]
+        going = memory.stacks[tops[:, 0]].end <= lengths[segments]
+        if not going.all():
+            segments, tops, totals, histories = (
+                t[going] for t in (segments, tops, totals, histories)
+            )
+
+    tables = (torch.cat(parts).tolist() for parts in (previous, actions_taken, log_probs_taken))
+    return _read_back(best.tolist(), *tables)
+
+
+def _choose(totals: Tensor, log_probs: Tensor, beam_width: int) -> tuple[Tensor, Tensor, Tensor]:
+    """The best continuations: their totals, and flattened, their hypotheses' rows and actions."""
+    n_segments, n_hypotheses = totals.shape
+    n_actions = log_probs.shape[1]
+    candidates = (totals.reshape(-1, 1) + log_probs).view(n_segments, -1)
+    totals, chosen = candidates.topk(min(beam_width, candidates.shape[1]), dim=1)
+    # Where too few are legal, copies of the best fill the beam. Their total stays -inf.
+    chosen = torch.where(totals == -torch.inf, chosen[:, :1], chosen)
+    firsts = torch.arange(n_segments, device=totals.device)[:, None] * n_hypotheses
+    return totals, (firsts + chosen // n_actions).flatten(), (chosen % n_actions).flatten()
+
+
+class _Memory:
+    """Each node's place in its stack, its vector, and the Stack-LSTM's state, in equal rows."""
+
+    def __init__(self, parser: Parser, system: System, device: torch.device) -> None:
+        self._parser = parser
+        self.stacks = Stacks(system, device)
+        self.vectors = Store(torch.zeros(parser.stack.width, device=device))
+        self.states = Store(torch.zeros(2 * parser.stack.width, device=device))
+
+    def push(self, tops: Tensor, actions: Tensor, vectors: Tensor) -> Tensor:
+        """The states after the actions. `vectors` are the leaves that a SHIFT would push."""
+        new_tops, firsts = self.stacks.apply(tops, actions)
+        (rows,) = (actions != SHIFT).nonzero(as_tuple=True)
+        if len(rows):
+            lefts = torch.where(firsts == tops, EMPTY, firsts)
+            children = torch.cat([self.vectors[lefts[rows]], self.vectors[tops[rows]]], dim=1)
+            vectors[rows] = self._parser.composition(actions[rows], children)
+        self.vectors.extend(vectors)
+        self.states.extend(self._parser.stack(vectors, self.states[self.stacks[new_tops].below]))
+        return new_tops
+
+
+def _read_back(
+    lasts: list[int], previous: list[int], actions: list[int], log_probs: list[float]
+) -> list[list[Step]]:
+    sequences = []
+    for row in lasts:
+        steps = []
+        while row != EMPTY:
+            steps.append(Step(actions[row], log_probs[row]))
+            row = previous[row]
+        sequences.append(steps[::-1])
+    return sequences

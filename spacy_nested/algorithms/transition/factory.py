@@ -1,0 +1,89 @@
+"""Registers `nested_transition` and its architecture. docs/configuration.md has each setting."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from spacy.language import Language
+from spacy.util import registry
+from thinc.api import Model
+
+from ...nn.bilstm import BiLSTMSettings
+from ...pipeline.bridge import build_model
+from ...pipeline.component import DEFAULT_CONFIG, DEFAULT_SCORE_WEIGHTS, NestedMentions
+from ...pipeline.encoders import DEFAULT_ENCODER, DEFAULT_TOK2VEC
+from ...pipeline.settings import require_at_least
+from .head import TransitionHead
+
+ARCHITECTURE = "spacy_nested.Transition.v1"
+
+
+@registry.architectures(ARCHITECTURE)
+def build_transition(
+    tok2vec: Any,
+    encoder: BiLSTMSettings | None = None,
+    buffer_width: int = 0,
+    stack_width: int = 64,
+    action_width: int = 20,
+    history_width: int = 32,
+    hidden_width: int = 128,
+    composition_tanh: bool = True,
+    labels_per_span: int = 4,
+    window: int = 256,
+    learn_rate_scale: float = 1.0,
+) -> Model:
+    positive = {
+        "stack_width": stack_width,
+        "action_width": action_width,
+        "history_width": history_width,
+        "labels_per_span": labels_per_span,
+    }
+    optional = {"buffer_width": buffer_width, "hidden_width": hidden_width}
+    require_at_least(ARCHITECTURE, 1, **positive)
+    require_at_least(ARCHITECTURE, 0, **optional)
+    return build_model(
+        ARCHITECTURE,
+        tok2vec=tok2vec,
+        encoders=[encoder] if encoder else [],
+        head=partial(TransitionHead, composition_tanh=composition_tanh, **positive, **optional),
+        window=window,
+        learn_rate_scale=learn_rate_scale,
+    )
+
+
+@Language.factory(
+    "nested_transition",
+    assigns=["doc.spans"],
+    default_config={
+        **DEFAULT_CONFIG,
+        "threshold": 0.35,
+        "beam_width": 1,
+        "model": {
+            "@architectures": ARCHITECTURE,
+            "tok2vec": DEFAULT_TOK2VEC,
+            "encoder": DEFAULT_ENCODER,
+        },
+    },
+    default_score_weights=DEFAULT_SCORE_WEIGHTS,
+)
+def make_transition(
+    nlp: Language,
+    name: str,
+    model: Model,
+    spans_key: str,
+    threshold: float,
+    beam_width: int,
+    scorer: Callable | None,
+    annotate_ents: str | None,
+) -> NestedMentions:
+    require_at_least(name, 1, beam_width=beam_width)
+    return NestedMentions(
+        nlp.vocab,
+        model,
+        name,
+        spans_key=spans_key,
+        threshold=threshold,
+        scorer=scorer,
+        annotate_ents=annotate_ents,
+        beam_width=beam_width,
+    )

@@ -1,0 +1,98 @@
+"""The buffer, the action history, and the classifier over a parser state."""
+
+import torch
+from torch import Tensor, nn
+
+from ...nn.padding import pad, reverse, take
+from .system import ACTIONS_PER_LABEL, ANY_LABEL, SHIFT
+
+# An added label starts as this much less likely than SHIFT, so that old predictions stand.
+NEW_LABEL_BIAS = -7.0
+
+
+class Buffer(nn.Module):
+    """With a `lstm_width` of 0, the buffer is represented by the vector of its first word."""
+
+    def __init__(self, *, width: int, lstm_width: int, leaf_width: int) -> None:
+        super().__init__()
+        self.terminal = nn.Parameter(torch.randn(width) * 0.1)
+        self.lstm = nn.LSTM(width, lstm_width, batch_first=True) if lstm_width else None
+        self.leaf = nn.Linear(width + lstm_width, leaf_width)
+        self.output_width = lstm_width or width
+
+    def forward(self, vectors: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
+        """Eq. 4's states and Eq. 9's leaves, $ included: (n_segments, n_tokens + 1, ...)."""
+        is_end = torch.arange(vectors.shape[1] + 1, device=vectors.device) == lengths[:, None]
+        words = torch.where(
+            is_end[..., None], self.terminal, nn.functional.pad(vectors, (0, 0, 0, 1))
+        )
+        if self.lstm is None:
+            return words, self.leaf(words)
+        states = reverse(self.lstm(reverse(words, lengths + 1))[0], lengths + 1)
+        return states, self.leaf(torch.cat([words, states], dim=-1))
+
+
+class History(nn.Module):
+    """Eq. 5. A state is the LSTM's output and memory, side by side, and starts as zero."""
+
+    def __init__(self, *, action_width: int, width: int, n_actions: int) -> None:
+        super().__init__()
+        self.width = width
+        self.table = nn.Parameter(torch.randn(n_actions, action_width))
+        self.lstm = nn.LSTM(action_width, width, batch_first=True)
+
+    def forward(self, actions: Tensor, states: Tensor) -> Tensor:
+        """One step, from (n_states, 2 * width)."""
+        weights = self.lstm.parameters()
+        return torch.cat(torch.lstm_cell(self.table[actions], states.chunk(2, 1), *weights), dim=1)
+
+    def over_sequences(self, actions: Tensor, segments: Tensor) -> Tensor:
+        """The output before each of (n_steps,) actions, which are grouped by segment."""
+        counts = segments.bincount()
+        outputs, _ = self.lstm(pad(take(self.table, actions), counts))
+        before = nn.functional.pad(outputs, (0, 0, 1, 0))
+        steps = torch.arange(len(actions), device=actions.device)
+        steps = steps - (counts.cumsum(0) - counts)[segments]
+        return take(before.flatten(0, 1), segments * before.shape[1] + steps)
+
+    @torch.no_grad()
+    def resize(self, n_actions: int) -> None:
+        new = self.table.new_empty(n_actions - len(self.table), self.table.shape[1]).normal_()
+        self.table = nn.Parameter(torch.cat([self.table, new]))
+
+
+class Classifier(nn.Module):
+    """Eq. 10 and Eq. 1. A `hidden_width` of 0 gives the paper's linear classifier."""
+
+    def __init__(self, *, width: int, hidden_width: int, n_actions: int) -> None:
+        super().__init__()
+        self.hidden = nn.Linear(width, hidden_width) if hidden_width else None
+        self.output = nn.Linear(hidden_width or width, n_actions)
+
+    def forward(self, buffer: Tensor, stack: Tensor, history: Tensor, choices: Tensor) -> Tensor:
+        """Log-probabilities over the legal actions only: (n_states, n_actions)."""
+        features = torch.cat([buffer, stack, history], dim=1)
+        if self.hidden is not None:
+            features = torch.relu(self.hidden(features))
+        scores = self.output(features)
+        legal = legal_actions(choices, (scores.shape[1] - 1) // ACTIONS_PER_LABEL)
+        return torch.where(legal, scores, -torch.inf).log_softmax(dim=1)
+
+    @torch.no_grad()
+    def resize(self, n_actions: int) -> None:
+        weight, bias = self.output.weight, self.output.bias
+        n_new = n_actions - len(bias)
+        self.output.weight = nn.Parameter(torch.cat([weight, weight[SHIFT].repeat(n_new, 1)]))
+        self.output.bias = nn.Parameter(
+            torch.cat([bias, bias[SHIFT].repeat(n_new) + NEW_LABEL_BIAS])
+        )
+        self.output.out_features = n_actions
+
+
+def legal_actions(choices: Tensor, n_labels: int) -> Tensor:
+    """`Choices.allow` for every action: (n_states, 4) to (n_states, n_actions)."""
+    can_shift, first_unary_label, reduce_label, can_stay_temporary = choices.split(1, dim=1)
+    labels = torch.arange(n_labels, device=choices.device)
+    reduce = (reduce_label == labels) | (reduce_label == ANY_LABEL)
+    by_label = [labels >= first_unary_label, reduce, reduce & can_stay_temporary.bool()]
+    return torch.cat([can_shift.bool(), torch.stack(by_label, dim=2).flatten(1)], dim=1)

@@ -1,0 +1,55 @@
+"""The layers of the parser (section 3.3), and their batched loss under teacher forcing."""
+
+from torch import Tensor, nn
+
+from ...nn.padding import take
+from .layers import Buffer, Classifier, History
+from .stack_lstm import Composition, StackLSTM, with_nothing
+from .trace import Trace
+
+
+class Parser(nn.Module):
+    def __init__(
+        self,
+        *,
+        width: int,
+        n_actions: int,
+        buffer_width: int,
+        stack_width: int,
+        action_width: int,
+        history_width: int,
+        hidden_width: int,
+        composition_tanh: bool,
+    ) -> None:
+        super().__init__()
+        self.buffer = Buffer(width=width, lstm_width=buffer_width, leaf_width=stack_width)
+        self.composition = Composition(
+            width=stack_width, n_actions=n_actions, tanh=composition_tanh
+        )
+        self.stack = StackLSTM(width=stack_width)
+        self.history = History(action_width=action_width, width=history_width, n_actions=n_actions)
+        self.classifier = Classifier(
+            width=self.buffer.output_width + stack_width + history_width,
+            hidden_width=hidden_width,
+            n_actions=n_actions,
+        )
+
+    def forward(self, vectors: Tensor, lengths: Tensor, trace: Trace) -> Tensor:
+        """The log-probability of each step's action, (n_steps,)."""
+        buffers, leaves = self.buffer(vectors, lengths)
+        fronts = trace.segments * buffers.shape[1] + trace.positions
+        nodes = self.composition.over_trees(
+            take(leaves.flatten(0, 1), fronts), trace.actions, trace.children, trace.depths
+        )
+        stacks = self.stack.over_trees(nodes, trace.belows, trace.heights)[:, : self.stack.width]
+        log_probs = self.classifier(
+            take(buffers.flatten(0, 1), fronts),
+            take(with_nothing(stacks), trace.tops + 1),
+            self.history.over_sequences(trace.actions, trace.segments),
+            trace.choices,
+        )
+        return log_probs.gather(1, trace.actions[:, None])[:, 0]
+
+    def resize(self, n_actions: int) -> None:
+        for layer in (self.composition, self.history, self.classifier):
+            layer.resize(n_actions)

@@ -1,0 +1,115 @@
+"""The Stack-LSTM (Eq. 6) and the composition of its elements (Eq. 7 and 8).
+
+Each action makes one node and pushes it on some earlier stack. So over a whole sequence the
+nodes form two kinds of tree: by what they are made of, and by what they lie on. In training
+both are known, and each is computed a level at a time. A level reads only the one before it,
+which keeps the cost of the gradient linear.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from ...nn.padding import take
+
+NOTHING = -1  # as a node's index
+
+
+class Levels(NamedTuple):
+    """Nodes in groups. Each tensor is on the device of the network."""
+
+    order: Tensor  # (n_nodes,): the nodes, level by level
+    sizes: list[int]
+    places: Tensor  # (n_nodes + 1,): each node's place in its level, from 1; last, 0 for NOTHING
+
+    @classmethod
+    def of(cls, levels: Tensor) -> "Levels":
+        """`levels` is (n_nodes,), and uses every number from 0 to its highest."""
+        order = levels.argsort(stable=True)
+        sizes = levels.bincount()
+        places = order.argsort() - (sizes.cumsum(0) - sizes)[levels] + 1
+        return cls(order, sizes.tolist(), nn.functional.pad(places, (0, 1)))
+
+    def split(self, values: Tensor) -> Sequence[Tensor]:
+        return take(values, self.order).split(self.sizes)
+
+    def join(self, parts: list[Tensor]) -> Tensor:
+        return take(torch.cat(parts), self.order.argsort())
+
+
+def with_nothing(values: Tensor) -> Tensor:
+    """Put a row of zeros before the others."""
+    return nn.functional.pad(values, (0, 0, 1, 0))
+
+
+class Composition(nn.Module):
+    """An affine map of its own for each UNARY and REDUCE action. The paper's has no tanh."""
+
+    def __init__(self, *, width: int, n_actions: int, tanh: bool) -> None:
+        super().__init__()
+        self.tanh = tanh
+        self.weight = nn.Parameter(torch.empty(0, 2 * width, width))
+        self.bias = nn.Parameter(torch.empty(0, width))
+        self.resize(n_actions)
+
+    def forward(self, actions: Tensor, children: Tensor) -> Tensor:
+        """`children` is (n_nodes, 2 * width): left, which is zero for UNARY, then right."""
+        weights, biases = take(self.weight, actions - 1), take(self.bias, actions - 1)
+        parents = torch.baddbmm(biases[:, None], children[:, None], weights)[:, 0]
+        return torch.tanh(parents) if self.tanh else parents
+
+    def over_trees(
+        self, leaves: Tensor, actions: Tensor, children: Tensor, depths: Tensor
+    ) -> Tensor:
+        """The vector of every node, (n_nodes, width).
+
+        leaves: (n_nodes, width), read only for nodes made by SHIFT.
+        children: (n_nodes, 2), the left and right child or NOTHING.
+        depths: (n_nodes,), the distance from the node's root.
+        """
+        levels = Levels.of(depths)
+        parts = zip(*map(levels.split, (leaves, actions, levels.places[children])), strict=True)
+        done: list[Tensor] = []
+        for vectors, level_actions, places in reversed(list(parts)):
+            if done:
+                (rows,) = level_actions.nonzero(as_tuple=True)
+                below = take(with_nothing(done[-1]), places[rows]).flatten(1)
+                vectors = vectors.index_copy(0, rows, self(level_actions[rows], below))
+            done.append(vectors)
+        return levels.join(done[::-1])
+
+    @torch.no_grad()
+    def resize(self, n_actions: int) -> None:
+        n_new = n_actions - 1 - len(self.weight)
+        _, n_inputs, width = self.weight.shape
+        weight = self.weight.new_empty(n_new, n_inputs, width).normal_(std=n_inputs**-0.5)
+        self.weight = nn.Parameter(torch.cat([self.weight, weight]))
+        self.bias = nn.Parameter(torch.cat([self.bias, self.bias.new_zeros(n_new, width)]))
+
+
+class StackLSTM(nn.Module):
+    """A stack's state is its output and its memory, side by side. The empty stack's is zero."""
+
+    def __init__(self, *, width: int) -> None:
+        super().__init__()
+        self.width = width
+        self.cell = nn.LSTMCell(width, width)
+
+    def forward(self, nodes: Tensor, states: Tensor) -> Tensor:
+        """Push (n_stacks, width) on (n_stacks, 2 * width)."""
+        return torch.cat(self.cell(nodes, states.chunk(2, dim=1)), dim=1)
+
+    def over_trees(self, nodes: Tensor, belows: Tensor, heights: Tensor) -> Tensor:
+        """The state of the stack that each node tops, (n_nodes, 2 * width).
+
+        belows: (n_nodes,), the node that it was pushed on, or NOTHING.
+        heights: (n_nodes,), how many nodes lie under it.
+        """
+        levels = Levels.of(heights)
+        places = (levels.places[belows] - 1).clamp(min=0)
+        done = [nodes.new_zeros(1, 2 * self.width)]
+        for vectors, below in zip(levels.split(nodes), levels.split(places), strict=True):
+            done.append(self(vectors, take(done[-1], below)))
+        return levels.join(done[1:])

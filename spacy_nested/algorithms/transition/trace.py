@@ -1,0 +1,65 @@
+"""The gold actions of a batch, with all that teacher forcing needs to know about each step."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy
+import torch
+from torch import Tensor
+
+from ...mentions import Mention
+from .stack_lstm import NOTHING
+from .system import EMPTY, SHIFT, UNARY, System, apply, oracle, split_action
+
+
+class Trace(NamedTuple):
+    """A row for each step of each segment in turn. Step i makes node i."""
+
+    segments: Tensor
+    actions: Tensor
+    positions: Tensor  # of the buffer's front, before the step
+    tops: Tensor  # the node on top before the step, or NOTHING
+    belows: Tensor  # the node that the new one is pushed on, or NOTHING
+    heights: Tensor  # how many nodes lie under the new one
+    depths: Tensor  # the new node's distance from its root in the finished forest
+    children: Tensor  # (n_steps, 2)
+    choices: Tensor  # (n_steps, 4): the fields of `Choices`, before the step
+
+
+def trace_gold(system: System, gold: Sequence[Sequence[Mention]], lengths: Tensor) -> Trace:
+    steps: list[tuple[int, ...]] = []
+    children: list[tuple[int, int]] = []
+    for segment, (mentions, length) in enumerate(zip(gold, lengths.tolist(), strict=True)):
+        state, stack = EMPTY, [NOTHING]
+        for action in oracle(mentions, length):
+            top = stack[-1]
+            kind, _ = split_action(action)
+            right = NOTHING if kind == SHIFT else stack.pop()
+            left = NOTHING if kind in (SHIFT, UNARY) else stack.pop()
+            children.append((left, right))
+            choices = system.choices(state, length)
+            steps.append((segment, action, state.end, top, stack[-1], len(stack) - 1, *choices))
+            stack.append(len(steps) - 1)
+            state = apply(state, action)
+
+    depths = [0] * (len(steps) + 1)  # the last takes what is written for NOTHING
+    for node in reversed(range(len(steps))):
+        left, right = children[node]
+        depths[left] = depths[right] = depths[node] + 1
+
+    def tensor(values: Sequence) -> Tensor:
+        return torch.as_tensor(numpy.array(values, dtype="int64"), device=lengths.device)
+
+    table = tensor(steps)
+    segments, actions, positions, tops, belows, heights = table[:, :6].unbind(dim=1)
+    return Trace(
+        segments,
+        actions,
+        positions,
+        tops,
+        belows,
+        heights,
+        tensor(depths[:-1]),
+        tensor(children),
+        table[:, 6:],
+    )
