@@ -5,6 +5,9 @@ import pytest
 import torch
 from hypothesis import settings
 from thinc.api import fix_random_seed
+from typer.testing import CliRunner
+
+from spacy_nested.cli import app
 
 settings.register_profile("quick", derandomize=True, database=None, deadline=None, max_examples=100)
 settings.load_profile("quick")
@@ -17,10 +20,24 @@ def seed():
     fix_random_seed(0)
 
 
+@pytest.fixture
+def nested():
+    """Runs `spacy nested ...`. An exception that would be a traceback fails the test."""
+    return lambda *args: CliRunner().invoke(app, list(map(str, args)), catch_exceptions=False)
+
+
 @pytest.fixture(scope="session")
 def corpora():
-    """The folder of real corpora, laid out as docs/architecture.md says."""
-    folder = os.environ.get("SPACY_NESTED_CORPORA")
-    if not folder:
-        pytest.skip("SPACY_NESTED_CORPORA is not set")
-    return Path(folder).resolve()
+    return real_data("SPACY_NESTED_CORPORA")
+
+
+@pytest.fixture(scope="session")
+def samples():
+    return real_data("SPACY_NESTED_SAMPLES")
+
+
+def real_data(variable):
+    """A folder laid out as docs/architecture.md says."""
+    if not os.environ.get(variable):
+        pytest.skip(f"{variable} is not set")
+    return Path(os.environ[variable]).resolve()

@@ -8,9 +8,16 @@ from pathlib import Path
 
 import spacy
 from hypothesis import strategies as st
+from spacy.language import BaseDefaults
 from spacy.tokens import DocBin
 from spacy.training import Example
+from spacy.vocab import create_vocab
 
+from spacy_nested.formats.corpus import read_records
+from spacy_nested.formats.docs import DocOptions, make_doc
+from spacy_nested.formats.encoding import Hints
+from spacy_nested.formats.record import ReadOptions
+from spacy_nested.formats.sources import Sources
 from spacy_nested.mentions import Mention
 from spacy_nested.pipeline.bridge import get_shim
 
@@ -72,6 +79,23 @@ def make_examples(nlp, markups=SENTENCES, key="nested"):
 def write_corpus(path, docs):
     DocBin(docs=docs).to_disk(path)
     return path
+
+
+def read_corpus(path):
+    return list(
+        DocBin(store_user_data=True).from_disk(path).get_docs(create_vocab("xx", BaseDefaults))
+    )
+
+
+def convert_in_memory(path, ids=None):
+    nlp = spacy.blank("en")
+    with Sources(Hints()) as sources:
+        found = read_records(sources, [path], format_=None, options=ReadOptions(), ids=ids)
+        return [make_doc(nlp, record, DocOptions(pretokenized=True)) for _, record in found]
+
+
+def mentions(doc):
+    return [(span.text, span.label_) for span in doc.spans["nested"]]
 
 
 def offsets(doc, key="nested"):

@@ -52,7 +52,8 @@ class _Corpus:
         share = self.gold_sentences
         for i, (place, reference) in enumerate(islice(self._read(nlp), self.limit or None)):
             predicted = self._tokenize(nlp, reference)
-            if int((i + 1) * share) > int(i * share):
+            wanted = share == 1 or reference.has_annotation("SENT_START")
+            if wanted and int((i + 1) * share) > int(i * share):
                 _copy_sentences(reference, predicted, place)
             if self.gold_pos:
                 _copy_tags(reference, predicted, place)

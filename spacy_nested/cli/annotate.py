@@ -1,6 +1,5 @@
 """The `annotate` command."""
 
-import sys
 from typing import Annotated
 
 import spacy
@@ -10,7 +9,7 @@ from ..annotations.tree import forest
 from ..pipeline.component import NestedMentions
 from ..reports.terminal import draw_forest
 from ..starter import load_starter
-from .errors import fail
+from .errors import echo, fail
 
 
 def annotate(
@@ -37,9 +36,8 @@ def annotate(
         fail(f"--text is not valid Unicode at character {error.start}. Pass it as UTF-8.")
     except ValueError as error:
         fail(str(error))
-    encoding = sys.stdout.encoding or "utf-8"
     for key in keys:
         if len(keys) > 1:
-            typer.echo(f"[{key}]")
+            echo(f"[{key}]")
         for line in list(draw_forest(forest(doc.spans[key]))) or ["No mentions found."]:
-            typer.echo(line.encode(encoding, "backslashreplace").decode(encoding))
+            echo(line)

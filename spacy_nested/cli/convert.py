@@ -1,72 +1,119 @@
 """The `convert` command."""
 
-from collections import Counter
+from collections.abc import Iterable
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
-import spacy
 import typer
 from spacy.tokens import DocBin
+from typer import Option
 
-from ..formats.brat import read_brat
-from ..formats.docs import make_doc
-from ..formats.record import FormatError
-from ..formats.sources import find_brat_files, select_listed
-from .errors import fail
+from ..formats.corpus import read_records
+from ..formats.detect import FORMATS
+from ..formats.docs import Discontinuous, DocOptions, Misaligned, make_doc
+from ..formats.encoding import Hints
+from ..formats.labels import LabelMap
+from ..formats.record import FormatError, ReadOptions, Record
+from ..formats.sources import Sources
+from ..formats.splits import PARTS, parse_shares, split_by_document, split_genia
+from ..formats.summary import Summary
+from .errors import echo, fail
+from .options import Encoding, Lang, Tokenizer, blank_pipeline, check_encoding
+from .output import replacing
 
-SPANS_KEY = "nested"
+
+class Ends(StrEnum):
+    EXCLUSIVE = "exclusive"
+    INCLUSIVE = "inclusive"
 
 
 def convert(
-    inputs: Annotated[list[Path], typer.Argument(help="brat .ann files, or folders of them.")],
-    output: Annotated[Path, typer.Option("--output", "-o", help="The .spacy file to write.")],
-    lang: Annotated[str, typer.Option(help="The language whose tokenizer is used.")] = "en",
+    inputs: Annotated[list[Path], typer.Argument(help="Files, folders and archives.")],
+    output: Annotated[
+        Path, Option("--output", "-o", help="The .spacy file to write; with --split, a folder.")
+    ],
+    format_: Annotated[str, Option("--format", help=f"auto, {', '.join(FORMATS)}.")] = "auto",
+    lang: Lang = "en",
+    tokenizer: Tokenizer = None,
+    split: Annotated[
+        str | None, Option(help="Shares of train/dev/test, such as 80/10/10; or genia.")
+    ] = None,
     ids: Annotated[
-        Path | None, typer.Option(help="Convert only the documents named in this file, one a line.")
+        Path | None, Option(help="Convert only the documents named in this file, one a line.")
+    ] = None,
+    labels: Annotated[
+        str | None, Option(help="Labels to keep or rename, such as PER,LOC,GPE=LOC.")
+    ] = None,
+    discontinuous: Annotated[
+        Discontinuous, Option(help="What becomes of a mention with gaps.")
+    ] = Discontinuous.SPAN,
+    misaligned: Annotated[
+        Misaligned, Option(help="What happens where a mention ends inside a token.")
+    ] = Misaligned.SPLIT,
+    ends: Annotated[
+        Ends | None, Option(help="Whether an end offset is part of the mention, if in doubt.")
+    ] = None,
+    heads: Annotated[bool, Option("--heads", help="ACE and ERE: heads, not extents.")] = False,
+    layer: Annotated[
+        str | None, Option(help="WebAnno: the layer. DocBin: the span key, or ents.")
     ] = None,
     pretokenized: Annotated[
         bool,
-        typer.Option(
-            "--pretokenized", help="The text has spaces between tokens, a sentence a line."
-        ),
+        Option("--pretokenized", help="The text has spaces between tokens, a sentence a line."),
     ] = False,
+    encoding: Encoding = None,
 ) -> None:
-    """Convert brat annotations to a DocBin, with the mentions in the span group "nested"."""
-    if output.suffix != ".spacy":
+    """Convert annotated text to a DocBin, with the mentions in the span group "nested"."""
+    if split is None and output.suffix != ".spacy":
         fail(f"{output}: spaCy reads only corpora that end in .spacy. Rename the output.")
+    if format_ not in ("auto", *FORMATS):
+        fail(f"--format {format_} is not known. Choose from auto, {', '.join(FORMATS)}.")
+    check_encoding(encoding)
+    nlp = blank_pipeline(lang, tokenizer)
+    inclusive_ends = None if ends is None else ends == Ends.INCLUSIVE
+    summary = Summary(tokenizer=tokenizer)
     try:
-        nlp = spacy.blank(lang)
-    except ImportError as error:
-        fail(f"--lang {lang}: {error}")
-    docs = DocBin(store_user_data=True)
-    changes: Counter[str] = Counter()
-    n_read = n_written = 0
-    try:
-        files = find_brat_files(inputs)
-        for file in files if ids is None else select_listed(files, ids):
-            record = read_brat(file)
-            doc, changed = make_doc(nlp, record, spans_key=SPANS_KEY, pretokenized=pretokenized)
-            docs.add(doc)
-            changes += changed
-            n_read += len(record.spans)
-            n_written += len(doc.spans[SPANS_KEY])
+        shares = None if split in (None, "genia") else parse_shares(split or "")
+        options = DocOptions(
+            labels=LabelMap() if labels is None else LabelMap.parse(labels),
+            discontinuous=discontinuous,
+            misaligned=misaligned,
+            pretokenized=pretokenized,
+        )
+        with Sources(Hints(encoding, lang)) as sources:
+            found = read_records(
+                sources,
+                inputs,
+                format_=None if format_ == "auto" else format_,
+                options=ReadOptions(
+                    lang=lang, heads=heads, inclusive_ends=inclusive_ends, layer=layer
+                ),
+                ids=ids,
+            )
+            records = summary.read(found)
+            parts: Iterable[Iterable[Record]] = [records]
+            if split is not None:
+                parts = split_by_document(records, shares) if shares else split_genia(records)
+            bins = {}
+            for path, part in zip(_name_outputs(output, split), parts, strict=False):
+                bins[path] = DocBin(store_user_data=True)
+                for record in part:
+                    bins[path].add(doc := make_doc(nlp, record, options))
+                    summary.wrote(path, record, doc)
+            summary.finish(sources, options.labels, report_skipped=ids is None)
     except FormatError as error:
         fail(str(error))
-    _save(docs, output)
-    typer.echo(f"Read {n_read} mentions. Wrote {n_written} in {len(docs)} documents to {output}.")
-    for cause, count in changes.most_common():
-        typer.echo(f"  {count} {cause}")
-
-
-def _save(docs: DocBin, output: Path) -> None:
-    """An existing output is replaced only by a whole new one."""
-    partial = output.with_name(f".{output.name}.partial")
-    try:
-        output.parent.mkdir(parents=True, exist_ok=True)
-        try:
+    with replacing(list(bins)) as partials:
+        for partial, docs in zip(partials, bins.values(), strict=True):
             docs.to_disk(partial)
-            partial.replace(output)
-        finally:
-            partial.unlink(missing_ok=True)
-    except OSError as error:
-        fail(f"Cannot write {output}: {error.strerror}. Choose another place with -o.")
+    for line in summary.lines():
+        echo(line)
+
+
+def _name_outputs(output: Path, split: str | None) -> list[Path]:
+    if split is None:
+        return [output]
+    if output.suffix == ".spacy":
+        return [output.with_suffix(f".{part}.spacy") for part in PARTS]
+    return [output / f"{part}.spacy" for part in PARTS]

@@ -1,1 +1,1 @@
-"""Corpus readers. Each yields `Record`s, which `docs.py` turns into Docs."""
+"""Corpus files to Docs. Each reader yields `Record`s, which `docs.py` turns into Docs."""

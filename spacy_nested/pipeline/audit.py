@@ -7,6 +7,7 @@ from spacy.training import Example
 
 from ..annotations.gold import Alignment, Cause
 from ..annotations.offsets import CharSpan
+from ..annotations.tokenizer import FINE_TOKENIZER
 
 # So many updates in a row without any gold, from the start, point to a wrong key.
 _PATIENCE = 20
@@ -23,7 +24,8 @@ class GoldAudit:
         self._advice = {
             Cause.UNLABELLED: "without a label: give each span one",
             Cause.BLANK: "empty or only white space: remove them",
-            Cause.INSIDE_TOKEN: "not on token boundaries: use a finer tokenizer",
+            Cause.INSIDE_TOKEN: f"not on token boundaries: use a finer tokenizer, such as "
+            f"{FINE_TOKENIZER}",
             Cause.ACROSS_SENTENCES: "across a sentence boundary: supply sentences that keep them "
             "whole, from an earlier component or the reader's gold_sentences",
             Cause.OVER_WINDOW: f"longer than model.window = {window} tokens: raise the setting",

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Iterable, Sequence
+from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any
 
@@ -42,6 +43,12 @@ DEFAULT_SCORE_WEIGHTS = {
     "spans_nested_r": 0.0,
     "spans_nested_per_type": None,
 }
+
+
+def list_factories() -> list[str]:
+    """Those of this package."""
+    points = entry_points(group="spacy_factories")
+    return sorted({point.name for point in points if point.module.startswith("spacy_nested.")})
 
 
 class NestedMentions(TrainablePipe):
@@ -85,6 +92,10 @@ class NestedMentions(TrainablePipe):
     @property
     def label_data(self) -> list[str]:
         return list(self.labels)
+
+    @property
+    def head_limits(self) -> str:
+        return self._get_head().limits
 
     def add_label(self, label: str) -> int:
         """Add a label, before or after training. Returns 0 if it was already there, else 1."""
@@ -141,7 +152,7 @@ class NestedMentions(TrainablePipe):
         for i, example in enumerate(examples):
             if self.key in example.reference.spans:
                 self._learn_about(example)
-                alignment = self._align(example)
+                alignment = self.align(example)
                 audit.record(example, alignment, may_repeat=True)
                 segments += [(i, segment) for segment, _ in alignment.segments]
                 gold += [mentions for _, mentions in alignment.segments]
@@ -179,7 +190,7 @@ class NestedMentions(TrainablePipe):
         audit, n_gold, sources = self._get_audit(), 0, set()
         for example in get_examples():
             if self.key in example.reference.spans:
-                alignment = self._align(example)
+                alignment = self.align(example)
                 audit.record(example, alignment, may_repeat=False)
                 n_gold += alignment.n_gold
                 sources.add(sentence_source(example.predicted))
@@ -219,10 +230,11 @@ class NestedMentions(TrainablePipe):
     def _get_audit(self) -> GoldAudit:
         if self._audit is None:
             window = get_shim(self.model).window
-            self._audit = GoldAudit(window=window, head_limits=self._get_head().limits)
+            self._audit = GoldAudit(window=window, head_limits=self.head_limits)
         return self._audit
 
-    def _align(self, example: Example) -> Alignment:
+    def align(self, example: Example) -> Alignment:
+        """What the component would learn from an annotated example, and what not."""
         return align_gold(
             example,
             spans_key=self.key,

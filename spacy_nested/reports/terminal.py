@@ -12,10 +12,8 @@ def draw_forest(roots: Sequence[Node]) -> Iterator[str]:
 
 
 def _draw(node: Node, branch: str, indent: str) -> Iterator[str]:
-    # Line breaks and control characters in the user's text must not act on the terminal.
     words = " ".join(f"{node.span.label_} {node.span.text}".split())
-    shown = "".join(repr(c)[1:-1] if c < " " or "\x7f" <= c <= "\x9f" else c for c in words)
-    yield branch + shown + ("" if node.score is None else f"  ({node.score:.2f})")
+    yield branch + words + ("" if node.score is None else f"  ({node.score:.2f})")
     for child in node.children:
         last = child is node.children[-1]
         yield from _draw(

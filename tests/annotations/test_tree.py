@@ -33,10 +33,10 @@ def test_stale_scores_are_refused():
 
 
 def test_a_drawn_tree_keeps_a_line_per_mention():
-    doc = gold_doc(NLP, "[A [B b\n[C c]] [D d\x1b]]")
+    doc = gold_doc(NLP, "[A [B b\n[C c]] [D d]]")
     assert list(draw_forest(forest(doc.spans["nested"]))) == [
-        r"A b c d\x1b",
+        "A b c d",
         "├─ B b c",
         "│  └─ C c",
-        r"└─ D d\x1b",
+        "└─ D d",
     ]

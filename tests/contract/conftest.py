@@ -1,12 +1,13 @@
 import pickle
-from importlib.metadata import distribution
 
 import pytest
 from thinc.api import fix_random_seed
 
+from spacy_nested.pipeline.component import list_factories
+
 from ..helpers import initialized, learn
 
-FACTORIES = sorted(distribution("spacy-nested").entry_points.select(group="spacy_factories").names)
+FACTORIES = list_factories()
 
 
 @pytest.fixture(scope="session", params=FACTORIES)

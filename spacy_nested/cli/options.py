@@ -1,0 +1,37 @@
+"""Options that several commands share."""
+
+from typing import Annotated
+
+import spacy
+import typer
+from spacy.language import Language
+from spacy.util import registry
+
+from ..annotations.tokenizer import FINE_TOKENIZER
+from .errors import fail
+
+Lang = Annotated[str, typer.Option(help="The language whose tokenizer is used.")]
+Tokenizer = Annotated[
+    str | None,
+    typer.Option(help=f"A registered tokenizer to use instead, such as {FINE_TOKENIZER}."),
+]
+Encoding = Annotated[
+    str | None, typer.Option(help="Of files that are not Unicode. Without it, it is guessed.")
+]
+
+
+def blank_pipeline(lang: str, tokenizer: str | None) -> Language:
+    if tokenizer is not None and tokenizer not in registry.tokenizers:
+        fail(f"--tokenizer {tokenizer} is not registered. Try {FINE_TOKENIZER}.")
+    config = {"nlp": {"tokenizer": {"@tokenizers": tokenizer}}} if tokenizer else {}
+    try:
+        return spacy.blank(lang, config=config)
+    except (ImportError, ValueError) as error:
+        fail(f"--lang {lang}: {error}")
+
+
+def check_encoding(encoding: str | None) -> None:
+    try:
+        "".encode(encoding or "utf-8")
+    except LookupError:
+        fail(f"--encoding {encoding} is not known. Use one of Python's names, such as cp1252.")

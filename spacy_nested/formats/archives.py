@@ -1,0 +1,92 @@
+"""Unpacks an archive into a scratch folder, within limits."""
+
+import gzip
+import lzma
+import stat
+import tarfile
+import zipfile
+import zlib
+from collections.abc import Iterator
+from pathlib import Path, PurePosixPath, PureWindowsPath
+from typing import IO
+
+from .record import FormatError, quote
+
+MAX_FILE_BYTES = 500_000_000
+MAX_UNPACKED_BYTES = 4_000_000_000
+MAX_MEMBERS = 200_000
+
+_TAR_SUFFIXES = (".tar", ".tgz", ".tar.gz", ".tbz2", ".tar.bz2", ".txz", ".tar.xz")
+_DAMAGE = (OSError, EOFError, RuntimeError, ValueError, zlib.error, lzma.LZMAError)
+
+
+def is_archive(path: Path) -> bool:
+    return path.name.lower().endswith((".zip", ".gz", *_TAR_SUFFIXES))
+
+
+def check_size(place: object, n_bytes: int) -> None:
+    if n_bytes > MAX_FILE_BYTES:
+        raise FormatError(
+            f"{place} is larger than the limit of {MAX_FILE_BYTES // 10**6} MB for one file. "
+            "Divide it."
+        )
+
+
+def unpack(archive: Path, folder: Path) -> list[str]:
+    """Write the regular files into the empty `folder`. Returns the names of links and the like."""
+    others = []
+    try:
+        for name, stream in _members(archive):
+            parts = PureWindowsPath(name)  # reads both kinds of slash, and drive letters
+            if parts.anchor or ".." in parts.parts:
+                raise FormatError(
+                    f"{archive}: the path {quote(name)} leads out of the archive. Pack the files "
+                    "again, with relative paths."
+                )
+            if stream is None:
+                others.append(name)
+                continue
+            target = folder.joinpath(*parts.parts)
+            target.parent.mkdir(parents=True, exist_ok=True)
+            with stream, target.open("wb") as copy:
+                while chunk := stream.read(1 << 20):
+                    copy.write(chunk)
+                    check_size(PurePosixPath(archive, name), copy.tell())
+    except FormatError:
+        raise
+    except (*_DAMAGE, tarfile.TarError, zipfile.BadZipFile) as error:
+        raise FormatError(
+            f"{archive} cannot be unpacked ({error}). Fetch it again, or unpack it yourself."
+        ) from None
+    return others
+
+
+def _members(archive: Path) -> Iterator[tuple[str, IO[bytes] | gzip.GzipFile | None]]:
+    """Each name, with a stream if it is a regular file. Stated sizes are checked first."""
+    if archive.suffix.lower() == ".zip":
+        with zipfile.ZipFile(archive) as packed:
+            entries = [entry for entry in packed.infolist() if not entry.is_dir()]
+            _check_totals(archive, len(entries), sum(entry.file_size for entry in entries))
+            for entry in entries:
+                check_size(PurePosixPath(archive, entry.filename), entry.file_size)
+                is_link = stat.S_ISLNK(entry.external_attr >> 16)
+                yield entry.filename, None if is_link else packed.open(entry)
+    elif archive.name.lower().endswith(_TAR_SUFFIXES):
+        with tarfile.open(archive) as tar:
+            total = 0
+            for count, member in enumerate(tar, start=1):
+                check_size(PurePosixPath(archive, member.name), member.size)
+                _check_totals(archive, count, total := total + member.size)
+                if not member.isdir():
+                    yield member.name, tar.extractfile(member) if member.isfile() else None
+    else:
+        with gzip.open(archive) as stream:
+            yield archive.stem, stream
+
+
+def _check_totals(archive: Path, n_members: int, n_bytes: int) -> None:
+    if n_members > MAX_MEMBERS or n_bytes > MAX_UNPACKED_BYTES:
+        raise FormatError(
+            f"{archive} is past the limit of {MAX_MEMBERS:,} files or "
+            f"{MAX_UNPACKED_BYTES // 10**9} GB. Unpack it yourself, and give the folder."
+        )

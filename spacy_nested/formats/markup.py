@@ -1,0 +1,106 @@
+"""Safe XML parsing, and removing markup from a text that has offsets into it."""
+
+import html
+import re
+from bisect import bisect_right
+from collections.abc import Iterable
+
+from lxml import etree
+
+from .record import Annotation, FormatError, Record, quote
+from .sources import File
+from .standoff import squeeze
+
+Element = etree._Element
+Edit = tuple[int, int, str]
+
+TAG = re.compile(r"<[^<>]+>")
+# In ACE 2005, white space interrupts one "&amp;".
+_ESCAPE = re.compile(r"&(?:a\s?m\s?p|lt|gt|quot|apos|#\d{1,7}|#x[\da-f]{1,6});", re.IGNORECASE)
+
+
+def parse_xml(file: File, root_tag: str) -> Element:
+    """The root. No DTD is loaded and no entity resolved; libxml2 refuses nesting past 256."""
+    parser = etree.XMLParser(
+        encoding="utf-8",
+        resolve_entities=False,
+        load_dtd=False,
+        no_network=True,
+        remove_comments=True,
+        remove_pis=True,
+    )
+    text = file.read().replace("&AMP;", "&amp;")
+    if (declared := text.find("<!ENTITY")) >= 0:
+        raise _entity_error(file, text.count("\n", 0, declared) + 1)
+    # Blank lines before the XML declaration move behind it, so that line numbers hold.
+    text = re.sub(r"\A(\s+)(<\?xml[^>]*>)", r"\2\1", text)
+    try:
+        root = etree.fromstring(text.encode(), parser)
+    except etree.XMLSyntaxError as error:
+        cause = re.sub(r",? (use XML_PARSE_HUGE|line \d+, column).*", "", error.msg, flags=re.S)
+        raise FormatError(
+            f"{file}, line {error.lineno}: this XML cannot be read ({cause}). Mend it there."
+        ) from None
+    for entity in root.iter(etree.Entity):
+        raise _entity_error(file, entity.sourceline)
+    if root.tag != root_tag:
+        raise FormatError(
+            f"{place_of(file, root)}: the root is {quote(root.tag)}, not {root_tag!r}. Check "
+            "--format."
+        )
+    return root
+
+
+def place_of(file: File, element: Element) -> str:
+    return f"{file}, line {element.sourceline}"
+
+
+def attribute(file: File, element: Element, name: str, pattern: str = r".+") -> str:
+    value = element.get(name, "").strip()
+    if not re.fullmatch(pattern, value):
+        raise FormatError(
+            f"{place_of(file, element)}: <{element.tag}> has {name}={quote(value)}. Give it a "
+            "valid one."
+        )
+    return value
+
+
+def offset(file: File, element: Element, name: str) -> int:
+    return int(attribute(file, element, name, r"\d{1,12}"))
+
+
+def unescapes(text: str) -> list[Edit]:
+    return [(*m.span(), html.unescape(squeeze(m[0].lower()))) for m in _ESCAPE.finditer(text)]
+
+
+def plain(text: str) -> str:
+    """For comparing a quotation with its source, either of which may be escaped, or twice so."""
+    return html.unescape(html.unescape(squeeze(TAG.sub("", text))))
+
+
+def rewrite(record: Record, edits: Iterable[Edit]) -> None:
+    """Replace stretches of the text, which must not overlap, and move the mentions along."""
+    parts, old, new, length = [], [(0, 0)], [(0, 0)], 0
+    for start, end, replacement in sorted(edits):
+        kept = record.text[old[-1][1] : start]
+        parts += [kept, replacement]
+        old.append((start, end))
+        new.append((length + len(kept), length := length + len(kept) + len(replacement)))
+    parts.append(record.text[old[-1][1] :])
+    starts = [start for start, _ in old]
+
+    def move(position: int, is_end: bool) -> int:
+        i = max(bisect_right(starts, position - is_end) - 1, 0)
+        return new[i][is_end] if position < old[i][1] else new[i][1] + position - old[i][1]
+
+    record.text = "".join(parts)
+    record.mentions = [
+        Annotation(label, [(move(start, False), move(end, True)) for start, end in pieces])
+        for label, pieces in record.mentions or ()
+    ]
+
+
+def _entity_error(file: File, line: object) -> FormatError:
+    return FormatError(
+        f"{file}, line {line}: XML entities are not resolved, for safety. Write out their text."
+    )

@@ -1,0 +1,1 @@
+"""A module for each format, listed in `detect.py`. docs/formats.md describes them."""

@@ -1,0 +1,72 @@
+"""ACE 2004 and 2005: `name.apf.xml` annotates `name.sgm`.
+
+Offsets count the characters of the .sgm without its tags, with entities still escaped, and the
+end is inclusive.
+"""
+
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+from ..job import Job
+from ..markup import TAG, attribute, offset, parse_xml, place_of, plain, rewrite, unescapes
+from ..record import FormatError, Record
+from ..sources import File
+from ..standoff import Claim, as_annotated, settle
+
+_LANGUAGES = {"en": "English", "zh": "Chinese", "ar": "Arabic"}
+# ACE 2005 holds each document once for each pass of annotation. The last is the final one.
+_PASSES = ("fp1", "fp2", "adj", "timex2norm")
+
+
+def read_ace(job: Job) -> Iterator[Record]:
+    for file in _choose(job.files, job.options.lang):
+        changed: Counter[str] = Counter()
+        claims = list(_parse(file, job.options.heads, changed))
+        source = job.sources.beside(file, [".sgm"])
+        if source is None:
+            raise FormatError(f"{file}: its text is missing. Put {file.id}.sgm beside it.")
+        texts = (TAG.sub("", text) for text in as_annotated(source))
+        text, mentions, n_repaired = settle(texts, claims, normalize=plain, repair=_lengthen)
+        changed["had an end that did not count an escaped character, which was moved"] += n_repaired
+        record = Record(file.id, str(file), text, mentions, changed=changed)
+        rewrite(record, unescapes(text))
+        yield record
+
+
+def _choose(files: list[File], lang: str) -> list[File]:
+    """From the LDC's layout, one language and the final pass."""
+    language = _LANGUAGES.get(lang)
+    files = [file for file in files if language in Path(file.shown).parts] or files
+
+    def rank(file: File) -> int:
+        folder = file.path.parent.name
+        return _PASSES.index(folder) if folder in _PASSES else len(_PASSES)
+
+    best = {file.id: rank(file) for file in sorted(files, key=rank)}
+    return [file for file in files if rank(file) == best[file.id]]
+
+
+def _parse(file: File, heads: bool, changed: Counter[str]) -> Iterator[Claim]:
+    for entity in parse_xml(file, "source_file").iterfind("document/entity"):
+        for mention in entity.iterfind("entity_mention"):
+            characters = mention.find("head/charseq") if heads else None
+            if characters is None:
+                characters = mention.find("extent/charseq")
+                changed["had no head, and kept their extent"] += heads
+            if characters is None:
+                raise FormatError(
+                    f"{place_of(file, mention)}: the mention has no <extent> with a <charseq>. "
+                    "Add one."
+                )
+            extent = offset(file, characters, "START"), offset(file, characters, "END") + 1
+            label = attribute(file, entity, "TYPE")
+            yield Claim(place_of(file, characters), label, [extent], characters.text)
+
+
+def _lengthen(text: str, claim: Claim) -> Iterator[Claim]:
+    """An escape takes at most five characters more than the one that it stands for."""
+    ((start, end),) = claim.pieces
+    n_escapes = min(sum(map((claim.quoted or "").count, "&<>")), 10)
+    for extra in range(1, 5 * n_escapes + 1):
+        yield claim._replace(pieces=[(start, end + extra)])

@@ -1,0 +1,50 @@
+"""Rich ERE: an XML file of offsets into a source document, whose tags count."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+
+from ..job import Job
+from ..markup import Element, attribute, offset, parse_xml, place_of
+from ..record import Record
+from ..sources import File
+from ..standoff import Claim
+from .ldc_source import read_source
+
+_FILLERS = {"weapon": "WEA", "vehicle": "VEH"}
+
+
+def read_ere(job: Job) -> Iterator[Record]:
+    """A source can have several annotation files, which make one document."""
+    parts: dict[str, list[tuple[File, list[Claim]]]] = defaultdict(list)
+    dropped: dict[str, Counter[str]] = defaultdict(Counter)
+    for file in job.files:
+        root = parse_xml(file, "deft_ere")
+        id_ = attribute(file, root, "doc_id")
+        parts[id_].append((file, list(_parse(file, root, job.options.heads, dropped[id_]))))
+    for id_, annotated in parts.items():
+        claims = [claim for _, some in annotated for claim in some]
+        record = read_source(job, id_, annotated[0][0], claims)
+        record.dropped.update(dropped[id_])
+        yield record
+
+
+def _parse(file: File, root: Element, heads: bool, dropped: Counter[str]) -> Iterator[Claim]:
+    def claim(label: str, element: Element, quoted: str | None) -> Claim:
+        start = offset(file, element, "offset")
+        extent = start, start + offset(file, element, "length")
+        return Claim(place_of(file, element), label, [extent], quoted)
+
+    for entity in root.iterfind("entities/entity"):
+        label = attribute(file, entity, "type")
+        for mention in entity.iterfind("entity_mention"):
+            # Only nominal mentions have a head. A name or a pronoun is its own.
+            head = mention.find("nom_head") if heads else None
+            if head is None:
+                yield claim(label, mention, mention.findtext("mention_text"))
+            else:
+                yield claim(label, head, head.text)
+    for filler in root.iterfind("fillers/filler"):
+        if (kind := attribute(file, filler, "type").lower()) in _FILLERS:
+            yield claim(_FILLERS[kind], filler, filler.text)
+        else:
+            dropped["were fillers other than a weapon or a vehicle"] += 1

@@ -1,0 +1,48 @@
+"""TAC-KBP's tab format for entity discovery, and the scorer's six-column form of it."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+
+from ..job import Job
+from ..record import FormatError, Record, quote
+from ..sources import File
+from ..standoff import Claim
+from .ldc_source import read_source
+
+_NUMBER = r"\d{1,12}"
+_FORMS = (
+    re.compile(
+        rf"\S+\s++\S+\s++(?P<text>.*?)\s(?P<id>[^\s:]++) *: *(?P<start>{_NUMBER}) *[-\u2013] *"
+        rf"(?P<end>{_NUMBER})\s++\S+\s++(?P<label>[A-Z_]+)\s++(?:NAM|NOM|PRO)\b.*"
+    ),
+    re.compile(
+        rf"(?P<id>\S+)\s+(?P<start>{_NUMBER})\s+(?P<end>{_NUMBER})\s+\S+\s+[\d.]+\s+"
+        r"(?P<label>[A-Z]{3})(?:/\w+)?"
+    ),
+)
+
+
+def match_row(line: str) -> re.Match[str] | None:
+    return next(filter(None, (form.fullmatch(line.strip()) for form in _FORMS)), None)
+
+
+def read_kbp(job: Job) -> Iterator[Record]:
+    claims: dict[str, list[Claim]] = defaultdict(list)
+    first_files: dict[str, File] = {}
+    past_end = job.options.inclusive_ends is not False
+    for file in job.files:
+        for place, line in file.lines():
+            if not line.strip() or line.startswith("#"):
+                continue
+            if (row := match_row(line)) is None:
+                raise FormatError(
+                    f"{place}: {quote(line)} is not a KBP row. Its columns are run, mention id, "
+                    "text, document:start-end, link, type, NAM or NOM, and confidence."
+                )
+            extent = int(row["start"]), int(row["end"]) + past_end
+            quoted = row.groupdict().get("text")
+            claims[row["id"]].append(Claim(place, row["label"], [extent], quoted))
+            first_files.setdefault(row["id"], file)
+    for id_, file in first_files.items():
+        yield read_source(job, id_, file, claims[id_])

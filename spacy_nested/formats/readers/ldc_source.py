@@ -1,0 +1,84 @@
+"""The news and forum documents that Rich ERE and KBP annotate, as plain text."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+
+from ..job import Job
+from ..markup import TAG, Edit, plain, rewrite, unescapes
+from ..record import FormatError, Record, cover
+from ..sources import File, base_name
+from ..standoff import Claim, as_annotated, settle, squeeze
+
+_SUFFIXES = (".xml", ".mpdf.xml", ".cmp.txt", ".txt")
+_DECLARATION = re.compile(r"\A<\?xml[^>]*>\s*")
+_AUTHOR = re.compile(r'author="([^"]*)"')
+_QUOTE = re.compile(r"<(/?)quote\b[^<>]*>", re.IGNORECASE)
+
+
+def read_source(job: Job, id_: str, annotations: File, claims: Sequence[Claim]) -> Record:
+    """The document, from whichever version of its source the offsets fit."""
+    sources = [
+        file
+        for name in dict.fromkeys([base_name(id_), annotations.id])
+        for file in job.sources.with_id(name)
+        if file.path.name.lower().endswith(_SUFFIXES) and file not in job.files
+    ]
+    if not sources:
+        raise FormatError(
+            f"{annotations}: it holds no text, and no input has the document {id_}.xml or "
+            f"{id_}.txt. Give the folder of source documents as another input."
+        )
+    text, mentions, n_repaired = settle(_forms(sources), claims, normalize=plain, repair=_shift)
+    record = Record(base_name(id_), str(annotations), text, mentions)
+    record.changed["were off by one character, and were moved"] += n_repaired
+    _remove_bare_quotes(record)
+    rewrite(record, _tag_edits(record.text))
+    rewrite(record, unescapes(record.text))
+    kept = [m for m in record.mentions or () if squeeze(record.text[slice(*cover(m.pieces))])]
+    record.dropped["lay inside a tag, other than as its author"] += len(mentions) - len(kept)
+    record.mentions = kept
+    return record
+
+
+def _forms(sources: Sequence[File]) -> Iterator[str]:
+    """Offsets should count all of the file. Quotations tell if the tags were left out instead."""
+    texts = [text for file in sources for text in as_annotated(file)]
+    yield from texts
+    yield from (_DECLARATION.sub("", text) for text in texts)
+    yield from (TAG.sub("", text) for text in texts)
+
+
+def _shift(text: str, claim: Claim) -> Iterator[Claim]:
+    ((start, end),) = claim.pieces
+    for step in (1, -1) if claim.quoted else ():
+        yield claim._replace(pieces=[(start + step, end + step)])
+
+
+def _remove_bare_quotes(record: Record) -> None:
+    """Some releases leave quoted posts unannotated, which would teach a model to miss mentions."""
+    starts = sorted(cover(mention.pieces)[0] for mention in record.mentions or ())
+    edits, opened = [], []
+    for tag in _QUOTE.finditer(record.text):
+        if not tag[1]:
+            opened += [tag.start()] * (not tag[0].endswith("/>"))
+        elif opened:
+            start = opened.pop()
+            if not opened and bisect_left(starts, start) == bisect_left(starts, tag.end()):
+                edits.append((start, tag.end(), "\n"))
+    record.notes["characters of quoted posts without any mention were cut"] += sum(
+        end - start for start, end, _ in edits
+    )
+    rewrite(record, edits)
+
+
+def _tag_edits(text: str) -> Iterator[Edit]:
+    """Tags go, but the author of a post is often a mention, and stays as a paragraph."""
+    for tag in TAG.finditer(text):
+        start, end = tag.span()
+        if author := _AUTHOR.search(text, start, end):
+            yield start, author.start(1), "\n"
+            yield author.end(1), end, "\n\n"
+        else:
+            joins_words = text[start - 1 : start].strip() and text[end : end + 1].strip()
+            yield start, end, " " if joins_words else ""

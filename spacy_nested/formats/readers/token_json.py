@@ -1,0 +1,76 @@
+"""The JSON of research code, in which offsets count words."""
+
+from collections.abc import Callable, Iterator
+
+from ..job import Job
+from ..json_rows import Value, read_rows, row_id
+from ..record import Extent, FormatError, Record, quote
+from ..standoff import squeeze
+from ..tokenized import Sentence, group_sentences, join_sentences
+
+
+def read_spert(job: Job) -> Iterator[Record]:
+    return _read(job, lambda row: _spans(job, row, "entities", "type", ("org_id", "orig_id")))
+
+
+def read_oneie(job: Job) -> Iterator[Record]:
+    return _read(job, lambda row: _spans(job, row, "entity_mentions", "entity_type", ("doc_id",)))
+
+
+def read_w2ner(job: Job) -> Iterator[Record]:
+    return _read(job, _word_lists)
+
+
+def read_dygiepp(job: Job) -> Iterator[Record]:
+    """A record is a document. Offsets count from its start, and the end is inclusive."""
+    for file in job.files:
+        for number, row in enumerate(read_rows(file), start=1):
+            if not row["sentences"].items():
+                raise row["sentences"].error("a list of sentences")
+            sentences = [Sentence(row.place, words.texts()) for words in row["sentences"].items()]
+            whole = Sentence(row.place, [word for s in sentences for word in s.words])
+            whole.annotated = bool(row["ner"])
+            for mention in (m for some in row["ner"].items() for m in some.items()):
+                start, end, label = mention.triple()
+                past_end = job.options.inclusive_ends is not False
+                whole.add(str(mention), label, [(start, end + past_end)])
+            record = join_sentences(row_id(file, number, row, "doc_key"), [whole])
+            record.sentence_starts = join_sentences("", sentences).sentence_starts
+            yield record
+
+
+def _read(job: Job, parse: Callable[[Value], Sentence]) -> Iterator[Record]:
+    for file in job.files:
+        yield from group_sentences(file, map(parse, read_rows(file)), alone=job.alone)
+
+
+def _spans(job: Job, row: Value, key: str, label_key: str, id_keys: tuple[str, ...]) -> Sentence:
+    tags = row["pos"].texts() if row["pos"].items() else None
+    sentence = Sentence(row.place, row["tokens"].texts(), tags, annotated=bool(row[key]))
+    if document := row.first(*id_keys):
+        sentence.document = document.name()
+    for mention in row[key].items():
+        start = mention["start"].number()
+        end = mention["end"].number() + bool(job.options.inclusive_ends)
+        sentence.add(str(mention), mention[label_key].name(), [(start, end)])
+        selected, quoted = " ".join(sentence.words[start:end]), mention["text"].optional_text()
+        if quoted and squeeze(quoted) != squeeze(selected):
+            raise FormatError(
+                f"{mention}: the offsets select {quote(selected)}, not {quote(quoted)}. Correct "
+                "them, or check --ends."
+            )
+    return sentence
+
+
+def _word_lists(row: Value) -> Sentence:
+    """W2NER lists each word of a mention, so there can be gaps."""
+    sentence = Sentence(row.place, row["sentence"].texts(), annotated=bool(row["ner"]))
+    for mention in row["ner"].items():
+        pieces: list[Extent] = []
+        for i in sorted({index.number() for index in mention["index"].items()}):
+            start = pieces.pop()[0] if pieces and pieces[-1][1] == i else i
+            pieces.append((start, i + 1))
+        if not pieces:
+            raise mention["index"].error("a list of word numbers")
+        sentence.add(str(mention), mention["type"].name(), pieces)
+    return sentence

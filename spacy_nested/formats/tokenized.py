@@ -1,0 +1,95 @@
+"""Builds records from sources that give words instead of a text."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import groupby
+
+from spacy.parts_of_speech import IDS as UNIVERSAL_TAGS
+
+from ..annotations.tokenizer import UNSPACED
+from .record import Annotation, FormatError, Record, Word
+from .sources import File
+
+# A longer file without document marks is taken for a collection of sentences.
+MAX_DOCUMENT_WORDS = 10_000
+
+_UNSPACED_PAIR = re.compile(f"[{UNSPACED}\u3001-\u3011\uff01-\uff1f]{{2}}")
+
+
+@dataclass
+class Sentence:
+    """Here the pieces of a mention count words."""
+
+    place: str
+    words: Sequence[str]
+    tags: Sequence[str] | None = None
+    document: str | None = None
+    annotated: bool = True
+    mentions: list[Annotation] = field(default_factory=list)
+    changed: Counter[str] = field(default_factory=Counter)
+    notes: Counter[str] = field(default_factory=Counter)
+
+    def __post_init__(self) -> None:
+        if self.tags is not None and len(self.tags) != len(self.words):
+            raise FormatError(
+                f"{self.place}: there are {len(self.words)} words but {len(self.tags)} "
+                "part-of-speech tags. Give one for each word."
+            )
+
+    def add(self, place: str, label: str, pieces: list[tuple[int, int]]) -> None:
+        for start, end in pieces:
+            if not 0 <= start < end <= len(self.words):
+                raise FormatError(
+                    f"{place}: a mention from word {start} to before word {end} does not fit a "
+                    f"sentence of {len(self.words)} words, counted from 0. Correct its offsets."
+                )
+        self.mentions.append(Annotation(label, pieces))
+
+
+def group_sentences(file: File, sentences: Iterable[Sentence], *, alone: bool) -> Iterator[Record]:
+    """Neighbours with the same `document` form one.
+
+    Without such marks, a short file among several is a document, and otherwise each sentence is.
+    """
+    sentences = list(sentences)
+    n_words = sum(len(sentence.words) for sentence in sentences)
+    if not alone and n_words <= MAX_DOCUMENT_WORDS and not any(s.document for s in sentences):
+        for sentence in sentences:
+            sentence.document = file.id
+    named = ((s.document or f"{file.id}:{i}", s) for i, s in enumerate(sentences, start=1))
+    for (id_, _), group in groupby(named, key=lambda pair: (pair[0], pair[1].annotated)):
+        yield join_sentences(id_, [sentence for _, sentence in group])
+
+
+def join_sentences(id_: str, sentences: Sequence[Sentence]) -> Record:
+    """Words are joined by a space, except within a script that is written without."""
+    parts: list[str] = []
+    words: list[Word] = []
+    mentions: list[Annotation] = []
+    record = Record(id_, sentences[0].place, "", mentions if sentences[0].annotated else None)
+    record.words, record.sentence_starts, length = words, [], 0
+    for sentence in sentences:
+        first = len(words)
+        for word, tag in zip(
+            sentence.words, sentence.tags or [""] * len(sentence.words), strict=True
+        ):
+            if parts and not _UNSPACED_PAIR.fullmatch(parts[-1][-1:] + word[:1]):
+                parts.append(" ")
+                length += 1
+            parts.append(word)
+            pos = tag if tag in UNIVERSAL_TAGS else ""
+            words.append(Word(length, length := length + len(word), tag, pos))
+        if sentence.words:
+            record.sentence_starts.append(words[first].start)
+        mentions += [
+            Annotation(
+                label, [(words[first + s].start, words[first + e - 1].end) for s, e in pieces]
+            )
+            for label, pieces in sentence.mentions
+        ]
+        record.changed.update(sentence.changed)
+        record.notes.update(sentence.notes)
+    record.text = "".join(parts)
+    return record

@@ -1,0 +1,1 @@
+"""What `inspect` finds in a corpus: figures that describe it, and problems with their fixes."""

@@ -1,0 +1,88 @@
+"""The best recall that each algorithm could reach from raw text, with its default settings."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import spacy
+from spacy.language import Language
+from spacy.training import Example
+
+from ..annotations.gold import Cause
+from ..annotations.offsets import trim
+from ..annotations.tokenizer import FINE_TOKENIZER, make_fine_tokenizer
+from ..pipeline.component import NestedMentions, list_factories
+from .corpus import Corpus, Finding, Place, report
+
+
+class Ceilings(NamedTuple):
+    recall: dict[str, float]  # by factory
+    findings: list[Finding]
+
+
+def measure_ceilings(corpus: Corpus, nlp: Language, spans_key: str) -> Ceilings:
+    """The alignment is the one that training uses."""
+    annotated = [document for document in corpus.documents if document.spans]
+    examples = [Example(nlp.tokenizer(document.text), document.doc) for document in annotated]
+    labels = sorted({span.label_ for _, span in corpus.mentions()} - {""})
+    recall: dict[str, float] = {}
+    findings: list[Finding] = []
+    for factory in list_factories() if labels else ():
+        component = _untrained(factory, spans_key, labels)
+        lost: dict[Cause, list[Place]] = defaultdict(list)
+        n_gold = 0
+        for document, example in zip(annotated, examples, strict=True):
+            alignment = component.align(example)
+            n_gold += alignment.n_gold
+            for span, cause in alignment.problems.items():
+                lost[cause].append(Place(document, *span))
+        recall[factory] = 1 - sum(map(len, lost.values())) / n_gold
+        findings += _shared_findings(lost, nlp)
+        findings += report(
+            lost[Cause.UNREPRESENTABLE],
+            f"mentions are beyond {factory}",
+            f"They are {component.head_limits}.",
+        )
+    return Ceilings(recall, list(dict.fromkeys(findings)))
+
+
+def _untrained(factory: str, spans_key: str, labels: list[str]) -> NestedMentions:
+    nlp = spacy.blank("xx")
+    component = nlp.add_pipe(factory, config={"spans_key": spans_key})
+    assert isinstance(component, NestedMentions)
+    doc = nlp.make_doc("word")
+    doc.spans[spans_key] = []
+    component.initialize(lambda: [Example(doc, doc)], labels=labels)
+    return component
+
+
+def _shared_findings(lost: dict[Cause, list[Place]], nlp: Language) -> Iterator[Finding]:
+    inside = lost[Cause.INSIDE_TOKEN]
+    advice = "No tokenizer of ours reaches them. Check their boundaries."
+    if n_reached := _count_reached_by_fine_tokens(inside, nlp):
+        advice = (
+            f'{n_reached} of them are reached with @tokenizers = "{FINE_TOKENIZER}" in the '
+            "config's [nlp.tokenizer]. Check the boundaries of any others."
+        )
+    yield from report(inside, "mentions cannot be reached by the tokenizer", advice)
+    yield from report(
+        lost[Cause.ACROSS_SENTENCES],
+        "mentions cross a sentence boundary that the components would guess",
+        "Set sentences that keep them whole, with an earlier component.",
+    )
+    yield from report(
+        lost[Cause.OVER_WINDOW],
+        "mentions are longer than the default window",
+        "Raise the model's setting `window`, or check their boundaries.",
+    )
+
+
+def _count_reached_by_fine_tokens(places: list[Place], nlp: Language) -> int:
+    edges = {}
+    for document in {place.document for place in places}:
+        tokens = make_fine_tokenizer()(nlp)(document.text)
+        edges[document] = {edge for t in tokens for edge in (t.idx, t.idx + len(t))}
+    return sum(
+        edges[place.document].issuperset(trim(place.document.text, place.start, place.end))
+        for place in places
+    )

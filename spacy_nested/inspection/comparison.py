@@ -1,0 +1,43 @@
+"""What one corpus lacks or shares with another."""
+
+from collections.abc import Iterator
+
+from .corpus import Corpus, Finding, Place, by_text, one_line, report
+from .figures import count_labels
+
+
+def compare(first: Corpus, second: Corpus) -> Iterator[Finding]:
+    """`first` is taken for the training data."""
+    for having, lacking, advice in (
+        (second, first, "A model cannot learn them. Add examples, or use convert's --labels."),
+        (first, second, "Their accuracy cannot be measured. Add examples, or split again."),
+    ):
+        labels = count_labels(having)
+        absent = sorted(set(labels.counts) - set(count_labels(lacking).counts))
+        yield from report(
+            [labels.examples[label] for label in absent],
+            f"labels of {having.name} are not in {lacking.name}: {', '.join(absent)}",
+            advice,
+        )
+    texts = by_text(first)
+    yield from report(
+        [same[0].place() for text, same in by_text(second).items() if text in texts],
+        f"texts of {second.name} are also in {first.name}",
+        "Scores on them will be too high. Remove them from one, or use convert's --split.",
+    )
+    sentences = {one_line(place.text) for place in _long_sentences(first)}
+    yield from report(
+        [
+            place
+            for place in _long_sentences(second)
+            if one_line(place.text) in sentences and one_line(place.document.text) not in texts
+        ],
+        f"long sentences in other documents of {second.name} are also in {first.name}",
+        "A few stock sentences are harmless. If there are many, split the documents again.",
+    )
+
+
+def _long_sentences(corpus: Corpus) -> Iterator[Place]:
+    for document in corpus.documents:
+        if len(document.doc) and document.doc.has_annotation("SENT_START"):
+            yield from (document.place(s) for s in document.doc.sents if len(s) >= 10)

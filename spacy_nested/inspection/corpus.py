@@ -1,0 +1,95 @@
+"""A corpus under inspection, and what is said about it."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from spacy.tokens import Doc, Span
+
+
+class Finding(NamedTuple):
+    summary: str
+    example: str
+    advice: str
+
+
+class Place(NamedTuple):
+    """A stretch of a document, which prints as an example."""
+
+    document: "Document"
+    start: int
+    end: int
+    label: str = ""
+
+    @property
+    def text(self) -> str:
+        return self.document.text[self.start : self.end]
+
+    @property
+    def quoted(self) -> str:
+        text = self.text
+        return (
+            f"{self.label} {text if len(text) <= 60 else f'{text[:35]}...{text[-20:]}'!r}".strip()
+        )
+
+    def __str__(self) -> str:
+        return f"{self.quoted} at character {self.start} of document {self.document.id}"
+
+
+@dataclass(eq=False)
+class Document:
+    doc: Doc
+    id: str
+    spans_key: str
+
+    @cached_property
+    def text(self) -> str:
+        return self.doc.text
+
+    @property
+    def is_annotated(self) -> bool:
+        return self.spans_key in self.doc.spans
+
+    @cached_property
+    def spans(self) -> list[Span]:
+        """By start, then longest first."""
+        spans = self.doc.spans.get(self.spans_key, ())
+        return sorted(spans, key=lambda span: (span.start, -span.end, span.label_))
+
+    @cached_property
+    def distinct(self) -> list[Span]:
+        return list({(s.start, s.end, s.label): s for s in self.spans}.values())
+
+    def place(self, span: Span | None = None) -> Place:
+        if span is None:
+            return Place(self, 0, len(self.text))
+        return Place(self, span.start_char, span.end_char, span.label_)
+
+
+class Corpus(NamedTuple):
+    name: str
+    documents: Sequence[Document]
+
+    def mentions(self) -> Iterator[tuple[Document, Span]]:
+        """Each distinct mention."""
+        return ((document, span) for document in self.documents for span in document.distinct)
+
+
+def report(cases: Sequence[object], summary: str, advice: str) -> Iterator[Finding]:
+    """A finding, if there are any cases. Their number starts the summary."""
+    if cases:
+        yield Finding(f"{len(cases)} {summary}", str(cases[0]), advice)
+
+
+def by_text(corpus: Corpus) -> dict[str, list[Document]]:
+    documents = defaultdict(list)
+    for document in corpus.documents:
+        if text := one_line(document.text):
+            documents[text].append(document)
+    return documents
+
+
+def one_line(text: str) -> str:
+    return " ".join(text.split())

@@ -1,0 +1,76 @@
+import re
+
+import spacy
+from spacy.tokens import Span
+
+from ..helpers import SENTENCES, gold_doc, write_corpus
+
+NLP = spacy.blank("en")
+
+
+def doc_with(words, *spans):
+    doc = spacy.tokens.Doc(NLP.vocab, words=words, spaces=[False] * len(words))
+    doc.spans["nested"] = [Span(doc, *span) for span in spans]
+    return doc
+
+
+def findings(output):
+    """Each has an example and advice."""
+    found = re.findall(r"^! (.*)\n  Example: (.+)\n  (.+)", output, re.MULTILINE)
+    assert len(found) == output.count("\n! ")
+    return "\n".join(" | ".join(finding) for finding in found)
+
+
+def test_labels_lengths_depth_and_ceilings(nested, tmp_path):
+    path = write_corpus(tmp_path / "a.spacy", [gold_doc(NLP, markup) for markup in SENTENCES])
+    output = " ".join(nested("inspect", path).output.split())
+    for row in (
+        "5 documents",
+        "PER 4 44.4%",
+        "over 50 1 11.1% PER 'the sailor",
+        "3 1 11.1% GPE 'Lyon'",
+        "anchor_region 100.00% nested_transition 100.00%",
+    ):
+        assert row in output
+
+
+def test_each_problem_is_counted_with_an_example(nested, tmp_path):
+    docs = [
+        doc_with([*"a b c"], (0, 3, "X"), (0, 3, "X"), (2, 5, "X"), (0, 2, "x")),
+        doc_with(["CD4", "+T ", "CD", "28"], (0, 1, "X"), (2, 3, "X")),
+        doc_with(["It ended. Then more"], (0, 1, "X")),
+        NLP("a b c"),
+    ]
+    output = nested("inspect", write_corpus(tmp_path / "a.spacy", docs)).output
+    for finding in (
+        "1 documents lack the span group",
+        "1 documents repeat the text of another. | documents 1 and 4",
+        "1 mentions are duplicates. | X 'a b' at character 0 of document 1",
+        "1 mentions cross an earlier one. | X 'a b' and X 'b c'",
+        "1 mentions are empty or have white space at an edge. | x 'a '",
+        "1 labels are spelled in several ways",
+        "2 mentions cannot be reached by the tokenizer",
+        "1 of them are reached with",
+        "1 mentions cross a sentence boundary",
+        "1 mentions are beyond nested_transition. | X 'b c'",
+    ):
+        assert finding in findings(output)
+    assert "anchor_region 33.33% nested_transition 16.67%" in " ".join(output.split())
+
+
+def test_a_second_corpus_is_compared(nested, tmp_path):
+    train = write_corpus(tmp_path / "train.spacy", [gold_doc(NLP, m) for m in SENTENCES[:2]])
+    dev = write_corpus(tmp_path / "dev.spacy", [gold_doc(NLP, m) for m in (SENTENCES[0], "[Z z]")])
+    found = findings(nested("inspect", train, dev).output)
+    assert f"1 labels of {dev} are not in {train}: Z. | Z 'z'" in found
+    assert f"1 labels of {train} are not in {dev}: ORG" in found
+    assert f'1 texts of {dev} are also in {train}. | "We met' in found
+
+
+def test_an_unusable_corpus_is_explained(nested, tmp_path):
+    path = write_corpus(tmp_path / "a.spacy", [gold_doc(NLP, SENTENCES[0], key="sc")])
+    assert "under ['sc']: pass one as --spans-key" in nested("inspect", path).stderr
+    assert nested("inspect", tmp_path, "--spans-key", "sc").exit_code == 0
+    path.write_text("text")
+    assert "is not a DocBin" in nested("inspect", path).stderr
+    assert "No such file" in nested("inspect", tmp_path / "b.spacy").stderr

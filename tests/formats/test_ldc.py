@@ -1,0 +1,98 @@
+import pytest
+
+from .ldc import POST, ace_files, ere_files, kbp_files
+
+EXTENTS = [
+    ("The head of AT&T", "PER"),
+    ("AT&T", "ORG"),
+    ("the\nmayor of Lyon", "PER"),
+    ("Lyon", "GPE"),
+    ("Iraq", "GPE"),
+    ("B&Q", "ORG"),
+    ("M&S", "ORG"),
+    ("St. Paul. Minn.", "GPE"),
+]
+
+
+@pytest.mark.parametrize("short_ends", [False, True])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_ace_extents(convert, short_ends, line_end):
+    files = ace_files("any", "chtb_283.eng", short_ends=short_ends)
+    result = convert({name: text.replace("\n", line_end) for name, text in files.items()})
+    assert (result.ids, result.mentions) == (["chtb_283.eng"], EXTENTS)
+    assert "<" not in result.doc.text and "2003-03-04" in result.doc.text
+    assert "Read 9 mentions" in result.output and "1 repeated another" in result.output
+    assert ("3 had an end that did not count" in result.output) == short_ends
+
+
+def test_ace_heads(convert):
+    result = convert(ace_files("any", "a"), "--heads")
+    texts = [text for text, _ in result.mentions]
+    assert texts == ["head", "AT&T", "mayor", "Lyon", "Iraq", "B&Q", "M&S", "Paul"]
+    assert "3 had no head" in result.output
+
+
+def test_the_ldc_layout_gives_the_final_pass_in_one_language(convert, tmp_path):
+    files = ace_files("data/Chinese/nw/adj", "XIN1")
+    for id_ in ("CNN_1600.07", "CNN_1600.08"):
+        files |= ace_files("data/English/bc/timex2norm", id_)
+        files |= {f"data/English/bc/{step}/{id_}.apf.xml": "broken" for step in ("adj", "fp1")}
+    result = convert(files)
+    assert result.ids == ["CNN_1600.07", "CNN_1600.08"]
+    assert "6 files were not read" in result.output
+    assert convert(files, "--lang", "zh").ids == ["XIN1"]
+    (tmp_path / "dev.txt").write_text("bc/adj/CNN_1600.08\n")
+    assert convert(files, "--ids", tmp_path / "dev.txt").ids == ["CNN_1600.08"]
+
+
+def test_broken_ace_files(convert):
+    files = ace_files("x", "a")
+    sgm, apf = files
+    assert "a.apf.xml: its text is missing" in convert.error({apf: files[apf]})
+    moved = {**files, sgm: "x" + files[sgm]}
+    assert "a.apf.xml, line 21: the offsets select" in convert.error(moved)
+    unnumbered = {**files, apf: files[apf].replace("START=", "BEGIN=")}
+    assert "line 7: <charseq> has START=''" in convert.error(unnumbered)
+    assert "this XML cannot be read" in convert.error({**files, apf: files[apf][:300]})
+
+
+def test_rich_ere(convert):
+    result = convert(ere_files("data", "ENG_DF_1"))
+    assert result.ids == ["ENG_DF_1"]
+    assert result.mentions == [
+        ("sea_gull", "PER"),
+        ("The mayor of Lyon", "PER"),
+        ("Lyon", "GPE"),
+        ("a tank", "VEH"),
+        ("AT&T", "ORG"),
+        ("Oslo", "GPE"),
+    ]
+    assert "<" not in result.doc.text and "Paris" not in result.doc.text
+    for line in ("Read 8 ", "1 lay inside a tag", "1 were fillers", "1 were off by one", "69 char"):
+        assert line in result.output
+    assert ("mayor", "PER") in convert(ere_files("data", "ENG_DF_1"), "--heads").mentions
+
+
+def test_annotations_without_their_source_are_refused(convert):
+    for files in (ere_files("x", "d1"), kbp_files("x", "d1")):
+        alone = {name: text for name, text in files.items() if "/source/" not in name}
+        assert "it holds no text, and no input has the document d1" in convert.error(alone)
+
+
+def test_kbp_in_both_forms(convert):
+    expected = [("mayor", "PER"), ("Lyon", "GPE")]
+    files = kbp_files("x", "d1")
+    assert convert(files).mentions == expected
+    assert (
+        convert({**files, "x/gold.tab": files["x/gold.tab"].replace("\t", "  ")}).mentions
+        == expected
+    )
+
+    source = POST.format(id="d1")
+    rows = "".join(
+        f"d1\t{source.index(text)}\t{source.index(text) + len(text) - 1}\tNIL0\t1.0\t{label}\n"
+        for text, label in expected
+    )
+    assert convert({"d1.xml": source, "gold.dat": rows}).mentions == expected
+    broken = {"d1.xml": source, "gold.tab": rows + "d1\t3\n"}
+    assert "gold.tab, line 3: 'd1\\t3' is not a KBP row" in convert.error(broken)
