@@ -1,21 +1,89 @@
 title: spacy-nested
-description: Trains and evaluates pipelines for nested entity mentions.
+description: Converts corpora, and trains, evaluates and packages pipelines for nested mentions.
 
+# Override these after the project's folder: spacy project run train-genia . --vars.gpu_id 0
 vars:
   gpu_id: -1
-  # Holds brat/ and splits/. Whichever is missing is fetched.
+  # With the preset, it names the config: configs/ALGORITHM/PRESET.cfg.
+  algorithm: anchor_region
+  preset: fast
+  # More options for `spacy nested convert` and `spacy train`.
+  convert_options: ""
+  train_options: ""
+
+  # Public data. What is not in place is fetched.
+  genia_dir: assets/genia
   litbank_dir: assets/litbank
+  ace_splits_dir: assets/ace-splits
+  # Data that you supply.
+  ace04_dir: assets/ace04
+  ace05_dir: assets/ace05
+  kbp17_dir: assets/kbp17
+  custom_dir: assets/custom
+  # For train-custom.
+  lang: en
+  split: 80/10/10
+
+  # For package: a pipeline's folder, or the last one trained.
+  model: latest
+  name: nested
+  version: 0.1.0
 
 directories: [assets, configs, corpus, metrics, training]
 
 workflows:
-  train-litbank: [fetch-litbank, convert-litbank, fit-litbank, evaluate-litbank]
-  starter: [fetch-litbank, convert-litbank, fit-litbank, evaluate-litbank, bundle-starter]
+  train-sample: [convert-sample, fit-sample]
+  train-custom: [convert-custom, fit-custom]
+  train-litbank: [convert-litbank, fit-litbank]
+  train-genia: [convert-genia, fit-genia]
+  train-ace04: [convert-ace04, fit-ace04]
+  train-ace05: [convert-ace05, fit-ace05]
+  train-kbp17: [convert-kbp17, fit-kbp17]
+  starter: [convert-litbank, fit-litbank, bundle-starter]
 
 # No command is ever skipped, because spaCy cannot see that the plugin's code has changed.
 commands:
-  - name: fetch-litbank
-    help: Fetch LitBank and its splits unless they are in place, and verify them
+  - name: convert-sample
+    help: Convert the small model-labelled sample, and inspect it
+    no_skip: true
+    script:
+      - >-
+        python -m spacy nested convert assets/sample.jsonl --split 80/10/10 -o corpus/sample
+        ${vars.convert_options}
+      - python -m spacy nested inspect corpus/sample/train.spacy corpus/sample/dev.spacy
+
+  - name: fit-sample
+    help: Train on the sample, choosing the checkpoint on dev, and score dev and test
+    no_skip: true
+    script:
+      - >-
+        python scripts/fit.py sample ${vars.algorithm} ${vars.preset} --gpu-id ${vars.gpu_id}
+        --training.max_steps 300 --training.eval_frequency 50 ${vars.train_options}
+
+  - name: convert-custom
+    help: Convert and split your own annotations, and inspect them
+    no_skip: true
+    script:
+      - >-
+        python scripts/require.py "${vars.custom_dir}"
+        "your annotations, in any format of docs/formats.md" custom_dir
+      - >-
+        python -m spacy nested convert "${vars.custom_dir}" -o corpus/custom
+        --lang ${vars.lang} --split ${vars.split} ${vars.convert_options}
+      - >-
+        python -m spacy nested inspect corpus/custom/train.spacy corpus/custom/dev.spacy
+        --lang ${vars.lang}
+
+  - name: fit-custom
+    help: Train on your own corpus, choosing the checkpoint on dev, and score dev and test
+    no_skip: true
+    script:
+      - >-
+        python scripts/fit.py custom ${vars.algorithm} ${vars.preset} --gpu-id ${vars.gpu_id}
+        --nlp.lang ${vars.lang} ${vars.train_options}
+
+  - name: convert-litbank
+    help: Fetch, verify and convert LitBank, and inspect it
     no_skip: true
     script:
       - >-
@@ -27,44 +95,146 @@ commands:
         https://github.com/dbamman/NAACL2019-literary-entities
         403ddf669824be22464e432791e5242d5d049c2f data/litbank
         bc0605b06b8a7982a73a3d63575718a2aba1a0167c03f6971aa9e872ebab813c
-
-  - name: convert-litbank
-    help: Convert LitBank's three splits to DocBins
-    no_skip: true
-    script:
       - >-
-        python -m spacy nested convert "${vars.litbank_dir}/brat" --pretokenized
-        --ids "${vars.litbank_dir}/splits/train.ids" -o corpus/litbank/train.spacy
+        python -m spacy nested convert "${vars.litbank_dir}/brat" -o corpus/litbank/train.spacy
+        --pretokenized --ids "${vars.litbank_dir}/splits/train.ids" ${vars.convert_options}
       - >-
-        python -m spacy nested convert "${vars.litbank_dir}/brat" --pretokenized
-        --ids "${vars.litbank_dir}/splits/dev.ids" -o corpus/litbank/dev.spacy
+        python -m spacy nested convert "${vars.litbank_dir}/brat" -o corpus/litbank/dev.spacy
+        --pretokenized --ids "${vars.litbank_dir}/splits/dev.ids" ${vars.convert_options}
       - >-
-        python -m spacy nested convert "${vars.litbank_dir}/brat" --pretokenized
-        --ids "${vars.litbank_dir}/splits/test.ids" -o corpus/litbank/test.spacy
+        python -m spacy nested convert "${vars.litbank_dir}/brat" -o corpus/litbank/test.spacy
+        --pretokenized --ids "${vars.litbank_dir}/splits/test.ids" ${vars.convert_options}
+      - python -m spacy nested inspect corpus/litbank/train.spacy corpus/litbank/dev.spacy
 
   - name: fit-litbank
-    help: Train anchor_region on the train split, choosing the checkpoint on dev
+    help: Train on LitBank, choosing the checkpoint on dev, and score dev and test
     no_skip: true
     script:
       - >-
-        python -m spacy train configs/starter.cfg -o training/litbank --gpu-id ${vars.gpu_id}
-        --paths.train corpus/litbank/train.spacy --paths.dev corpus/litbank/dev.spacy
+        python scripts/fit.py litbank ${vars.algorithm} ${vars.preset} --gpu-id ${vars.gpu_id}
+        ${vars.train_options}
 
-  - name: evaluate-litbank
-    help: Score the trained pipeline on whole dev and test documents, from their text alone
+  - name: convert-genia
+    help: Fetch, verify and convert GENIA by the papers' split, and inspect it
     no_skip: true
     script:
       - >-
-        python -m spacy evaluate training/litbank/model-best corpus/litbank/dev.spacy
-        --spans-key nested --gpu-id ${vars.gpu_id} -o metrics/litbank-dev.json
+        python scripts/fetch.py "${vars.genia_dir}" https://github.com/amichay-doitch/crfpp
+        0657650154ad8ca14ca41d501ce784e99056d8a7 data/GENIAcorpus3.02.tgz
+        b1023e3704899d7e8feae663b2603631109b3aee4f337b39aef5e08f514a032a
       - >-
-        python -m spacy evaluate training/litbank/model-best corpus/litbank/test.spacy
-        --spans-key nested --gpu-id ${vars.gpu_id} -o metrics/litbank-test.json
+        python -m spacy nested convert "${vars.genia_dir}/GENIAcorpus3.02.tgz" -o corpus/genia
+        --split genia --tokenizer spacy_nested.FineTokenizer.v1 ${vars.convert_options}
+      - >-
+        python -m spacy nested inspect corpus/genia/train.spacy corpus/genia/dev.spacy
+        --tokenizer spacy_nested.FineTokenizer.v1
+
+  - name: fit-genia
+    help: Train on GENIA, choosing the checkpoint on dev, and score dev and test
+    no_skip: true
+    script:
+      - >-
+        python scripts/fit.py genia ${vars.algorithm} ${vars.preset} --gpu-id ${vars.gpu_id}
+        ${vars.train_options}
+
+  - name: convert-ace04
+    help: Convert your copy of ACE 2004 by the papers' split, and inspect it
+    no_skip: true
+    script:
+      - >-
+        python scripts/require.py "${vars.ace04_dir}"
+        "ACE 2004, LDC2005T09, under licence from the Linguistic Data Consortium" ace04_dir
+      - >-
+        python scripts/fetch.py "${vars.ace_splits_dir}/ace2004" https://github.com/yhcc/CNN_Nested_NER
+        d1c9fae196e2d7692f3d5afd86694dd933b08d71 preprocess/splits/ace2004
+        94f1dc8178490c78b5bd11a614173df54cd4932369ea3a75e2ef7b0ea9b63760
+      - >-
+        python -m spacy nested convert "${vars.ace04_dir}" --format ace -o corpus/ace04/train.spacy
+        --ids "${vars.ace_splits_dir}/ace2004/train.txt" ${vars.convert_options}
+      - >-
+        python -m spacy nested convert "${vars.ace04_dir}" --format ace -o corpus/ace04/dev.spacy
+        --ids "${vars.ace_splits_dir}/ace2004/dev.txt" ${vars.convert_options}
+      - >-
+        python -m spacy nested convert "${vars.ace04_dir}" --format ace -o corpus/ace04/test.spacy
+        --ids "${vars.ace_splits_dir}/ace2004/test.txt" ${vars.convert_options}
+      - python -m spacy nested inspect corpus/ace04/train.spacy corpus/ace04/dev.spacy
+
+  - name: fit-ace04
+    help: Train on ACE 2004, choosing the checkpoint on dev, and score dev and test
+    no_skip: true
+    script:
+      - >-
+        python scripts/fit.py ace04 ${vars.algorithm} ${vars.preset} --gpu-id ${vars.gpu_id}
+        ${vars.train_options}
+
+  - name: convert-ace05
+    help: Convert your copy of ACE 2005 by the papers' split, and inspect it
+    no_skip: true
+    script:
+      - >-
+        python scripts/require.py "${vars.ace05_dir}"
+        "ACE 2005, LDC2006T06, under licence from the Linguistic Data Consortium" ace05_dir
+      - >-
+        python scripts/fetch.py "${vars.ace_splits_dir}/ace2005" https://github.com/yhcc/CNN_Nested_NER
+        d1c9fae196e2d7692f3d5afd86694dd933b08d71 preprocess/splits/ace2005
+        7d7e7e34b44dfe3f5aec9439ab1ac92ca15af55f43939c378ef3f92990f73311
+      - >-
+        python -m spacy nested convert "${vars.ace05_dir}" --format ace -o corpus/ace05/train.spacy
+        --ids "${vars.ace_splits_dir}/ace2005/train.txt" ${vars.convert_options}
+      - >-
+        python -m spacy nested convert "${vars.ace05_dir}" --format ace -o corpus/ace05/dev.spacy
+        --ids "${vars.ace_splits_dir}/ace2005/dev.txt" ${vars.convert_options}
+      - >-
+        python -m spacy nested convert "${vars.ace05_dir}" --format ace -o corpus/ace05/test.spacy
+        --ids "${vars.ace_splits_dir}/ace2005/test.txt" ${vars.convert_options}
+      - python -m spacy nested inspect corpus/ace05/train.spacy corpus/ace05/dev.spacy
+
+  - name: fit-ace05
+    help: Train on ACE 2005, choosing the checkpoint on dev, and score dev and test
+    no_skip: true
+    script:
+      - >-
+        python scripts/fit.py ace05 ${vars.algorithm} ${vars.preset} --gpu-id ${vars.gpu_id}
+        ${vars.train_options}
+
+  - name: convert-kbp17
+    help: Convert your copies of the Rich ERE corpora and of KBP 2017, and inspect them
+    no_skip: true
+    script:
+      - >-
+        python scripts/require.py "${vars.kbp17_dir}/train"
+        "LDC2015E29, LDC2015E68, LDC2016E31 and LDC2017E02, with their source documents, under
+        licence from the Linguistic Data Consortium, in a folder train/" kbp17_dir
+      - >-
+        python scripts/require.py "${vars.kbp17_dir}/test"
+        "the English part of KBP 2017, LDC2017E55, with its source documents, under licence from
+        the Linguistic Data Consortium, in a folder test/" kbp17_dir
+      - >-
+        python -m spacy nested convert "${vars.kbp17_dir}/train" -o corpus/kbp17
+        --format ere --split 97.7/2.3 ${vars.convert_options}
+      - >-
+        python -m spacy nested convert "${vars.kbp17_dir}/test" -o corpus/kbp17/test.spacy
+        ${vars.convert_options}
+      - python -m spacy nested inspect corpus/kbp17/train.spacy corpus/kbp17/dev.spacy
+
+  - name: fit-kbp17
+    help: Train on Rich ERE, choosing the checkpoint on dev, and score dev and test
+    no_skip: true
+    script:
+      - >-
+        python scripts/fit.py kbp17 ${vars.algorithm} ${vars.preset} --gpu-id ${vars.gpu_id}
+        ${vars.train_options}
+
+  - name: package
+    help: Build the wheels of a trained pipeline and of the plugin, in dist/
+    no_skip: true
+    script:
+      - python scripts/package.py "${vars.model}" ${vars.name} ${vars.version} dist
 
   - name: bundle-starter
-    help: Replace the starter inside the package with the trained pipeline
+    help: Replace the starter inside the package with the pipeline trained on LitBank
     no_skip: true
     script:
       - >-
-        python scripts/bundle_starter.py training/litbank/model-best metrics/litbank-test.json
-        spacy_nested/starter/pipeline
+        python scripts/bundle_starter.py training/litbank-anchor_region-${vars.preset}/model-best
+        metrics/litbank-anchor_region-${vars.preset}-test.json spacy_nested/starter/pipeline

@@ -35,10 +35,9 @@ def main(trained: Path, test_metrics: Path, output: Path) -> None:
     """Copy the pipeline TRAINED to OUTPUT, with its credit, its limits and its test scores."""
     source = spacy.load(trained)
     # A new pipeline leaves behind the strings of the training text, which the model does not use.
-    config = source.config.copy()
-    config["paths"] = dict.fromkeys(config["paths"])
-    nlp = spacy.util.load_model_from_config(config)
+    nlp = spacy.util.load_model_from_config(source.config.copy())
     nlp.from_bytes(source.to_bytes(exclude=["vocab", "meta.json"]), exclude=["vocab"])
+    nlp.config["paths"] = dict.fromkeys(nlp.config["paths"])
     scores = srsly.read_json(test_metrics)
     nlp.meta.update(META, performance={k: v for k, v in scores.items() if k.startswith("spans_")})
 

@@ -13,13 +13,13 @@ import typer
 
 from spacy_nested.cli.errors import fail
 
-SUFFIXES = (".ann", ".txt", ".ids")
+SUFFIXES = (".ann", ".txt", ".ids", ".tgz")
 
 
 def main(folder: Path, repo: str, commit: str, path: str, sha256: str) -> None:
-    """Use FOLDER if it exists, or else fill it from PATH in REPO at COMMIT. Then verify it."""
+    """Use the files in FOLDER, or if it has none fetch PATH in REPO at COMMIT. Then verify them."""
     source = f"{path} of {repo} at commit {commit}"
-    if not folder.exists():
+    if not data_files(folder):
         try:
             download(folder, repo, commit, path)
         except (OSError, subprocess.CalledProcessError) as error:
@@ -35,17 +35,26 @@ def download(folder: Path, repo: str, commit: str, path: str) -> None:
     with tempfile.TemporaryDirectory() as clone:
         for arguments in (
             ["init", "--quiet"],
-            ["fetch", "--quiet", "--depth=1", repo, commit],
+            ["remote", "add", "origin", repo],
+            ["fetch", "--quiet", "--depth=1", "--filter=blob:none", "origin", commit],
             ["-c", "core.autocrlf=false", "checkout", "--quiet", commit, "--", path],
         ):
             subprocess.run(["git", *arguments], cwd=clone, check=True)
-        shutil.copytree(Path(clone, path), folder)
+        if Path(clone, path).is_dir():
+            shutil.copytree(Path(clone, path), folder, dirs_exist_ok=True)
+        else:
+            folder.mkdir(parents=True, exist_ok=True)
+            shutil.copy(Path(clone, path), folder)
+
+
+def data_files(folder: Path) -> list[str]:
+    return sorted(file.name for file in folder.glob("*") if file.suffix in SUFFIXES)
 
 
 def digest(folder: Path) -> str:
     """One checksum over the names and contents of the data files."""
     total = hashlib.sha256()
-    for name in sorted(file.name for file in folder.glob("*") if file.suffix in SUFFIXES):
+    for name in data_files(folder):
         total.update(name.encode() + hashlib.sha256((folder / name).read_bytes()).digest())
     return total.hexdigest()
 

@@ -1,0 +1,175 @@
+"""The workflows of project.yml, and the wheels."""
+
+import runpy
+import shutil
+import site
+import subprocess
+import sys
+import venv
+
+import pytest
+import spacy
+import srsly
+import weasel.cli.run
+from spacy.util import split_command
+
+from .formats.ldc import ace_files, ere_files, kbp_files
+from .helpers import ROOT, run_python
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*cannot be learned as given")
+
+SHORT = "--training.max_steps 2 --corpora.train.limit 2 --corpora.dev.limit 1"
+
+
+@pytest.fixture
+def checkout(tmp_path, monkeypatch):
+    for name in ("spacy_nested", "configs", "scripts"):
+        shutil.copytree(ROOT / name, tmp_path / name, ignore=shutil.ignore_patterns("__pycache__"))
+    (tmp_path / "assets").mkdir()
+    for name in ("setup.cfg", "pyproject.toml", "project.yml", "README.md", "assets/sample.jsonl"):
+        shutil.copy(ROOT / name, tmp_path / name)
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+@pytest.fixture
+def run(checkout, monkeypatch, capsys):
+    """Runs a workflow with every step in this process, which saves importing spaCy for each."""
+
+    def run_command(command, **_):
+        _, *arguments = split_command(command) if isinstance(command, str) else command
+        is_module = arguments[0] == "-m"
+        with monkeypatch.context() as patch:
+            patch.setattr(sys, "argv", arguments[is_module:])
+            try:
+                start = runpy.run_module if is_module else runpy.run_path
+                start(arguments[is_module], run_name="__main__")
+            except SystemExit as end:
+                if end.code:
+                    raise
+
+    monkeypatch.setattr(weasel.cli.run, "run_command", run_command)
+    monkeypatch.setattr(spacy.util, "run_command", run_command)
+
+    def run_workflow(name, **variables):
+        variables = {"train_options": SHORT, **variables}
+        overrides = {f"vars.{key}": str(value) for key, value in variables.items()}
+        weasel.cli.run.project_run(checkout, name, overrides=overrides)
+        return capsys.readouterr().out
+
+    return run_workflow
+
+
+def write(folder, files):
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text, encoding="utf-8")
+
+
+def scores(name):
+    return srsly.read_json(f"metrics/{name}.json")
+
+
+def test_the_sample_is_trained_packaged_and_installed(checkout, run, tmp_path_factory):
+    run("train-sample", train_options="--training.max_steps 150")
+    assert scores("sample-anchor_region-fast-dev")["spans_nested_f"] > 0.3
+    run_python("-m", "spacy", "project", "run", "package", cwd=checkout)
+    wheels = list(checkout.glob("dist/*-py3-none-any.whl"))
+    assert len(wheels) == 2
+
+    # The new environment borrows the dependencies. Their folder's own .pth files, through which
+    # the checkout is installed, are not read.
+    folder = tmp_path_factory.mktemp("environment")
+    venv.create(folder)
+    python = folder / "bin" / "python"
+    run_python("-m", "pip", "--python", python, "install", "--no-deps", "--no-index", *wheels)
+    (packages,) = folder.glob("lib/*/site-packages")
+    (packages / "borrowed.pth").write_text("\n".join(site.getsitepackages()))
+    assert "Requires-Dist: spacy-nested" in next(packages.glob("en_*/METADATA")).read_text()
+
+    code = "import spacy; d = spacy.load('en_nested')('The mayor of Oslo left.'); print(d.spans)"
+    assert "[The mayor of Oslo, Oslo]" in run_python("-c", code, python=python, cwd=folder).stdout
+    command = ["-m", "spacy", "nested", "annotate", "--text", "The son of the old doctor sailed."]
+    assert "└─ PER the old doctor" in run_python(*command, python=python, cwd=folder).stdout
+
+
+def test_a_custom_corpus_with_the_other_algorithm(run):
+    run("train-custom", custom_dir="assets/sample.jsonl", algorithm="nested_transition", lang="de")
+    nlp = spacy.load("training/custom-nested_transition-fast/model-best")
+    assert (nlp.lang, nlp.pipe_names) == ("de", ["nested_transition"])
+    assert "PER" in scores("custom-nested_transition-fast-test")["spans_nested_per_type"]
+
+
+@pytest.mark.parametrize(
+    ("name", "obtain"),
+    [("ace04", "LDC2005T09"), ("ace05", "LDC2006T06"), ("kbp17", "LDC2015E29"), ("custom", "your")],
+)
+def test_a_workflow_without_its_data_says_what_to_obtain(run, capsys, name, obtain):
+    with pytest.raises(SystemExit):
+        run(f"train-{name}")
+    message = capsys.readouterr().err
+    assert obtain in message and f"assets/{name}" in message
+
+
+@pytest.mark.parametrize(("year", "final_pass"), [("04", ""), ("05", "/timex2norm")])
+def test_ace_in_the_ldc_layout(checkout, run, samples, year, final_pass):
+    splits = samples / "ace" / "splits"
+    sizes = {}
+    for part in ("train", "dev", "test"):
+        entries = (splits / f"ace20{year}" / f"{part}.txt").read_text().split()
+        sizes[part] = len(entries)
+        for genre, *_, id_ in (entry.split("/") for entry in entries):
+            write(checkout, ace_files(f"assets/ace{year}/data/English/{genre}{final_pass}", id_))
+    output = run(f"train-ace{year}", ace_splits_dir=splits)
+    for part, size in sizes.items():
+        assert f"Wrote {8 * size} in {size} documents to corpus/ace{year}/{part}.spacy" in output
+    assert "ORG" in scores(f"ace{year}-anchor_region-fast-test")["spans_nested_per_type"]
+
+
+def test_kbp_in_the_ldc_layout(checkout, run):
+    for i in range(4):
+        write(checkout, ere_files(f"assets/kbp17/train/LDC{i % 2}/data", f"ENG_DF_{i}"))
+    write(checkout, kbp_files("assets/kbp17/test/data", "ENG_NW_1"))
+    output = run("train-kbp17")
+    for counts, part in (("18 in 3", "train"), ("6 in 1", "dev"), ("2 in 1", "test")):
+        assert f"Wrote {counts} documents to corpus/kbp17/{part}.spacy" in output
+    assert "GPE" in scores("kbp17-anchor_region-fast-test")["spans_nested_per_type"]
+
+
+def test_the_starter_workflow_runs_on_litbank(checkout, run, corpora):
+    shutil.rmtree(checkout / "spacy_nested" / "starter" / "pipeline")
+    run("starter", litbank_dir=corpora / "litbank")
+    nlp = spacy.load(checkout / "spacy_nested" / "starter" / "pipeline")
+    per_type = scores("litbank-anchor_region-fast-test")["spans_nested_per_type"]
+    assert nlp.meta["performance"]["spans_nested_per_type"] == per_type
+    assert "corpus/litbank" not in nlp.config.to_str()
+
+
+def test_fetch_checks_out_the_pinned_commit_and_verifies_it(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "scripts")
+    import fetch
+
+    repo, folder = tmp_path / "repo", tmp_path / "assets" / "data"
+    (repo / "data").mkdir(parents=True)
+
+    def git(*arguments):
+        identity = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
+        return subprocess.check_output(["git", *identity, *arguments], cwd=repo, text=True).strip()
+
+    git("init", "--quiet")
+    pins = []
+    for text in ("pinned", "later"):
+        (repo / "data" / "a.txt").write_text(text)
+        git("add", ".")
+        git("commit", "--quiet", "--message", text)
+        pins.append((git("rev-parse", "HEAD"), "data", fetch.digest(repo / "data")))
+
+    with pytest.raises(fetch.typer.Exit):
+        fetch.main(folder, (tmp_path / "absent").as_uri(), *pins[0])
+    fetch.main(folder, repo.as_uri(), *pins[0])
+    assert (folder / "a.txt").read_text() == "pinned"
+    with pytest.raises(fetch.typer.Exit):
+        fetch.main(folder, repo.as_uri(), *pins[1])
+    commit, _, checksum = pins[1]
+    fetch.main(tmp_path / "single", repo.as_uri(), commit, "data/a.txt", checksum)
+    assert (tmp_path / "single" / "a.txt").read_text() == "later"
