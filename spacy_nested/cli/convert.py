@@ -72,6 +72,7 @@ def convert(
     check_encoding(encoding)
     nlp = blank_pipeline(lang, tokenizer)
     inclusive_ends = None if ends is None else ends == Ends.INCLUSIVE
+    outputs = _name_outputs(output, split)
     summary = Summary(tokenizer=tokenizer)
     try:
         shares = None if split in (None, "genia") else parse_shares(split or "")
@@ -90,13 +91,14 @@ def convert(
                     lang=lang, heads=heads, inclusive_ends=inclusive_ends, layer=layer
                 ),
                 ids=ids,
+                outputs=outputs,
             )
             records = summary.read(found)
             parts: Iterable[Iterable[Record]] = [records]
             if split is not None:
                 parts = split_by_document(records, shares) if shares else split_genia(records)
             bins = {}
-            for path, part in zip(_name_outputs(output, split), parts, strict=False):
+            for path, part in zip(outputs, parts, strict=False):
                 bins[path] = DocBin(store_user_data=True)
                 for record in part:
                     bins[path].add(doc := make_doc(nlp, record, options))

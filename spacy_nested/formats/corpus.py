@@ -19,10 +19,14 @@ def read_records(
     format_: str | None,
     options: ReadOptions,
     ids: Path | None = None,
+    outputs: Sequence[Path] = (),
 ) -> Iterator[tuple[str, Record]]:
-    """Each document, with the name of its format. `ids` lists the only ones to read."""
+    """Each document, with the name of its format. `ids` lists the only ones to read.
+
+    `outputs` are read only if named, so that a second run does not take in what the first wrote.
+    """
     held = {path: sources.add(path) for path in inputs}
-    formats = _assign_formats(sources, format_)
+    formats = _assign_formats(sources, format_, {path.resolve() for path in outputs})
     if not formats:
         raise _nothing_in(inputs[0], held[inputs[0]], format_)
     listed = _read_ids(File(ids, str(ids), sources.hints)) if ids else {}
@@ -35,8 +39,9 @@ def read_records(
 
     missing = {} if by_file else dict(listed)
     for name, some in files.items():
-        for record in FORMATS[name].read(Job(some, sources, options, alone=len(formats) == 1)):
-            if by_file or not listed or base_name(record.id) in listed:
+        job = Job(some, sources, options, alone=len(formats) == 1, listed=() if by_file else listed)
+        for record in FORMATS[name].read(job):
+            if job.wants(record.id):
                 missing.pop(base_name(record.id), None)
                 yield name, record
     for id_, place in missing.items():
@@ -48,9 +53,11 @@ def read_records(
             raise _nothing_in(path, some, format_)
 
 
-def _assign_formats(sources: Sources, wanted: str | None) -> dict[File, str]:
+def _assign_formats(sources: Sources, wanted: str | None, outputs: set[Path]) -> dict[File, str]:
     formats = {}
     for file in sources.files:
+        if has_suffix(file, "docbin") and not file.named and file.path.resolve() in outputs:
+            continue
         annotations = sources.beside(file, _ANNOTATION_SUFFIXES.get(file.path.suffix.lower(), []))
         if annotations is not None and (wanted is None or has_suffix(annotations, wanted)):
             # A text stands for its annotations.

@@ -39,7 +39,7 @@ FORMATS = {
     "ere": Format(read_ere, (".rich_ere.xml", ".ere.xml")),
     "genia": Format(read_genia, ()),
     "jsonl": Format(read_spans, _JSON),
-    "kbp": Format(kbp.read_kbp, (".tab",)),
+    "kbp": Format(kbp.read_kbp, ()),  # LDC releases hold other .tab files too
     "label-studio": Format(read_label_studio, _JSON),
     "oneie": Format(read_oneie, _JSON),
     "prodigy": Format(read_spans, _JSON),

@@ -1,9 +1,10 @@
 """What a reader works on."""
 
+from collections.abc import Collection
 from typing import NamedTuple
 
 from .record import ReadOptions
-from .sources import File, Sources
+from .sources import File, Sources, base_name
 
 
 class Job(NamedTuple):
@@ -11,3 +12,7 @@ class Job(NamedTuple):
     sources: Sources  # in which to find the texts that they refer to
     options: ReadOptions
     alone: bool  # whether the inputs hold no other annotated file
+    listed: Collection[str] = ()  # the ids of the only documents to read, if there are any
+
+    def wants(self, id_: str) -> bool:
+        return not self.listed or base_name(id_) in self.listed

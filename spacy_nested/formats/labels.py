@@ -26,4 +26,5 @@ class LabelMap:
     def apply(self, label: str) -> str | None:
         if label in self.renamed:
             return self.renamed[label]
-        return label if label in self.kept or not self.kept else None
+        is_named = label in self.kept or label in self.renamed.values()
+        return label if is_named or not self.kept else None

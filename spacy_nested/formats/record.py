@@ -1,5 +1,6 @@
 """What every reader is given, what it yields, and how it reports trouble."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -7,6 +8,9 @@ from typing import NamedTuple
 from spacy.tokens import Doc
 
 Extent = tuple[int, int]
+
+# Converting CRLF a second time leaves two carriage returns.
+LINE_END = re.compile(r"\r{0,2}\n|\r")
 
 # The most mentions over one character. Past it, work would no longer be linear in the input.
 MAX_DEPTH = 100

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from .archives import check_size, is_archive, unpack
 from .encoding import MARKS, Hints, decode, unicode_encoding
-from .record import FormatError
+from .record import LINE_END, FormatError
 
 # Names can hold dots, so only these are taken for suffixes.
 _SUFFIX = re.compile(
@@ -53,7 +53,7 @@ class File:
 
     def lines(self) -> Iterator[tuple[str, str]]:
         """Each line's place and text. Not `splitlines`, which also cuts at characters in words."""
-        for number, line in enumerate(re.split(r"\r*\n|\r", self.read()), start=1):
+        for number, line in enumerate(LINE_END.split(self.read()), start=1):
             yield f"{self}, line {number}", line.lstrip("\ufeff")
 
     def head(self) -> str:

@@ -9,7 +9,7 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from .record import Annotation, Extent, FormatError, quote
+from .record import LINE_END, Annotation, Extent, FormatError, quote
 from .sources import File
 
 
@@ -69,7 +69,7 @@ def settle(
 def as_annotated(file: File) -> list[str]:
     """The forms that a text file may have had when its offsets were counted."""
     saved = file.read()
-    unix = re.sub(r"\r*\n|\r", "\n", saved)
+    unix = LINE_END.sub("\n", saved)
     forms = list(dict.fromkeys([unix, saved, unix.replace("\n", "\r\n")]))
     # A tool that counted the byte-order mark saw one more character at the start.
     return [*forms, *(" " + form for form in forms if file.has_byte_order_mark())]

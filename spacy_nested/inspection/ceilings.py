@@ -78,9 +78,10 @@ def _shared_findings(lost: dict[Cause, list[Place]], nlp: Language) -> Iterator[
 
 
 def _count_reached_by_fine_tokens(places: list[Place], nlp: Language) -> int:
+    tokenize = make_fine_tokenizer()(nlp)
     edges = {}
     for document in {place.document for place in places}:
-        tokens = make_fine_tokenizer()(nlp)(document.text)
+        tokens = tokenize(document.text)
         edges[document] = {edge for t in tokens for edge in (t.idx, t.idx + len(t))}
     return sum(
         edges[place.document].issuperset(trim(place.document.text, place.start, place.end))

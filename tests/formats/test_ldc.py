@@ -37,9 +37,10 @@ def test_the_ldc_layout_gives_the_final_pass_in_one_language(convert, tmp_path):
     for id_ in ("CNN_1600.07", "CNN_1600.08"):
         files |= ace_files("data/English/bc/timex2norm", id_)
         files |= {f"data/English/bc/{step}/{id_}.apf.xml": "broken" for step in ("adj", "fp1")}
+    files["data/English/bc/timex2norm/CNN_1600.07.tab"] = "CNN_1600.07-E1\t17\n"
     result = convert(files)
     assert result.ids == ["CNN_1600.07", "CNN_1600.08"]
-    assert "6 files were not read" in result.output
+    assert "7 files were not read" in result.output
     assert convert(files, "--lang", "zh").ids == ["XIN1"]
     (tmp_path / "dev.txt").write_text("bc/adj/CNN_1600.08\n")
     assert convert(files, "--ids", tmp_path / "dev.txt").ids == ["CNN_1600.08"]
@@ -77,6 +78,13 @@ def test_annotations_without_their_source_are_refused(convert):
     for files in (ere_files("x", "d1"), kbp_files("x", "d1")):
         alone = {name: text for name, text in files.items() if "/source/" not in name}
         assert "it holds no text, and no input has the document d1" in convert.error(alone)
+
+
+@pytest.mark.parametrize("make", [ere_files, kbp_files])
+def test_only_listed_documents_need_their_source(convert, tmp_path, make):
+    others = {name: text for name, text in make("y", "d2").items() if "/source/" not in name}
+    (tmp_path / "ids").write_text("d1\n")
+    assert convert(make("x", "d1") | others, "--ids", tmp_path / "ids").ids == ["d1"]
 
 
 def test_kbp_in_both_forms(convert):

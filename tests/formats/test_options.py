@@ -54,6 +54,7 @@ def test_labels_are_kept_and_renamed(convert):
         "ZB",
         "BAC",
     ]
+    assert labels("A,B=C") == "ACC"
     output = convert(files, "--labels", "A,Q").output
     assert "2 had a label not in --labels" in output and "not in the input: Q" in output
     assert "which are ['A', 'B', 'C']" in convert.error(files, "--labels", "a")
@@ -119,3 +120,11 @@ def test_bad_arguments(convert, nested, tmp_path):
         assert f"{option} zz" in convert.error(files, option, "zz")
     assert "end in .spacy" in nested("convert", convert.folder, "-o", "out.bin").stderr
     assert "Cannot write" in nested("convert", convert.folder, "-o", convert.out / "a.spacy").stderr
+
+
+def test_an_earlier_output_in_the_input_folder_is_not_read(convert):
+    convert.write(brat("a", "A 0 1\ta"))
+    for _ in range(2):
+        result = convert.nested("convert", convert.folder, "-o", convert.folder / "out.spacy")
+        assert "Read 1 mentions in 1 documents (brat)" in result.output
+    assert "1 files were not read: out.spacy" in result.output

@@ -33,6 +33,11 @@ def test_brat_offsets_however_they_were_counted(convert, text, offsets):
     assert (result.ids, result.mentions) == (["a.b"], [("Lyon", "GPE")])
 
 
+def test_a_brat_mention_over_a_line_break_has_no_gap(convert):
+    files = {"a.txt": "New\nYork", "a.ann": "T1\tGPE 0 3;4 8\tNew York"}
+    assert convert(files, "--discontinuous", "drop").mentions == [("New\nYork", "GPE")]
+
+
 def test_genia_xml(convert):
     xml = """<?xml version="1.0" encoding="ISO-8859-1"?><!DOCTYPE set SYSTEM "gpml.dtd"><set>
 <article><articleinfo><bibliomisc>MEDLINE:1</bibliomisc></articleinfo><title><sentence><cons
@@ -98,6 +103,11 @@ def test_columns_with_numbers_comments_and_words_that_look_like_either(convert):
     assert convert({"a.tsv": "# note\n#\tB-A\nNew York\tI-A\n"}).mentions == [("# New York", "A")]
 
 
+def test_tabs_allow_spaces_in_words_and_labels(convert):
+    text = "1.0\tNew York\tB-Geo Name\tO\n2.0\tCity\tI-Geo Name\tO\n3.0\tx\tO B-X\n"
+    assert convert({"a.tsv": text}).mentions == [("New York City", "Geo Name"), ("x", "X")]
+
+
 def test_conll_2003_columns(convert):
     text = "-DOCSTART- -X- O O\n\nLyon NNP B-NP I-GPE\nwon VBD B-VP O\n\nIt PRP B-NP O\n\n"
     result = convert({"a.txt": text * 2})
@@ -154,6 +164,11 @@ def test_prodigy_answers_and_tokens(convert):
         assert line in result.output
 
 
+def test_doccano_takes_the_key_that_holds_the_mentions(convert):
+    row = {"text": "a b", "entities": [], "label": [[0, 1, "X"]]}
+    assert convert({"a.jsonl": row}).mentions == [("a", "X")]
+
+
 def test_label_studio_takes_one_annotation_of_each_task(convert):
     def annotation(label, **fields):
         value = {"start": 3, "end": 6, "text": "a\\nb", "labels": [label]}
@@ -171,6 +186,32 @@ def test_label_studio_takes_one_annotation_of_each_task(convert):
     assert "nested" not in result.docs[2].spans and "2 were in a task's other" in result.output
     minimal = {"text": "a b", "annotation_id": 1, "ner": [{"start": 2, "end": 3, "labels": ["X"]}]}
     assert convert({"a.json": [minimal]}).mentions == [("b", "X")]
+
+
+def test_label_studio_regions_of_other_controls(convert):
+    def task(*values):
+        results = [
+            {"type": key, "value": {"start": i, "end": i + 1, key: x}} for i, key, x in values
+        ]
+        return {"a.json": [{"data": {"text": "a b"}, "annotations": [{"result": results}]}]}
+
+    result = convert(task((0, "text", ["note"]), (0, "labels", ["X"]), (2, "taxonomy", [["Y"]])))
+    assert result.mentions == [("a", "X")]
+    assert "Read 2 " in result.output and "1 had no label" in result.output
+    assert "within HTML" in convert.error(task((0, "hypertextlabels", ["X"])))
+
+
+def test_json_min_with_its_metadata_and_an_unannotated_task(convert):
+    done = {"body": "a", "annotation_id": 1, "annotator": "a@example.com", "created_at": "2024"}
+    docs = convert({"a.json": [done, {"body": "b"}]}).docs
+    assert [(doc.text, "nested" in doc.spans) for doc in docs] == [("a", True), ("b", False)]
+
+
+def test_one_webanno_layer_is_read_from_all_files(convert):
+    files = {f"{x}.tsv": f"#T_SP=custom.{x}|value\n#Text=w\n1-1\t0-1\tw\t{x}\n" for x in "AB"}
+    assert "--layer, from A.value, B.value" in convert.error(files)
+    result = convert(files, "--layer", "B")
+    assert "nested" not in result.docs[0].spans and mentions(result.docs[1]) == [("w", "B")]
 
 
 def test_webanno_units_subtokens_escapes_and_layers(convert):
@@ -240,6 +281,14 @@ def test_a_docbin_keeps_its_other_annotations(convert):
         ("a.conll", "a O\nb O\nc PER\n", "line 3: 'c PER' should have tags"),
         ("a.conllu", conllu((1, "a", "Entity=(1-x")), "line 1: the x mention is never closed"),
         ("a.conllu", conllu((1, "a", "Entity=1)")), "line 1: '1)' closes a mention that is not"),
+        ("a.conll", "a\tO\tO\nb\tO\tO\n \tB-X\tO\n", "line 3: 'B-X O' lacks a word"),
+        ("a.conll", "a N O O\nb N O O\nc B-X O\n", "line 3: 'c B-X O' lacks a word or another"),
+        ("a.data", "a b\n0,2 X\n\nc d\n0,1 X|1-2 Y\n", "line 5: '0,1 X|1-2 Y' is not"),
+        (
+            "a.json",
+            '{"sentences": [["a"], ["b"]], "ner": [[], [[0, 0, "X"]]]}',
+            "line 1, ner[1][0]: the mention starts before its sentence",
+        ),
         ("a.conllu", "1\ta\n", "line 1: a CoNLL-U row has 10 columns"),
         ("a.data", "a b\nX Y\n0,3 G#x\n", "line 3: a mention from word 0 to before word 3"),
         ("a.data", "a b\nX Y\n0,1 G#x\n\nc\nX\n0-1 G#x\n", "line 7: '0-1 G#x' is not"),

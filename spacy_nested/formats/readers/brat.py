@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from ..job import Job
-from ..record import FormatError, Record, quote
+from ..record import Annotation, Extent, FormatError, Record, quote
 from ..sources import File
 from ..standoff import Claim, as_annotated, settle
 
@@ -20,7 +20,19 @@ def read_brat(job: Job) -> Iterator[Record]:
         if source is None:
             raise FormatError(f"{file}: its text is missing. Put {file.id}.txt beside it.")
         text, mentions, _ = settle(as_annotated(source), claims)
+        mentions = [Annotation(label, _join(text, pieces)) for label, pieces in mentions]
         yield Record(file.id, str(file), text, mentions)
+
+
+def _join(text: str, pieces: list[Extent]) -> list[Extent]:
+    """brat cuts a mention at each line break. White space alone is no gap."""
+    joined: list[Extent] = []
+    for start, end in sorted(pieces):
+        if joined and not text[joined[-1][1] : start].strip():
+            joined[-1] = joined[-1][0], max(joined[-1][1], end)
+        else:
+            joined.append((start, end))
+    return joined
 
 
 def _parse(file: File) -> Iterator[Claim]:

@@ -10,7 +10,7 @@ from ..record import MAX_DEPTH, FormatError, Record, quote, too_deep
 from ..sources import File
 from ..tokenized import Sentence, group_sentences
 
-_TAG = r"(?:O|_|[BIMELSU]-[^\s|]+)"
+_TAG = r"(?:O|_|[BIMELSU]-[^|]+)"
 TAGS = re.compile(rf"{_TAG}(?:\|{_TAG})*")
 # CoNLL-2003 has a column of syntactic chunks, which are written as mentions are.
 _CHUNKS = {"NP", "VP", "PP", "ADJP", "ADVP", "SBAR", "PRT", "CONJP", "INTJ", "LST", "UCP"}
@@ -36,8 +36,11 @@ class _Open(NamedTuple):
 
 
 def split_row(line: str) -> list[str]:
+    """Between tabs, a word or a label may hold spaces, unless they set off a tag."""
     fields = [field.strip(" ") for field in line.strip(" \t").split("\t")]
-    if len(fields) > 1 and all(" " not in field for field in fields[1:]):
+    if len(fields) > 1 and not any(
+        TAGS.fullmatch(part) for field in fields[1:] for part in field.split(" ")[1:]
+    ):
         return [field for field in fields if field]
     return re.findall(r"[^ \t]+", line) if line.strip() else []
 
@@ -52,9 +55,12 @@ def _read_sentences(file: File) -> Iterator[Sentence]:
     plain = [r for r in rows if r.fields and not r.fields[0].startswith(("#", "-DOCSTART-"))]
     counts = Counter(row.n_leading for row in plain if row.n_leading < len(row.fields))
     n_leading = max(counts, key=counts.__getitem__, default=1)
-    numbered = n_leading > 1 and all(row.fields[0].isdigit() for row in plain)
+    widths = Counter(len(row.fields) for row in plain)
+    width = max(widths, key=lambda n: (widths[n], -n), default=0)
+    n_numbers = sum(bool(re.fullmatch(r"\d[\d.-]*", row.fields[0])) for row in plain)
+    numbered = n_leading > 1 and n_numbers > 0.75 * len(plain)
     has_chunks = n_leading == 2 and _are_chunks([row.fields[2:-1][:1] for row in plain])
-    layered = len({len(row.fields) for row in plain}) == 1 and not any(
+    layered = len(widths) == 1 and not any(
         "|" in field for row in plain for field in row.fields[n_leading:]
     )
     n_documents = int(any(row.fields[:1] == ["-DOCSTART-"] for row in rows))
@@ -65,6 +71,7 @@ def _read_sentences(file: File) -> Iterator[Sentence]:
         starts_document = row.fields[:1] == ["-DOCSTART-"]
         if row.fields and not starts_document:
             if row.n_leading <= n_leading < len(row.fields):
+                _check_complete(row, n_leading, width)
                 pending.append(row)
             elif not row.fields[0].startswith("#"):
                 raise FormatError(
@@ -83,6 +90,16 @@ def _read_sentences(file: File) -> Iterator[Sentence]:
             pending, used = [], True
         if starts_document and used:
             n_documents, used = n_documents + 1, False
+
+
+def _check_complete(row: _Row, n_leading: int, width: int) -> None:
+    """A short row lacks a field if its first tag would be taken for its word or part of speech."""
+    field = row.fields[n_leading - 1]
+    if len(row.fields) < width and field != "_" and TAGS.fullmatch(field):
+        raise FormatError(
+            f"{row.place}: {quote(' '.join(row.fields))} lacks a word or another column before its "
+            "tags. Fill it in, or remove the row."
+        )
 
 
 def _are_chunks(column: Sequence[list[str]]) -> bool:

@@ -14,6 +14,7 @@ from ..sources import File
 from ..tokenized import MAX_DOCUMENT_WORDS
 
 _BRACKET = re.compile(r"\((?P<opens>[^()]+)(?P<single>\))?|(?P<closes>[^()]+)\)")
+_BRACKETS = re.compile(f"(?:{_BRACKET.pattern})*+")
 _PART = re.compile(r"(.*)\[(\d{1,9})/\d+\]")
 _ID_FIELDS, _LABEL_FIELDS = ("GRP", "eid"), ("etype", "entity", "type")
 _READ_FIELDS = ("id", "misc")
@@ -124,7 +125,7 @@ class _Document:
         return self.words[-1][:2]
 
     def _read_brackets(self, place: str, brackets: str, extent: Extent) -> None:
-        if _BRACKET.sub("", brackets):
+        if not _BRACKETS.fullmatch(brackets):
             raise FormatError(
                 f"{place}: Entity={quote(brackets)} is not a row of brackets. Write '(id-type' to "
                 "open a mention and 'id)' to close it."

@@ -20,7 +20,8 @@ def read_ere(job: Job) -> Iterator[Record]:
     for file in job.files:
         root = parse_xml(file, "deft_ere")
         id_ = attribute(file, root, "doc_id")
-        parts[id_].append((file, list(_parse(file, root, job.options.heads, dropped[id_]))))
+        if job.wants(id_):
+            parts[id_].append((file, list(_parse(file, root, job.options.heads, dropped[id_]))))
     for id_, annotated in parts.items():
         claims = [claim for _, some in annotated for claim in some]
         record = read_source(job, id_, annotated[0][0], claims)

@@ -45,4 +45,5 @@ def read_kbp(job: Job) -> Iterator[Record]:
             claims[row["id"]].append(Claim(place, row["label"], [extent], quoted))
             first_files.setdefault(row["id"], file)
     for id_, file in first_files.items():
-        yield read_source(job, id_, file, claims[id_])
+        if job.wants(id_):
+            yield read_source(job, id_, file, claims[id_])

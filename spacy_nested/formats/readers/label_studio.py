@@ -1,11 +1,14 @@
 """Label Studio's JSON and JSON-MIN exports."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from ..job import Job
 from ..json_rows import Value, read_rows, row_id
-from ..record import FormatError, Record
+from ..record import Extent, FormatError, Record
 from ..standoff import Claim, settle, squeeze
+
+# What JSON-MIN writes beside a task's own fields.
+_METADATA = ("annotator", "created_at", "updated_at")
 
 
 def read_label_studio(job: Job) -> Iterator[Record]:
@@ -28,8 +31,8 @@ def _read_task(record: Record, task: Value, predicted: bool) -> None:
     finished = [a for a in given.items() if not a.first("was_cancelled", "skipped").data]
     finished.sort(key=lambda annotation: bool(annotation["ground_truth"].data))
     regions = _regions(finished[-1]) if finished else []
-    claims = [claim for region in regions for claim in _claims(region["value"])]
-    n_given = sum(len(_claims(r["value"])) for a in given.items() for r in _regions(a))
+    claims = _claims(region["value"] for region in regions)
+    n_given = sum(len(_claims(r["value"] for r in _regions(a))) for a in given.items())
     record.dropped["were in a task's other or skipped annotations"] += n_given - len(claims)
     record.changed["were a model's predictions, since the file has no annotations"] += (
         predicted * len(claims)
@@ -43,22 +46,44 @@ def _read_task(record: Record, task: Value, predicted: bool) -> None:
 def _read_minimal(record: Record, task: Value) -> None:
     record.text = _find_text(task, set())
     lists = [task[key].items() for key, value in task.data.items() if isinstance(value, list)]
-    regions = [r for some in lists for r in some if isinstance(r.data, dict) and r["start"]]
-    _settle(record, [claim for region in regions for claim in _claims(region)])
+    regions = [r for some in lists for r in some if _has_offsets(r)]
+    claims = _claims(regions)
+    if claims or task["annotation_id"].data:
+        _settle(record, claims)
 
 
 def _regions(annotation: Value) -> list[Value]:
-    return [result for result in annotation["result"].items() if result["type"].data == "labels"]
+    results = annotation["result"].items()
+    return [r for r in results if r["type"].data == "labels" or _has_offsets(r["value"])]
 
 
-def _claims(value: Value) -> list[Claim]:
-    extent = value["start"].number(), value["end"].number()
-    labels = [label.name() for label in value["labels"].items()] or [""]
-    return [Claim(str(value), label, [extent], value["text"].optional_text()) for label in labels]
+def _has_offsets(value: Value) -> bool:
+    return isinstance(value.data, dict) and bool(value["start"])
+
+
+def _claims(values: Iterable[Value]) -> list[Claim]:
+    """A region has a value for each control that describes it. Only <Labels> gives it a label."""
+    labelled: list[Claim] = []
+    others: dict[Extent, Claim] = {}
+    for value in values:
+        if value.first("hypertextlabels", "paragraphlabels"):
+            raise FormatError(
+                f"{value}: this region counts characters within HTML or paragraphs. Export a "
+                "project that has <Labels> on a <Text>."
+            )
+        extent = value["start"].number(), value["end"].number()
+        others[extent] = Claim(str(value), "", [extent])
+        labelled += [
+            Claim(str(value), label.name(), [extent], value["text"].optional_text())
+            for label in value["labels"].items()
+        ]
+    for claim in labelled:
+        others.pop(claim.pieces[0], None)
+    return [*labelled, *others.values()]
 
 
 def _find_text(data: Value, names: set[str]) -> str:
-    strings = [key for key, value in data.data.items() if isinstance(value, str)]
+    strings = [k for k, value in data.data.items() if isinstance(value, str) and k not in _METADATA]
     keys = [k for k in strings if k in names] or [k for k in strings if k == "text"] or strings
     if len(keys) != 1:
         raise FormatError(

@@ -36,7 +36,9 @@ def read_spans(job: Job) -> Iterator[Record]:
 def read_doccano(job: Job) -> Iterator[Record]:
     for file in job.files:
         for number, row in enumerate(read_rows(file), start=1):
-            text, given = row.first("text", "data").text(), row.first(*_DOCCANO_KEYS)
+            text = row.first("text", "data").text()
+            filled = [key for key in _DOCCANO_KEYS if row[key].data]
+            given = row.first(*filled, *_DOCCANO_KEYS)
             claims = [_doccano_claim(job, mention) for mention in given.items()]
             _, mentions, _ = settle([text], claims)
             yield Record(

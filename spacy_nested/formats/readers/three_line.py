@@ -16,6 +16,8 @@ _OFFSETS = r"\d{1,9},\d{1,9}"
 # ACE copies repeat the offsets, or add those of the head.
 _MENTION = re.compile(rf"({_OFFSETS}(?:\+{_OFFSETS})*)(?:,{_OFFSETS})?\s+(?:G#)?([^\s|]+)")
 MENTIONS = re.compile(rf"{_MENTION.pattern}(?:\s*\|\s*{_MENTION.pattern})*\|?")
+# What no sentence looks like: a line with one sound mention beside a bar, or with GENIA's prefix.
+_MISWRITTEN = re.compile(rf"^\S+\s+G#|\S\|{_OFFSETS}\s|^{_OFFSETS}\s+[^\s|]+\|")
 
 
 class _Entry(NamedTuple):
@@ -50,7 +52,7 @@ def _parse(file: File) -> tuple[list[Sentence], list[_Entry]]:
                 pairs = (piece.split(",") for piece in offsets.split("+"))
                 entries.append(_Entry(place, previous, label, [(int(s), int(e)) for s, e in pairs]))
             previous = None
-        elif re.match(r"\S+\s+G#", line) or re.search(rf"\S\|{_OFFSETS}\s", line):
+        elif _MISWRITTEN.search(line):
             raise FormatError(
                 f"{place}: {quote(line)} is not a sentence's line of mentions. Write it after the "
                 "sentence, as 'start,end LABEL|start,end LABEL'."

@@ -1,6 +1,7 @@
 """The JSON of research code, in which offsets count words."""
 
 from collections.abc import Callable, Iterator
+from itertools import accumulate
 
 from ..job import Job
 from ..json_rows import Value, read_rows, row_id
@@ -23,6 +24,7 @@ def read_w2ner(job: Job) -> Iterator[Record]:
 
 def read_dygiepp(job: Job) -> Iterator[Record]:
     """A record is a document. Offsets count from its start, and the end is inclusive."""
+    past_end = job.options.inclusive_ends is not False
     for file in job.files:
         for number, row in enumerate(read_rows(file), start=1):
             if not row["sentences"].items():
@@ -30,13 +32,26 @@ def read_dygiepp(job: Job) -> Iterator[Record]:
             sentences = [Sentence(row.place, words.texts()) for words in row["sentences"].items()]
             whole = Sentence(row.place, [word for s in sentences for word in s.words])
             whole.annotated = bool(row["ner"])
-            for mention in (m for some in row["ner"].items() for m in some.items()):
+            for mention in _dygiepp_mentions(row["ner"], sentences):
                 start, end, label = mention.triple()
-                past_end = job.options.inclusive_ends is not False
                 whole.add(str(mention), label, [(start, end + past_end)])
             record = join_sentences(row_id(file, number, row, "doc_key"), [whole])
             record.sentence_starts = join_sentences("", sentences).sentence_starts
             yield record
+
+
+def _dygiepp_mentions(ner: Value, sentences: list[Sentence]) -> Iterator[Value]:
+    """Offsets that count from each sentence would fit the document too, but select other words."""
+    firsts = accumulate((len(sentence.words) for sentence in sentences), initial=0)
+    for some in ner.items():
+        first = next(firsts, 0)
+        for mention in some.items():
+            if mention.triple()[0] < first:
+                raise FormatError(
+                    f"{mention}: the mention starts before its sentence, which begins at word "
+                    f"{first}. Count words from the start of the document."
+                )
+            yield mention
 
 
 def _read(job: Job, parse: Callable[[Value], Sentence]) -> Iterator[Record]:

@@ -40,9 +40,14 @@ class _Sentence:
 
 
 def read_webanno(job: Job) -> Iterator[Record]:
-    for file in job.files:
-        columns, sentences = _parse(file)
-        yield _build(file, sentences, columns, _choose(file, columns, job.options.layer))
+    """A header may list only the layers that its file uses, so one is chosen for all files."""
+    parsed = {file: _parse(file) for file in job.files}
+    known = dict.fromkeys(column for columns, _ in parsed.values() for column in columns)
+    place = f"{job.files[0]}{' and the others' * (len(parsed) > 1)}"
+    chosen = _choose(place, list(known), job.options.layer)
+    for file, (columns, sentences) in parsed.items():
+        index = columns.index(chosen) if chosen and chosen in columns else None
+        yield _build(file, sentences, columns, index)
 
 
 def _parse(file: File) -> tuple[list[_Column], list[_Sentence]]:
@@ -68,7 +73,7 @@ def _parse(file: File) -> tuple[list[_Column], list[_Sentence]]:
     return columns, [sentence for sentence in sentences if sentence.rows]
 
 
-def _choose(file: File, columns: Sequence[_Column], wanted: str | None) -> int | None:
+def _choose(place: str, columns: Sequence[_Column], wanted: str | None) -> _Column | None:
     """The column that holds the labels, if there is one."""
     if wanted is None:
         options = [c for c in columns if c.layer not in _WORD_LAYERS]
@@ -76,9 +81,9 @@ def _choose(file: File, columns: Sequence[_Column], wanted: str | None) -> int |
         options = [c for c in columns if wanted in (c.layer, f"{c.layer}.{c.feature}")]
     if len({column.layer for column in options}) > 1 or (wanted and not options):
         names = ", ".join(f"{c.layer}.{c.feature}".rstrip(".") for c in columns)
-        raise FormatError(f"{file}: choose the labels with --layer, from {names or 'no layer'}.")
+        raise FormatError(f"{place}: choose the labels with --layer, from {names or 'no layer'}.")
     likely = [c for name in _LABEL_FEATURES for c in options if c.feature == name] or options
-    return columns.index(likely[0]) if likely else None
+    return likely[0] if likely else None
 
 
 def _build(
