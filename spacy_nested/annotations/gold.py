@@ -10,7 +10,7 @@ from spacy.attrs import IDX, LENGTH
 from spacy.training import Example
 
 from ..mentions import Mention
-from .offsets import CharSpan, gold_char_spans, trim
+from .offsets import CharSpan, gold_char_spans, text_of, trim
 from .segments import Segment, cut_windows
 from .sentences import sentence_words
 
@@ -82,11 +82,13 @@ def _to_tokens(
     """The spans that fit the predicted tokens. The others are added to `problems`."""
     if not spans:
         return {}
-    text = example.predicted.text
+    text = text_of(example.predicted)
     extents: Any = example.predicted.to_array([IDX, LENGTH]).reshape(-1, 2).tolist()
     starts, ends = {}, {}
     for i, (first, length) in enumerate(extents):
-        start, end = trim(text, first, first + length)
+        start, end = first, first + length
+        if text[start].isspace() or text[end - 1].isspace():
+            start, end = trim(text, start, end)
         if start < end:
             starts[start], ends[end] = i, i + 1
 

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from spacy.attrs import ORTH, SPACY
+from spacy.tokens import Doc
 from spacy.training import Example
 
 
@@ -9,6 +11,12 @@ class CharSpan(NamedTuple):
     start: int
     end: int
     label: str
+
+
+def text_of(doc: Doc) -> str:
+    """`doc.text`, without making a Token for each word."""
+    strings, rows = doc.vocab.strings, doc.to_array([ORTH, SPACY]).tolist()
+    return "".join([strings[orth] + " " * space for orth, space in rows])
 
 
 def trim(text: str, start: int, end: int) -> tuple[int, int]:
@@ -23,7 +31,7 @@ def gold_char_spans(example: Example, spans_key: str) -> list[CharSpan]:
     spans = sorted({CharSpan(span.start_char, span.end_char, span.label_) for span in gold})
     if not spans:
         return []
-    source, target = example.reference.text, example.predicted.text
+    source, target = text_of(example.reference), text_of(example.predicted)
     if source == target:
         return spans
     if "".join(source.lower().split()) != "".join(target.lower().split()):

@@ -5,16 +5,22 @@ every doubtful case is no boundary.
 """
 
 import unicodedata
+from bisect import bisect_left
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Any
 
 import numpy
 from numpy.typing import NDArray
-from spacy.attrs import IS_PUNCT, IS_SPACE, SENT_START
+from spacy.attrs import IS_PUNCT, IS_SPACE, ORTH, SENT_START
 from spacy.pipeline import Sentencizer
+from spacy.strings import get_string_id
 from spacy.tokens import Doc, Token
 
 Indices = NDArray[numpy.intp]
 
-_FULL_STOPS = frozenset(Sentencizer.default_punct_chars)
+_ATTRS = [ORTH, IS_SPACE, IS_PUNCT, SENT_START]
+_FULL_STOP_ORTHS = frozenset(map(get_string_id, Sentencizer.default_punct_chars))
 # A capitalized word this short before a period may be an abbreviation, such as "Capt".
 _LONGEST_ABBREVIATION = 4
 # Text in which this share of blank lines interrupts a sentence is double-spaced.
@@ -27,41 +33,57 @@ def has_sentences(doc: Doc) -> bool:
 
 def sentence_words(doc: Doc) -> list[Indices]:
     """For each sentence, the indices of its tokens that are not white space. None is empty."""
-    is_space, is_punct, is_start = doc.to_array([IS_SPACE, IS_PUNCT, SENT_START]).reshape(-1, 3).T
-    words = numpy.flatnonzero(is_space == 0)
-    if has_sentences(doc):
-        starts = numpy.flatnonzero(is_start == 1).tolist()
+    # Most Docs are short, and for those lists are several times faster than NumPy.
+    columns: Any = doc.to_array(_ATTRS).reshape(-1, 4).T
+    orths, is_space, is_punct, marks = columns.tolist()
+    words = [i for i, space in enumerate(is_space) if not space]
+    if any(marks[1:]):
+        starts = [i for i, mark in enumerate(marks) if mark == 1]
     else:
-        starts = _after_full_stops(doc, words, is_punct[words] == 1)
-        starts += _after_blank_lines(doc, numpy.flatnonzero(is_space))
-    cuts = numpy.unique(numpy.searchsorted(words, starts))
-    return [sentence for sentence in numpy.split(words, cuts) if len(sentence)]
+        stops = [
+            k for k, i in enumerate(words[:-1]) if orths[i] in _FULL_STOP_ORTHS and is_punct[i]
+        ]
+        starts = list(_after_full_stops(doc, words, is_punct, stops))
+        if len(words) < len(doc):
+            starts += _after_blank_lines(doc, [i for i, space in enumerate(is_space) if space])
+    indices = numpy.array(words, dtype=numpy.intp)
+    cuts = sorted({0, len(words), *(bisect_left(words, start) for start in starts)})
+    return [indices[first:end] for first, end in pairwise(cuts)]
 
 
-def _after_full_stops(doc: Doc, words: Indices, is_punct: NDArray[numpy.bool_]) -> list[int]:
-    starts = []
-    # Each run of punctuation between two words holds at most one boundary.
-    edges = numpy.flatnonzero(numpy.diff(is_punct, prepend=False, append=False)).tolist()
-    for first, end in zip(edges[::2], edges[1::2], strict=True):
-        if first == 0 or end == len(words):
+def _after_full_stops(
+    doc: Doc, words: list[int], is_punct: list[int], stops: list[int]
+) -> Iterator[int]:
+    """`stops` index `words`. A run of punctuation between two words holds at most one boundary."""
+    end = 0
+    for first in stops:
+        if first < end:
             continue
-        before, *marks, after = (doc[i] for i in words[first - 1 : end + 1].tolist())
-        stops = [k for k, mark in enumerate(marks) if mark.text in _FULL_STOPS]
-        if not stops or _reads_on(after) or after.text[0].isdigit():
-            continue
-        if marks[0].text == "." and len(marks) == 1 and _may_be_abbreviation(before):
-            continue
-        rest = [*marks[stops[-1] + 1 :], after]
-        if any(mark.text in ",;:" for mark in rest):
-            continue
+        end = first
+        while first and is_punct[words[first - 1]]:
+            first -= 1
+        while end < len(words) and is_punct[words[end]]:
+            end += 1
+        if first and end < len(words):
+            before, *marks, after = (doc[i] for i in words[first - 1 : end + 1])
+            yield from _boundary(before, marks, after)
+
+
+def _boundary(before: Token, marks: list[Token], after: Token) -> Iterator[int]:
+    if _reads_on(after) or after.text[0].isdigit():
+        return
+    if len(marks) == 1 and marks[0].text == "." and _may_be_abbreviation(before):
+        return
+    last_stop = max(k for k, mark in enumerate(marks) if mark.orth in _FULL_STOP_ORTHS)
+    rest = [*marks[last_stop + 1 :], after]
+    if not any(mark.text in ",;:" for mark in rest):
         start = next(token for token in rest if token is after or not _closes(token))
-        if _follows_space(start) or not marks[stops[-1]].is_ascii:
-            starts.append(start.i)
-    return starts
+        if _follows_space(start) or not marks[last_stop].is_ascii:
+            yield start.i
 
 
-def _after_blank_lines(doc: Doc, spaces: Indices) -> list[int]:
-    starts = [i + 1 for i in spaces.tolist() if i + 1 < len(doc) and doc[i].text.count("\n") > 1]
+def _after_blank_lines(doc: Doc, spaces: list[int]) -> list[int]:
+    starts = [i + 1 for i in spaces if i + 1 < len(doc) and doc[i].text.count("\n") > 1]
     clean = [i for i in starts if not _reads_on(doc[i])]
     double_spaced = len(starts) - len(clean) > _DOUBLE_SPACED_SHARE * len(starts)
     return [] if double_spaced else clean

@@ -1,26 +1,37 @@
-"""Two standard layers, in forms that run about twice as fast on a CPU as torch's own."""
+"""Two standard layers, in forms that run faster on a CPU than torch's own."""
 
 import torch
 from torch import Tensor, nn
 
+from .padding import locate
+
 
 def dropout(values: Tensor, rate: float, training: bool) -> Tensor:
+    """Drawing random numbers is most of the cost, so each one decides four values."""
     if not training or rate == 0:
         return values
-    return values * torch.rand_like(values).ge_(rate).div_(1 - rate)
+    bits = torch.empty(-(-values.numel() // 4), dtype=torch.int64, device=values.device)
+    draws = bits.random_(-(2**63), None).view(torch.int16)[: values.numel()].view_as(values)
+    return values * draws.to(values.dtype).ge_((rate - 0.5) * 2**16).div_(1 - rate)
 
 
 class Convolution(nn.Module):
-    """`nn.Conv1d` over `window` steps to each side, which prepares no kernel for each new shape."""
+    """`nn.Conv1d` over `window` steps to each side, within sequences that are laid end to end."""
 
     def __init__(self, *, input_width: int, width: int, window: int) -> None:
         super().__init__()
         self.window = window
         self.linear = nn.Linear((2 * window + 1) * input_width, width)
 
-    def forward(self, values: Tensor) -> Tensor:
-        """(n_sequences, n_steps, input_width) to (n_sequences, n_steps, width)."""
-        n_steps = values.shape[1]
-        padded = nn.functional.pad(values, (0, 0, self.window, self.window))
-        shifts = [padded[:, i : i + n_steps] for i in range(2 * self.window + 1)]
-        return self.linear(torch.cat(shifts, dim=-1))
+    def forward(self, values: Tensor, lengths: Tensor) -> Tensor:
+        """(n_elements, input_width) to (n_elements, width)."""
+        kernels = self.linear.weight.chunk(2 * self.window + 1, dim=1)
+        total = nn.functional.linear(values, kernels[self.window], self.linear.bias)
+        _, positions = locate(lengths)
+        for k in range(1, min(self.window + 1, len(values))):
+            joined = (positions[k:, None] >= k).to(values.dtype)
+            before = nn.functional.linear(values, kernels[self.window - k])
+            after = nn.functional.linear(values, kernels[self.window + k])
+            total[k:].addcmul_(before[:-k], joined)
+            total[:-k].addcmul_(after[k:], joined)
+        return total

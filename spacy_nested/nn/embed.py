@@ -1,6 +1,6 @@
 """The papers' word representation: word, spelling, and optionally static vector and POS."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -18,9 +18,9 @@ N_TAG_ROWS = 4093
 class Words(NamedTuple):
     """A run of tokens, with all that depends on the word alone given once per distinct word."""
 
-    word_of_token: Tensor  # (n_tokens,), indexing the next four
+    word_of_token: Tensor  # (n_tokens,), indexing the words
     rows: Tensor  # (n_words,), in the word table
-    code_points: Tensor  # (n_words, n_characters), padded with zeros
+    code_points: Tensor  # of the words, laid end to end
     n_characters: Tensor  # (n_words,)
     static_vectors: Tensor | None  # (n_words, static_width)
     tags: Tensor | None  # (n_tokens,), in the tag table
@@ -79,12 +79,17 @@ class WordEmbed(nn.Module):
         if self.training:
             kept = torch.rand(len(rows), device=rows.device) < self.keep_rates[rows]
             rows = torch.where(kept, rows, UNKNOWN_WORD)
-        parts = [self.words(rows)]
-        if self.characters is not None:
-            spellings = self.characters(words.code_points, words.n_characters)
-            parts.append(take(spellings, words.word_of_token))
-        if self.static is not None:
-            parts.append(take(self.static(words.static_vectors), words.word_of_token))
+        parts = [self.words(rows), *(take(part, words.word_of_token) for part in self._read(words))]
         if self.tags is not None:
             parts.append(self.tags(words.tags))
         return torch.cat(parts, dim=-1)
+
+    def by_word(self, words: Words) -> Tensor:
+        """(n_words, output_width), for a model without tags and in evaluation mode."""
+        return torch.cat([self.words(words.rows), *self._read(words)], dim=-1)
+
+    def _read(self, words: Words) -> Iterator[Tensor]:
+        if self.characters is not None:
+            yield self.characters(words.code_points, words.n_characters)
+        if self.static is not None:
+            yield self.static(words.static_vectors)

@@ -12,7 +12,7 @@ from ..mentions import Mention, Prediction
 class Head(nn.Module, ABC):
     """Turns the token vectors of a batch of segments into mentions.
 
-    Throughout, `vectors` is (n_segments, n_tokens, width) and zero past each segment's end,
+    Throughout, `vectors` is (n_tokens, width), with the segments laid end to end,
     `lengths` is (n_segments,) and at least 1, and offsets count from the segment's start.
     """
 

@@ -1,17 +1,17 @@
 """The whole torch module of a component, and the plan that it is built from."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import NotRequired, TypedDict
+from typing import NotRequired, TypedDict, cast
 
 import torch
 from torch import Tensor, nn
 
-from .bilstm import BiLSTMSettings
+from .bilstm import BiLSTM, BiLSTMSettings
 from .blocks import dropout
 from .embed import WordEmbed, WordEmbedSettings, Words
 from .head import Head
-from .padding import pad
+from .recurrence import is_compiled_for
 
 
 class Shapes(TypedDict):
@@ -53,11 +53,30 @@ class Network(nn.Module):
         if isinstance(tokens, Words):
             assert self.embed is not None
             tokens = self.embed(tokens)
-        vectors = pad(tokens, lengths)
         if self.encoders:
-            vectors = torch.cat([encoder(vectors, lengths) for encoder in self.encoders], dim=-1)
-        return dropout(vectors, dropout_rate, self.training)
+            tokens = _side_by_side([encoder(tokens, lengths) for encoder in self.encoders])
+        return dropout(tokens, dropout_rate, self.training)
+
+    @property
+    def reads_wordwise(self) -> bool:
+        """Whether `wordwise` can stand in for `forward`."""
+        if self.training or self.embed is None or self.embed.tags is not None:
+            return False
+        return len(self.encoders) > 0 and is_compiled_for(self.embed.words.weight)
+
+    def wordwise(self, words: Words, lengths: Sequence[Tensor]) -> Iterator[Tensor]:
+        """`forward` for each group of segments in turn, sharing the work on equal words."""
+        assert self.embed is not None
+        vectors = self.embed.by_word(words)
+        tokens = words.word_of_token.split([int(some.sum()) for some in lengths])
+        groups = list(zip(tokens, lengths, strict=True))
+        outputs = [cast(BiLSTM, encoder).wordwise(vectors, groups) for encoder in self.encoders]
+        return map(_side_by_side, zip(*outputs, strict=True))
 
     def resize(self, n_labels: int) -> None:
         self.head.resize(n_labels)
         self.shapes["n_labels"] = n_labels
+
+
+def _side_by_side(parts: Sequence[Tensor]) -> Tensor:
+    return parts[0] if len(parts) == 1 else torch.cat(tuple(parts), dim=1)

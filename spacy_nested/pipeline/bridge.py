@@ -7,13 +7,14 @@ from typing import Any, NamedTuple
 import numpy
 import torch
 from spacy.tokens import Doc
+from spacy.util import minibatch
 from thinc.api import Model
 from torch import Tensor
 
 from ..annotations.segments import Segment
 from ..mentions import Mention, Prediction
 from ..nn.bilstm import BiLSTMSettings
-from ..nn.embed import WordEmbedSettings
+from ..nn.embed import WordEmbedSettings, Words
 from ..nn.head import Head
 from ..nn.network import Network, NetworkPlan, Shapes
 from ..nn.padding import batch_by_length
@@ -22,6 +23,9 @@ from .settings import require_at_least
 from .shim import NetworkShim
 from .tok2vec import Tok2VecInputs, measure_tok2vec
 from .words import WordInputs, measure_words
+
+# More would share more, but each distinct word takes 3 KB with the default encoder.
+_GROUPS_SHARING_WORDS = 8
 
 
 class Batch(NamedTuple):
@@ -99,7 +103,7 @@ def _forward(model: Model, batch: Batch, is_train: bool) -> tuple[Any, Callable]
     if is_train:
         with torch.enable_grad():
             return _learn(network.head, encoded, batch), backprop
-    with torch.no_grad():
+    with torch.inference_mode():
         return _decode(network.head, encoded, batch), backprop
 
 
@@ -113,10 +117,15 @@ def _encode(
     device = next(network.parameters()).device
     doc_starts = [0, *accumulate(len(doc) for doc in batch.docs)]
     tokens = [segment.tokens + doc_starts[i] for i, segment in batch.segments]
-    for group in batch_by_length([len(t) for t in tokens]):
-        lengths = torch.tensor([len(tokens[i]) for i in group], device=device)
-        selected = inputs.select(numpy.concatenate([tokens[i] for i in group]))
-        yield group, network(selected, lengths, dropout), lengths
+    groups = batch_by_length([len(t) for t in tokens])
+    wordwise = network.reads_wordwise
+    for some in minibatch(groups, _GROUPS_SHARING_WORDS if wordwise else 1):
+        lengths = [torch.tensor([len(tokens[i]) for i in group], device=device) for group in some]
+        selected = inputs.select(numpy.concatenate([tokens[i] for group in some for i in group]))
+        if wordwise and isinstance(selected, Words):
+            yield from zip(some, network.wordwise(selected, lengths), lengths, strict=True)
+        else:
+            yield some[0], network(selected, lengths[0], dropout), lengths[0]
 
 
 def _learn(head: Head, encoded: Encoded, batch: Batch) -> float:

@@ -47,7 +47,7 @@ def build_word_embed(
 
 
 @registry.architectures(BILSTM)
-def build_bilstm(width: int = 128, depth: int = 1, dropout: float = 0.4) -> BiLSTMSettings:
+def build_bilstm(width: int = 80, depth: int = 1, dropout: float = 0.4) -> BiLSTMSettings:
     require_at_least(BILSTM, 1, width=width, depth=depth)
     require_dropout(BILSTM, dropout=dropout)
     return BiLSTMSettings(width=width, depth=depth, dropout=dropout)

@@ -6,6 +6,7 @@ component gives the same result in whichever pipeline it is sourced.
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy
 import torch
@@ -64,12 +65,15 @@ class WordInputs:
     def select(self, tokens: Indices) -> Words:
         device = self._embed.words.weight.device
         orths, word_of_token = numpy.unique(self._orths[tokens], return_inverse=True)
-        texts = [self._text(orth) for orth in orths.tolist()]
-        plain = [_plain(text) for text in texts]
-        rows = [self._embed.rows.get(word.lower(), UNKNOWN_WORD) for word in plain]
-        spellings = [_shorten(word) for word in plain]
-        # NumPy stores text as zero-padded UTF-32, which is the matrix of code points.
-        code_points = numpy.array(spellings).view("int32").reshape(len(spellings), -1)
+        text_of: Any = self._stores[0].__getitem__ if len(self._stores) == 1 else self._text
+        texts: list[str] = list(map(text_of, orths.tolist()))
+        plain = [text if text.isascii() else _plain(text) for text in texts]
+        row_of = self._embed.rows.get
+        rows = [row_of(word.lower(), UNKNOWN_WORD) for word in plain]
+        spellings = [word if len(word) <= 2 * _AFFIX_LENGTH else _shorten(word) for word in plain]
+        code_points = numpy.frombuffer("".join(spellings).encode("utf-32-le"), "<i4").astype(
+            "int64"
+        )
         static = tags = None
         if self._embed.static_width:
             static = _static_vectors(self._vocab, texts).to(device)
@@ -77,9 +81,9 @@ class WordInputs:
             tags = torch.as_tensor(self._tags[tokens], device=device)
         return Words(
             word_of_token=torch.as_tensor(word_of_token, device=device),
-            rows=torch.tensor(rows, device=device),
+            rows=torch.as_tensor(numpy.array(rows), device=device),
             code_points=torch.as_tensor(code_points, device=device),
-            n_characters=torch.tensor([len(word) for word in spellings], device=device),
+            n_characters=torch.as_tensor(numpy.array([*map(len, spellings)]), device=device),
             static_vectors=static,
             tags=tags,
         )
@@ -92,11 +96,11 @@ class WordInputs:
 
 
 def _plain(word: str) -> str:
-    return word if word.isascii() else word.translate(_PLAIN_QUOTES)
+    return word.translate(_PLAIN_QUOTES)
 
 
 def _shorten(word: str) -> str:
-    return word if len(word) <= 2 * _AFFIX_LENGTH else word[:_AFFIX_LENGTH] + word[-_AFFIX_LENGTH:]
+    return word[:_AFFIX_LENGTH] + word[-_AFFIX_LENGTH:]
 
 
 def _tags(doc: Doc, attr: str) -> Indices:

@@ -1,51 +1,82 @@
+"""In float32 on a CPU the compiled loops run, and in float64 the plain path that a GPU takes."""
+
+import numpy
 import pytest
 import torch
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from torch import nn
-from torch.nn.utils.rnn import pack_sequence, pad_packed_sequence, pad_sequence
+from torch.nn.utils.rnn import pack_sequence, unpack_sequence
 from torch.testing import assert_close
 
 from spacy_nested.nn.bilstm import BiLSTM
 from spacy_nested.nn.blocks import Convolution, dropout
-from spacy_nested.nn.characters import CHARACTER_ENCODERS
-from spacy_nested.nn.padding import PADDING_BUDGET, TOKEN_BUDGET, batch_by_length, pad
+from spacy_nested.nn.characters import CHARACTER_ENCODERS, N_ROWS
+from spacy_nested.nn.compiled import tanh
+from spacy_nested.nn.padding import TOKEN_BUDGET, batch_by_length
 
-LENGTHS = torch.tensor([3, 7, 1])
-
-
-def test_pad_equals_torchs():
-    flat = torch.randn(11, 4)
-    assert_close(pad(flat, LENGTHS), pad_sequence(flat.split([3, 7, 1]), batch_first=True))
+SIZES = [3, 7, 1]
+LENGTHS = torch.tensor(SIZES)
+WORDS = [torch.tensor([ord(c) for c in word]) for word in ("東京都", "Ω😀ababa", "x")]
 
 
-def test_bilstm_equals_a_packed_bidirectional_lstm():
-    ours = BiLSTM(input_width=4, width=5, depth=2, dropout=0.0)
-    twin = nn.LSTM(4, 5, num_layers=2, bidirectional=True)
-    twin.load_state_dict(
-        {
-            name.replace("l0", f"l{depth}{suffix}"): value
-            for layers, suffix in ((ours.forwards, ""), (ours.backwards, "_reverse"))
-            for depth, layer in enumerate(layers)
-            for name, value in layer.state_dict().items()
-        }
+def test_the_compiled_tanh():
+    values = numpy.linspace(-12, 12, 20_001, dtype="float32")
+    numpy.testing.assert_allclose([tanh(x) for x in values], numpy.tanh(values), atol=1e-6)
+    assert tanh(numpy.float32("inf")) == pytest.approx(1) and numpy.isnan(
+        tanh(numpy.float32("nan"))
     )
-    flat = torch.randn(11, 4)
-    packed, _ = twin(pack_sequence(flat.split([3, 7, 1]), enforce_sorted=False))
-    assert_close(ours(pad(flat, LENGTHS), LENGTHS), pad_packed_sequence(packed, True)[0])
 
 
-@pytest.mark.parametrize("window", [0, 1, 3])
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float64])
+@settings(max_examples=15)
+@given(st.lists(st.integers(1, 9), min_size=1, max_size=6))
+def test_bilstm_and_its_gradients_equal_a_packed_bidirectional_lstms(dtype, sizes):
+    ours = BiLSTM(input_width=4, width=19, depth=2, dropout=0.0).to(dtype)
+    twin = nn.LSTM(4, 19, num_layers=2, bidirectional=True, dtype=dtype)
+    weights = {
+        name.replace("l0", f"l{depth}{suffix}"): value
+        for layers, suffix in ((ours.forwards, ""), (ours.backwards, "_reverse"))
+        for depth, layer in enumerate(layers)
+        for name, value in layer.named_parameters()
+    }
+    twin.load_state_dict(weights)
+    flat = (3 * torch.randn(sum(sizes), 4, dtype=dtype)).requires_grad_()
+    found = ours(flat, torch.tensor(sizes))
+    packed, _ = twin(pack_sequence(flat.split(sizes), enforce_sorted=False))
+    expected = torch.cat(unpack_sequence(packed))
+    assert_close(found, expected)
+    signal = torch.randn_like(found)
+    assert_close(
+        torch.autograd.grad(found, [flat, *weights.values()], signal),
+        torch.autograd.grad(expected, [flat, *map(twin.get_parameter, weights)], signal),
+    )
+
+
+@pytest.mark.parametrize("depth", [1, 2])
+@torch.no_grad()
+def test_sharing_work_between_equal_words_changes_nothing(depth):
+    lstm = BiLSTM(input_width=4, width=5, depth=depth, dropout=0.5).eval()
+    words = torch.randn(3, 4)
+    groups = [(torch.randint(3, (11,)), LENGTHS), (torch.tensor([2]), torch.tensor([1]))]
+    expected = [lstm(words[word_of_token], lengths) for word_of_token, lengths in groups]
+    assert_close(list(lstm.wordwise(words, groups)), expected)
+
+
+@pytest.mark.parametrize("window", [0, 1, 3, 12])
 def test_convolution_equals_torchs(window):
     ours = Convolution(input_width=4, width=5, window=window)
     kernel = ours.linear.weight.view(5, -1, 4).transpose(1, 2)
-    values = torch.randn(2, 3, 4)
-    expected = nn.functional.conv1d(values.mT, kernel, ours.linear.bias, padding=window).mT
-    assert_close(ours(values), expected)
+    flat = torch.randn(11, 4)
+    expected = [
+        nn.functional.conv1d(values.T, kernel, ours.linear.bias, padding=window).T
+        for values in flat.split(SIZES)
+    ]
+    assert_close(ours(flat, LENGTHS), torch.cat(expected))
 
 
 def test_dropout_keeps_the_mean():
-    ones = torch.ones(100_000)
+    ones = torch.ones(333, 301)
     dropped = dropout(ones, 0.25, training=True)
     assert (dropped == 0).float().mean() == pytest.approx(0.25, abs=0.01)
     assert dropped.mean() == pytest.approx(1, abs=0.01)
@@ -53,18 +84,27 @@ def test_dropout_keeps_the_mean():
 
 
 @pytest.mark.parametrize("kind", CHARACTER_ENCODERS)
-def test_a_spelling_does_not_depend_on_padding(kind):
+def test_a_spelling_does_not_depend_on_other_words(kind):
     encoder = CHARACTER_ENCODERS[kind](input_width=4, width=6)
-    words = [torch.tensor([ord(c) for c in word]) for word in ("東京都", "Ω😀abcde", "x")]
-    alone = [encoder(word[None], torch.tensor([len(word)]))[0] for word in words]
-    assert_close(encoder(pad_sequence(words, batch_first=True), LENGTHS), torch.stack(alone))
+    alone = [encoder(word, torch.tensor([len(word)])) for word in WORDS]
+    assert_close(encoder(torch.cat(WORDS), LENGTHS), torch.cat(alone))
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float64])
+def test_the_character_cnn_equals_a_pooled_convolution(dtype):
+    ours = CHARACTER_ENCODERS["cnn"](input_width=4, width=6).to(dtype)
+    kernel = ours.filters.weight.view(6, 3, 4).transpose(1, 2)
+    expected = [
+        nn.functional.conv1d(
+            ours.table(word % (N_ROWS - 1) + 1).T, kernel, ours.filters.bias, padding=1
+        )
+        for word in WORDS
+    ]
+    assert_close(ours(torch.cat(WORDS), LENGTHS), torch.stack([e.amax(dim=1) for e in expected]))
 
 
 @given(st.lists(st.integers(1, 600), max_size=80))
-def test_batches_cover_everything_within_the_budgets(lengths):
+def test_batches_cover_everything_within_the_budget(lengths):
     batches = list(batch_by_length(lengths))
     assert sorted(i for batch in batches for i in batch) == list(range(len(lengths)))
-    for batch in batches:
-        size = len(batch) * max(lengths[i] for i in batch)
-        assert size <= TOKEN_BUDGET
-        assert size - sum(lengths[i] for i in batch) <= PADDING_BUDGET
+    assert all(len(batch) * max(lengths[i] for i in batch) <= TOKEN_BUDGET for batch in batches)

@@ -18,9 +18,13 @@ class AnchorDetector(nn.Module):
             self.output.bias[n_slots:] = INITIAL_LABEL_BIAS
 
     def forward(self, vectors: Tensor) -> Tensor:
-        """Eq. 2 and 3: (..., width) to log-probabilities, (..., n_classes, n_slots)."""
-        scores = self.output(torch.relu(self.hidden(vectors)))
-        return scores.unflatten(-1, (-1, self.n_slots)).log_softmax(dim=-2)
+        """Eq. 2 and 3: (n_tokens, width) to log-probabilities, (n_classes, n_slots, n_tokens).
+
+        With the tokens last, the softmax over a few classes is vectorized.
+        """
+        hidden = self.hidden(vectors).relu_()
+        scores = torch.addmm(self.output.bias[:, None], self.output.weight, hidden.T)
+        return scores.view(-1, self.n_slots, len(vectors)).log_softmax(dim=0)
 
     @torch.no_grad()
     def resize(self, n_labels: int) -> None:

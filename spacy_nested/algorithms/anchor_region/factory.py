@@ -23,7 +23,7 @@ def build_anchor_region(
     tok2vec: Any,
     encoder: BiLSTMSettings | None = None,
     region_encoder: BiLSTMSettings | None = None,
-    hidden_width: int = 128,
+    hidden_width: int = 64,
     conv_window: int = 1,
     n_slots: int = 4,
     distance_bias: bool = True,

@@ -3,13 +3,16 @@
 from collections.abc import Sequence
 from functools import partial
 
+import numpy
 import torch
 from torch import Tensor
 
 from ...mentions import Mention, Prediction
 from ...nn.head import Head
-from ...nn.padding import length_mask
+from ...nn.padding import locate, starts_of, take
+from ...nn.recurrence import is_compiled_for
 from .bags import make_bags
+from .compiled import find_candidates
 from .detector import NIL, AnchorDetector
 from .loss import bag_loss, margin_loss, softmax_loss
 from .regions import Anchors, RegionRecognizer
@@ -65,25 +68,26 @@ class AnchorRegionHead(Head):
         return [bag.mention for bag in make_bags(short, self.n_slots)]
 
     def loss(self, vectors: Tensor, lengths: Tensor, gold: Sequence[Sequence[Mention]]) -> Tensor:
-        log_probs = self.detector(vectors[..., : self.anchor_width])
-        nil_log_probs = log_probs[:, :, NIL]
-        # A token outside every mention is a bag of its own, with type NIL and weight 1.
-        outside = length_mask(lengths, vectors.shape[1])[..., None].repeat(1, 1, self.n_slots)
+        log_probs = self.detector(vectors[:, : self.anchor_width])
+        nil_log_probs = log_probs[NIL]
         members = self._list_members(gold)
         if not members:
-            return -(nil_log_probs * outside).sum()
+            return -nil_log_probs.sum()
 
-        columns = torch.tensor(members, device=vectors.device).unbind(dim=1)
+        columns = torch.as_tensor(numpy.array(members), device=vectors.device).unbind(dim=1)
         segments, tokens, slots, bags, starts, ends, labels = columns
+        rows = starts_of(lengths)[segments] + tokens
+        # A token outside every mention is a bag of its own, with type NIL and weight 1.
+        outside = torch.ones_like(nil_log_probs)
+        outside[slots, rows] = 0
         anchors = Anchors(segments, tokens, slots)
-        outside[segments, tokens, slots] = False
-        left, right = self.regions(vectors[..., -self.region_width :], lengths, anchors)
+        left, right = self.regions(vectors[:, -self.region_width :], lengths, anchors)
         boundary_loss = (
             softmax_loss if self.margin is None else partial(margin_loss, margin=self.margin)
         )
         return -(nil_log_probs * outside).sum() + bag_loss(
-            type_log_probs=log_probs[segments, tokens, labels + 1, slots],
-            nil_log_probs=nil_log_probs[segments, tokens, slots],
+            type_log_probs=log_probs[labels + 1, slots, rows],
+            nil_log_probs=nil_log_probs[slots, rows],
             region_losses=boundary_loss(left, starts) + boundary_loss(right, ends - 1),
             bags=bags,
             alpha=self.alpha,
@@ -92,22 +96,30 @@ class AnchorRegionHead(Head):
     def decode(
         self, vectors: Tensor, lengths: Tensor, *, threshold: float
     ) -> list[list[Prediction]]:
-        anchors, labels, scores = self._detect(vectors, lengths, threshold)
-        found: list[dict[Mention, Prediction]] = [{} for _ in range(len(lengths))]
-        if len(labels):
-            left, right = self.regions(vectors[..., -self.region_width :], lengths, anchors)
-            firsts, lasts = self.regions.best_regions(left, right)
-            if self.margin is None:
-                scores = scores * left.softmax(dim=1).gather(1, firsts[:, None])[:, 0]
-                scores = scores * right.softmax(dim=1).gather(1, lasts[:, None])[:, 0]
-            rows = torch.stack([anchors.segments, anchors.tokens, firsts, lasts + 1, labels], dim=1)
-            # Of several anchors that yield one mention, the most confident comes last and stays.
-            for score, row in sorted(zip(scores.tolist(), rows.tolist(), strict=True)):
-                if score >= threshold:
-                    segment, anchor, *fields = row
-                    mention = Mention(*fields)
-                    found[segment][mention] = Prediction(*mention, score, anchor)
-        return [list(predictions.values()) for predictions in found]
+        min_anchor = max(threshold, MIN_ANCHOR_PROBABILITY)
+        if is_compiled_for(vectors) and self.margin is None and self.max_length is None:
+            scores, rows = find_candidates(
+                self.detector,
+                self.regions,
+                (vectors[:, : self.anchor_width], vectors[:, -self.region_width :]),
+                lengths,
+                min_anchor=min_anchor,
+                threshold=threshold,
+            )
+        else:
+            scores, rows = self._find_candidates(vectors, lengths, min_anchor)
+        # Of several anchors that yield one mention, the most confident comes last and stays.
+        best = {
+            (segment, start, end, label): (score, anchor)
+            for score, (segment, start, end, label, anchor) in sorted(
+                zip(scores, rows, strict=True)
+            )
+            if score >= threshold
+        }
+        found: list[list[Prediction]] = [[] for _ in range(len(lengths))]
+        for (segment, start, end, label), (score, anchor) in best.items():
+            found[segment].append(Prediction(start, end, label, score, anchor))
+        return found
 
     def resize(self, n_labels: int) -> None:
         self.detector.resize(n_labels)
@@ -121,15 +133,32 @@ class AnchorRegionHead(Head):
             for token in bag.tokens
         ]
 
+    def _find_candidates(
+        self, vectors: Tensor, lengths: Tensor, min_anchor: float
+    ) -> tuple[list[float], list[list[int]]]:
+        """Each anchor's score, and its (segment, start, end, label, anchor)."""
+        anchors, labels, scores = self._detect(vectors, lengths, min_anchor)
+        if not len(labels):
+            return [], []
+        left, right = self.regions(vectors[:, -self.region_width :], lengths, anchors)
+        firsts, lasts = self.regions.best_regions(left, right)
+        if self.margin is None:
+            scores = scores * left.softmax(dim=1).gather(1, firsts[:, None])[:, 0]
+            scores = scores * right.softmax(dim=1).gather(1, lasts[:, None])[:, 0]
+        rows = torch.stack([anchors.segments, firsts, lasts + 1, labels, anchors.tokens], dim=1)
+        return scores.tolist(), rows.tolist()
+
     def _detect(
-        self, vectors: Tensor, lengths: Tensor, threshold: float
+        self, vectors: Tensor, lengths: Tensor, min_anchor: float
     ) -> tuple[Anchors, Tensor, Tensor]:
         """The anchors that could reach the threshold, with their labels and P(type)."""
-        probs = self.detector(vectors[..., : self.anchor_width]).exp()
-        best, labels = probs[:, :, NIL + 1 :].max(dim=2)
-        detected = best >= max(threshold, MIN_ANCHOR_PROBABILITY)
+        probs = self.detector(vectors[:, : self.anchor_width]).exp_()
+        best = probs[NIL + 1 :].amax(dim=0)
+        detected = best >= min_anchor
         if self.margin is not None:
             # The paper's rule: a token is an anchor if its best class is not NIL.
-            detected &= best > probs[:, :, NIL]
-        detected &= length_mask(lengths, vectors.shape[1])[..., None]
-        return Anchors(*detected.nonzero(as_tuple=True)), labels[detected], best[detected]
+            detected &= best > probs[NIL]
+        rows, slots = detected.T.nonzero(as_tuple=True)
+        scores, labels = probs[NIL + 1 :, slots, rows].max(dim=0)
+        segments, tokens = (take(places, rows) for places in locate(lengths))
+        return Anchors(segments, tokens, slots), labels, scores

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from ...nn.blocks import Convolution
-from ...nn.padding import pad, take
+from ...nn.padding import locate, starts_of, take
 
 # Distances from 2 ** (N_DISTANCES / 2) tokens on share the last bucket.
 N_DISTANCES = 16
@@ -16,7 +16,7 @@ class Anchors(NamedTuple):
     """Each is (n_anchors,). They are sorted by segment."""
 
     segments: Tensor
-    tokens: Tensor
+    tokens: Tensor  # from the segment's start
     slots: Tensor
 
 
@@ -42,21 +42,30 @@ class RegionRecognizer(nn.Module):
     def forward(self, vectors: Tensor, lengths: Tensor, anchors: Anchors) -> tuple[Tensor, Tensor]:
         """Each token's score as the first and as the last token of each anchor's mention.
 
-        Both are (n_anchors, n_tokens), and -inf where that boundary cannot be. Eq. 5's tanh is
-        left out, as in the authors' code, because it saturates and stops learning. Without it
-        the bias b shifts all of an anchor's scores alike, so that is left out too.
+        Both are (n_anchors, longest segment), and -inf where that boundary cannot be. Eq. 5's
+        tanh is left out, as in the authors' code, because it saturates and stops learning.
+        Without it the bias b shifts all of an anchor's scores alike, so that is left out too.
         """
-        n_tokens = vectors.shape[1]
-        states = take(vectors.flatten(0, 1), anchors.segments * n_tokens + anchors.tokens)
-        scores = self._point(vectors, self._for_slots(self.pointers, states, anchors), anchors)
+        starts = starts_of(lengths)
+        states = take(vectors, starts[anchors.segments] + anchors.tokens)
+        pointers = self._for_slots(self.pointers, states, anchors.slots)
+        positions = torch.arange(int(lengths[anchors.segments].max()), device=vectors.device)
 
-        positions = torch.arange(n_tokens, device=vectors.device)
+        # Segments with anchors, each with its tokens and its anchors padded.
+        segments, counts = anchors.segments.unique_consecutive(return_counts=True)
+        tokens = (starts[segments, None] + positions).clamp(max=len(vectors) - 1)
+        features = take(self.convolution(vectors, lengths).tanh_(), tokens)  # Eq. 4
+        groups, ranks = locate(counts)
+        places = groups * int(counts.max()) + ranks
+        grouped = pointers.new_zeros(len(segments) * int(counts.max()), *pointers.shape[1:])
+        grouped = grouped.index_copy(0, places, pointers).view(len(segments), -1, features.shape[2])
+        scores = take((grouped @ features.transpose(1, 2)).view(-1, 2, len(positions)), places)
+
         offsets = positions - anchors.tokens[:, None]
         if self.distances is not None:
-            buckets = (2 * torch.log2(positions + 1.0) + 1e-3).long().clamp(max=N_DISTANCES - 1)
-            biases = self._for_slots(self.distances, states, anchors)
-            scores = scores + biases.gather(2, buckets[offsets.abs()][:, None].expand(-1, 2, -1))
-
+            buckets = take(distance_buckets(positions), offsets.abs())
+            biases = self._for_slots(self.distances, states, anchors.slots)
+            scores = scores + biases.gather(2, buckets[:, None].expand(-1, 2, -1))
         barred = positions >= lengths[anchors.segments, None]
         if self.max_length is not None:
             barred |= offsets.abs() >= self.max_length
@@ -77,21 +86,18 @@ class RegionRecognizer(nn.Module):
         firsts = (left + best_so_far[:, reach]).argmax(dim=1)
         return firsts, where.gather(1, reach[firsts, None])[:, 0]
 
-    def _for_slots(self, layer: nn.Linear, states: Tensor, anchors: Anchors) -> Tensor:
+    def _for_slots(self, layer: nn.Linear, states: Tensor, slots: Tensor) -> Tensor:
         """The part of the layer's output for each anchor's slot: (n_anchors, 2, width)."""
-        outputs = layer(states).view(len(states) * self.n_slots, 2, -1)
-        rows = torch.arange(len(states), device=states.device) * self.n_slots + anchors.slots
-        return take(outputs, rows)
+        size = layer.out_features // self.n_slots
+        outputs = nn.functional.linear(states, layer.weight[:size], layer.bias[:size])
+        # Nearly all anchors are in the first slot.
+        (later,) = slots.nonzero(as_tuple=True)
+        if len(later):
+            rows = torch.arange(len(later), device=later.device) * self.n_slots
+            all_slots = layer(take(states, later)).view(-1, size)
+            outputs = outputs.index_copy(0, later, take(all_slots, rows + slots[later]))
+        return outputs.view(len(states), 2, -1)
 
-    def _point(self, vectors: Tensor, queries: Tensor, anchors: Anchors) -> Tensor:
-        """Eq. 4 and 5, in the segments that have anchors: (n_anchors, 2, n_tokens)."""
-        segments, groups, counts = anchors.segments.unique_consecutive(
-            return_inverse=True, return_counts=True
-        )
-        features = torch.tanh(self.convolution(take(vectors, segments))).transpose(1, 2)
-        grouped = pad(queries.flatten(1), counts)
-        scores = grouped.view(len(segments), -1, features.shape[1]) @ features
-        ranks = (
-            torch.arange(len(groups), device=groups.device) - (counts.cumsum(0) - counts)[groups]
-        )
-        return take(scores.view(-1, 2, vectors.shape[1]), groups * grouped.shape[1] + ranks)
+
+def distance_buckets(distances: Tensor) -> Tensor:
+    return (2 * torch.log2(distances + 1.0) + 1e-3).long().clamp(max=N_DISTANCES - 1)

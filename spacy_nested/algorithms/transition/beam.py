@@ -5,6 +5,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
+from ...nn.padding import starts_of
 from .parser import Parser
 from .states import EMPTY, Stacks, Store
 from .system import SHIFT, System
@@ -25,7 +26,8 @@ def search(
     """
     device = vectors.device
     buffers, leaves = parser.buffer(vectors, lengths)
-    memory = _Memory(parser, system, device)
+    firsts = starts_of(lengths + 1)
+    memory = _Memory(parser, system, vectors)
     best = torch.zeros_like(lengths)
     # One row for each unfinished segment, one column for each of its hypotheses.
     segments = torch.arange(len(lengths), device=device)
@@ -37,9 +39,9 @@ def search(
     while len(segments):
         owners = segments.repeat_interleave(tops.shape[1])
         tops, histories = tops.flatten(), histories.flatten(0, 1)
-        fronts = memory.stacks[tops].end.clamp(max=lengths[owners])
+        fronts = firsts[owners] + memory.stacks[tops].end.clamp(max=lengths[owners])
         log_probs = parser.classifier(
-            buffers[owners, fronts],
+            buffers[fronts],
             memory.states[tops][:, : parser.stack.width],
             histories[:, : parser.history.width],
             memory.stacks.choices(tops, lengths[owners]),
@@ -48,7 +50,7 @@ def search(
         previous.append(tops[parents])
         actions_taken.append(actions)
         log_probs_taken.append(log_probs[parents, actions])
-        shifted = leaves[owners[parents], fronts[parents]]
+        shifted = leaves[fronts[parents]]
         tops = memory.push(tops[parents], actions, shifted).view_as(totals)
         histories = parser.history(actions, histories[parents]).unflatten(0, totals.shape)
 
@@ -78,11 +80,11 @@ def _choose(totals: Tensor, log_probs: Tensor, beam_width: int) -> tuple[Tensor,
 class _Memory:
     """Each node's place in its stack, its vector, and the Stack-LSTM's state, in equal rows."""
 
-    def __init__(self, parser: Parser, system: System, device: torch.device) -> None:
+    def __init__(self, parser: Parser, system: System, like: Tensor) -> None:
         self._parser = parser
-        self.stacks = Stacks(system, device)
-        self.vectors = Store(torch.zeros(parser.stack.width, device=device))
-        self.states = Store(torch.zeros(2 * parser.stack.width, device=device))
+        self.stacks = Stacks(system, like.device)
+        self.vectors = Store(like.new_zeros(parser.stack.width))
+        self.states = Store(like.new_zeros(2 * parser.stack.width))
 
     def push(self, tops: Tensor, actions: Tensor, vectors: Tensor) -> Tensor:
         """The states after the actions. `vectors` are the leaves that a SHIFT would push."""

@@ -26,7 +26,7 @@ def build_transition(
     stack_width: int = 64,
     action_width: int = 20,
     history_width: int = 32,
-    hidden_width: int = 128,
+    hidden_width: int = 64,
     composition_tanh: bool = True,
     labels_per_span: int = 4,
     window: int = 256,

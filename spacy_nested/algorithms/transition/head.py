@@ -9,7 +9,9 @@ from torch import Tensor
 
 from ...mentions import Mention, Prediction
 from ...nn.head import Head
+from ...nn.recurrence import is_compiled_for
 from .beam import Step, search
+from .greedy import decode_greedily
 from .parser import Parser
 from .system import EMPTY, SHIFT, System, apply
 from .trace import trace_gold
@@ -37,6 +39,8 @@ class TransitionHead(Head):
     def decode(
         self, vectors: Tensor, lengths: Tensor, *, threshold: float, beam_width: int
     ) -> list[list[Prediction]]:
+        if beam_width == 1 and is_compiled_for(vectors):
+            return decode_greedily(self.parser, self.system, vectors, lengths, threshold=threshold)
         sequences = search(self.parser, self.system, vectors, lengths, beam_width=beam_width)
         return [[p for p in score_mentions(steps) if p.score >= threshold] for steps in sequences]
 

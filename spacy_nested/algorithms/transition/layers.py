@@ -3,7 +3,8 @@
 import torch
 from torch import Tensor, nn
 
-from ...nn.padding import pad, reverse, take
+from ...nn.bilstm import run_lstms
+from ...nn.padding import starts_of, take
 from .system import ACTIONS_PER_LABEL, ANY_LABEL, SHIFT
 
 # An added label starts as this much less likely than SHIFT, so that old predictions stand.
@@ -21,15 +22,15 @@ class Buffer(nn.Module):
         self.output_width = lstm_width or width
 
     def forward(self, vectors: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
-        """Eq. 4's states and Eq. 9's leaves, $ included: (n_segments, n_tokens + 1, ...)."""
-        is_end = torch.arange(vectors.shape[1] + 1, device=vectors.device) == lengths[:, None]
-        words = torch.where(
-            is_end[..., None], self.terminal, nn.functional.pad(vectors, (0, 0, 0, 1))
-        )
+        """Eq. 4's states and Eq. 9's leaves, with a row for $ after each segment."""
+        rows = torch.full((len(vectors) + len(lengths),), len(vectors), device=vectors.device)
+        tokens = torch.arange(len(vectors), device=vectors.device)
+        rows[tokens + torch.repeat_interleave(lengths)] = tokens
+        words = take(torch.cat([vectors, self.terminal[None]]), rows)
         if self.lstm is None:
             return words, self.leaf(words)
-        states = reverse(self.lstm(reverse(words, lengths + 1))[0], lengths + 1)
-        return states, self.leaf(torch.cat([words, states], dim=-1))
+        states = run_lstms([self.lstm], [True], words, lengths + 1)
+        return states, self.leaf(torch.cat([words, states], dim=1))
 
 
 class History(nn.Module):
@@ -49,11 +50,8 @@ class History(nn.Module):
     def over_sequences(self, actions: Tensor, segments: Tensor) -> Tensor:
         """The output before each of (n_steps,) actions, which are grouped by segment."""
         counts = segments.bincount()
-        outputs, _ = self.lstm(pad(take(self.table, actions), counts))
-        before = nn.functional.pad(outputs, (0, 0, 1, 0))
-        steps = torch.arange(len(actions), device=actions.device)
-        steps = steps - (counts.cumsum(0) - counts)[segments]
-        return take(before.flatten(0, 1), segments * before.shape[1] + steps)
+        outputs = run_lstms([self.lstm], [False], take(self.table, actions), counts)
+        return outputs.roll(1, dims=0).index_fill(0, starts_of(counts), 0)
 
     @torch.no_grad()
     def resize(self, n_actions: int) -> None:

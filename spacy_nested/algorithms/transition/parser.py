@@ -2,7 +2,7 @@
 
 from torch import Tensor, nn
 
-from ...nn.padding import take
+from ...nn.padding import starts_of, take
 from .layers import Buffer, Classifier, History
 from .stack_lstm import Composition, StackLSTM, with_nothing
 from .trace import Trace
@@ -37,13 +37,13 @@ class Parser(nn.Module):
     def forward(self, vectors: Tensor, lengths: Tensor, trace: Trace) -> Tensor:
         """The log-probability of each step's action, (n_steps,)."""
         buffers, leaves = self.buffer(vectors, lengths)
-        fronts = trace.segments * buffers.shape[1] + trace.positions
+        fronts = starts_of(lengths + 1)[trace.segments] + trace.positions
         nodes = self.composition.over_trees(
-            take(leaves.flatten(0, 1), fronts), trace.actions, trace.children, trace.depths
+            take(leaves, fronts), trace.actions, trace.children, trace.depths
         )
-        stacks = self.stack.over_trees(nodes, trace.belows, trace.heights)[:, : self.stack.width]
+        stacks = self.stack.over_trees(nodes, trace.belows, trace.heights)
         log_probs = self.classifier(
-            take(buffers.flatten(0, 1), fronts),
+            take(buffers, fronts),
             take(with_nothing(stacks), trace.tops + 1),
             self.history.over_sequences(trace.actions, trace.segments),
             trace.choices,

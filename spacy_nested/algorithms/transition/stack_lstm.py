@@ -7,12 +7,13 @@ which keeps the cost of the gradient linear.
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
 
 from ...nn.padding import take
+from ...nn.recurrence import Recurrence, Schedule, is_compiled_for
 
 NOTHING = -1  # as a node's index
 
@@ -69,6 +70,9 @@ class Composition(nn.Module):
         children: (n_nodes, 2), the left and right child or NOTHING.
         depths: (n_nodes,), the distance from the node's root.
         """
+        if is_compiled_for(leaves):
+            tree = actions.contiguous().numpy(), children.numpy()
+            return _CompiledTrees.apply(leaves, self.weight, self.bias, tree, self.tanh)
         levels = Levels.of(depths)
         parts = zip(*map(levels.split, (leaves, actions, levels.places[children])), strict=True)
         done: list[Tensor] = []
@@ -89,6 +93,33 @@ class Composition(nn.Module):
         self.bias = nn.Parameter(torch.cat([self.bias, self.bias.new_zeros(n_new, width)]))
 
 
+class _CompiledTrees(torch.autograd.Function):
+    """`Composition.over_trees` on a CPU, where a loop can cheaply choose each node's matrix."""
+
+    @staticmethod
+    def forward(
+        ctx: Any, leaves: Tensor, weight: Tensor, bias: Tensor, tree: tuple, tanh: bool
+    ) -> Tensor:
+        from .kernels import compose_trees
+
+        nodes = leaves.clone(memory_format=torch.contiguous_format)
+        compose_trees(nodes.numpy(), *tree, weight.detach().numpy(), bias.detach().numpy(), tanh)
+        ctx.save_for_backward(nodes, weight, bias)
+        ctx.tree, ctx.tanh = tree, tanh
+        return nodes
+
+    @staticmethod
+    def backward(ctx: Any, d_nodes: Tensor) -> tuple[Tensor | None, ...]:
+        from .kernels import compose_trees_backward
+
+        nodes, weight, bias = (tensor.detach() for tensor in ctx.saved_tensors)
+        d_nodes = d_nodes.clone(memory_format=torch.contiguous_format)
+        gradients = d_nodes, torch.zeros_like(weight), torch.zeros_like(bias)
+        arrays = (gradient.numpy() for gradient in gradients)
+        compose_trees_backward(nodes.numpy(), *ctx.tree, weight.numpy(), ctx.tanh, *arrays)
+        return *gradients, None, None
+
+
 class StackLSTM(nn.Module):
     """A stack's state is its output and its memory, side by side. The empty stack's is zero."""
 
@@ -102,14 +133,17 @@ class StackLSTM(nn.Module):
         return torch.cat(self.cell(nodes, states.chunk(2, dim=1)), dim=1)
 
     def over_trees(self, nodes: Tensor, belows: Tensor, heights: Tensor) -> Tensor:
-        """The state of the stack that each node tops, (n_nodes, 2 * width).
+        """The output of the stack that each node tops, (n_nodes, width).
 
         belows: (n_nodes,), the node that it was pushed on, or NOTHING.
         heights: (n_nodes,), how many nodes lie under it.
         """
+        if is_compiled_for(nodes):
+            schedule = Schedule.of_trees(belows.numpy(), heights.numpy())
+            return Recurrence([self.cell], nodes)(schedule)
         levels = Levels.of(heights)
         places = (levels.places[belows] - 1).clamp(min=0)
         done = [nodes.new_zeros(1, 2 * self.width)]
         for vectors, below in zip(levels.split(nodes), levels.split(places), strict=True):
             done.append(self(vectors, take(done[-1], below)))
-        return levels.join(done[1:])
+        return levels.join(done[1:])[:, : self.width]

@@ -11,12 +11,16 @@ from torch.testing import assert_close
 from spacy_nested.algorithms.anchor_region.bags import make_bags
 from spacy_nested.algorithms.anchor_region.head import AnchorRegionHead
 from spacy_nested.mentions import Mention
-from spacy_nested.nn.padding import pad
 
 from ...helpers import mention_sets
 
 LENGTHS = torch.tensor([4, 10, 1])
-VARIANTS = [{}, {"margin": 0.75, "distance_bias": False}, {"max_length": 3, "region_width": 2}]
+VARIANTS = [
+    {},
+    {"conv_window": 2, "distance_bias": False, "region_width": 2},
+    {"margin": 0.75, "distance_bias": False},
+    {"max_length": 3, "region_width": 2},
+]
 
 
 def make_head(**settings):
@@ -32,7 +36,7 @@ def make_head(**settings):
 def slow_boundaries(head, vectors, anchor, slot):
     """For each side, the possible boundaries and their scores."""
     regions, states = head.regions, vectors[:, -head.region_width :]
-    features = torch.tanh(regions.convolution(states[None])[0])
+    features = torch.tanh(regions.convolution(states, torch.tensor([len(states)])))
     near = [j for j in range(len(states)) if abs(j - anchor) < (head.max_length or 99)]
     for side, options in enumerate(
         ([j for j in near if j <= anchor], [j for j in near if j >= anchor])
@@ -45,7 +49,7 @@ def slow_boundaries(head, vectors, anchor, slot):
 
 
 def slow_loss(head, vectors, mentions):
-    log_probs = head.detector(vectors[:, : head.anchor_width])
+    log_probs = head.detector(vectors[:, : head.anchor_width]).permute(2, 0, 1)
     bag_of = {(i, bag.slot): bag for bag in make_bags(mentions, 2) for i in bag.tokens}
     total = 0
     for i, slot in product(range(len(vectors)), range(2)):
@@ -69,7 +73,7 @@ def slow_loss(head, vectors, mentions):
 
 
 def slow_decode(head, vectors, threshold):
-    probs = head.detector(vectors[:, : head.anchor_width]).exp()
+    probs = head.detector(vectors[:, : head.anchor_width]).permute(2, 0, 1).exp()
     found = {}
     for i, slot in product(range(len(vectors)), range(2)):
         label = int(probs[i, 1:, slot].argmax())
@@ -97,7 +101,7 @@ def test_loss_and_gradients(variant, first, second):
     head = make_head(**variant)
     gold = [head.representable(first, 4), head.representable(second, 10), []]
     flat = torch.randn(15, 6, requires_grad=True)
-    fast = head.loss(pad(flat, LENGTHS), LENGTHS, gold)
+    fast = head.loss(flat, LENGTHS, gold)
     slow = sum(slow_loss(head, *pair) for pair in zip(flat.split([4, 10, 1]), gold, strict=True))
     assert_close(fast, slow)
     inputs = [flat, *head.parameters()]
@@ -107,11 +111,12 @@ def test_loss_and_gradients(variant, first, second):
 
 @pytest.mark.parametrize("variant", VARIANTS)
 @pytest.mark.parametrize("threshold", [0.01, 0.3])
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float64], ids=["compiled", "plain"])
 @torch.no_grad()
-def test_decoding(variant, threshold):
-    head = make_head(**variant)
-    flat = torch.randn(15, 6)
-    batched = head.decode(pad(flat, LENGTHS), LENGTHS, threshold=threshold)
+def test_decoding(variant, threshold, dtype):
+    head = make_head(**variant).to(dtype)
+    flat = torch.randn(15, 6).to(dtype)
+    batched = head.decode(flat, LENGTHS, threshold=threshold)
     assert any(batched)
     for vectors, predictions in zip(flat.split([4, 10, 1]), batched, strict=True):
         expected = slow_decode(head, vectors, threshold)
@@ -122,13 +127,13 @@ def test_decoding(variant, threshold):
 
 @torch.no_grad()
 def test_boundaries_are_scored_only_for_detected_anchors():
-    head = make_head()
-    vectors, lengths = torch.randn(1, 50, 6), torch.tensor([50])
+    head = make_head().double()
+    vectors, lengths = torch.randn(50, 6).double(), torch.tensor([50])
     calls = []
     head.regions.register_forward_hook(lambda _, __, scores: calls.append(len(scores[0])))
     head.decode(vectors, lengths, threshold=0.7)
     head.decode(vectors, lengths, threshold=1.1)
-    n_detected = int((head.detector(vectors)[:, :, 1:].exp() >= 0.7).sum())
+    n_detected = int((head.detector(vectors)[1:].exp() >= 0.7).sum())
     assert calls == [n_detected]
     assert 0 < n_detected < 100
 

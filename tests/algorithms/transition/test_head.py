@@ -3,6 +3,7 @@
 import pytest
 import torch
 from hypothesis import given, settings
+from hypothesis import strategies as st
 from torch.testing import assert_close
 
 from spacy_nested.algorithms.transition.beam import Step, search
@@ -17,7 +18,6 @@ from spacy_nested.algorithms.transition.system import (
     split_action,
 )
 from spacy_nested.mentions import Mention
-from spacy_nested.nn.padding import pad
 
 from ...helpers import mention_sets
 from .test_system import all_sequences, legal
@@ -60,10 +60,10 @@ def slow_log_probs(head, vectors, prefix):
         stack.append(node)
         state = apply(state, action)
 
-    memory = torch.zeros(width), torch.zeros(width)
+    memory = vectors.new_zeros(width), vectors.new_zeros(width)
     for node in stack:
         memory = parser.stack.cell(node, memory)
-    history = torch.zeros(parser.history.width)
+    history = vectors.new_zeros(parser.history.width)
     if prefix:
         history = parser.history.lstm(parser.history.table[list(prefix)])[0][-1]
     features = torch.cat([buffer(state.end), memory[0], history])
@@ -95,13 +95,14 @@ def slow_search(head, vectors, beam_width):
 
 
 @pytest.mark.parametrize("variant", [PAPER, DEFAULT])
-@settings(max_examples=12)
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float64], ids=["compiled", "plain"])
+@settings(max_examples=10)
 @given(mention_sets(length=4), mention_sets(length=10))
-def test_loss_and_gradients(variant, first, second):
-    head = make_head(variant)
+def test_loss_and_gradients(variant, dtype, first, second):
+    head = make_head(variant).to(dtype)
     gold = [head.representable(first, 4), head.representable(second, 10), []]
-    flat = torch.randn(15, 6, requires_grad=True)
-    fast = head.loss(pad(flat, LENGTHS), LENGTHS, gold)
+    flat = torch.randn(15, 6, dtype=dtype, requires_grad=True)
+    fast = head.loss(flat, LENGTHS, gold)
     slow = -sum(
         slow_score(head, vectors, oracle(mentions, len(vectors)))
         for vectors, mentions in zip(flat.split(SIZES), gold, strict=True)
@@ -118,14 +119,28 @@ def test_loss_and_gradients(variant, first, second):
 def test_search(variant, beam_width):
     head = make_head(variant)
     flat = torch.randn(15, 6)
-    padded = pad(flat, LENGTHS)
-    sequences = search(head.parser, head.system, padded, LENGTHS, beam_width=beam_width)
-    decoded = head.decode(padded, LENGTHS, threshold=0.0, beam_width=beam_width)
+    sequences = search(head.parser, head.system, flat, LENGTHS, beam_width=beam_width)
+    decoded = head.decode(flat, LENGTHS, threshold=0.0, beam_width=beam_width)
     assert any(decoded)
     for vectors, steps, predictions in zip(flat.split(SIZES), sequences, decoded, strict=True):
         total, actions = slow_search(head, vectors, beam_width)
         assert sum(step.log_prob for step in steps) == pytest.approx(total, abs=1e-4)
         assert [p[:3] for p in predictions] == list(replay(actions))
+
+
+@pytest.mark.parametrize("variant", [PAPER, DEFAULT])
+@settings(max_examples=25)
+@given(st.lists(st.integers(1, 40), min_size=1, max_size=8), st.integers(1, 5), st.floats(-2, 4))
+@torch.no_grad()
+def test_the_compiled_greedy_loop_equals_the_lock_step_search(variant, sizes, n_labels, bias):
+    head = make_head(variant, n_labels)
+    head.parser.classifier.output.bias[SHIFT] += bias
+    vectors, lengths = torch.randn(sum(sizes), 6), torch.tensor(sizes)
+    compiled = head.decode(vectors, lengths, threshold=0.0, beam_width=1)
+    plain = head.double().decode(vectors.double(), lengths, threshold=0.0, beam_width=1)
+    for found, expected in zip(compiled, plain, strict=True):
+        assert [p[:3] for p in found] == [p[:3] for p in expected]
+        assert [p.score for p in found] == pytest.approx([p.score for p in expected], abs=1e-4)
 
 
 @torch.no_grad()
@@ -134,7 +149,7 @@ def test_a_wide_beam_finds_the_likeliest_of_all_sequences():
     vectors = torch.randn(2, 6)
     scores = {s: float(slow_score(head, vectors, s)) for s in all_sequences(head.system, 2)}
     assert torch.tensor(list(scores.values())).exp().sum() == pytest.approx(1)
-    (found,) = head.decode(vectors[None], torch.tensor([2]), threshold=0.0, beam_width=100)
+    (found,) = head.decode(vectors, torch.tensor([2]), threshold=0.0, beam_width=100)
     assert [p[:3] for p in found] == list(replay(max(scores, key=scores.get)))
 
 
@@ -145,10 +160,10 @@ def test_a_score_covers_the_actions_that_build_the_mention():
     assert scores == pytest.approx([0.8, 0.9 * 0.8 * 0.5])
 
 
-def test_the_gradients_work_is_linear_in_the_length():
+def test_the_plain_gradients_work_is_linear_in_the_length():
     def floats_in_backward(length):
-        head, total = make_head(DEFAULT), 0
-        vectors = torch.randn(1, length, 6, requires_grad=True)
+        head, total = make_head(DEFAULT).double(), 0
+        vectors = torch.randn(length, 6, dtype=torch.float64, requires_grad=True)
         loss = head.loss(vectors, torch.tensor([length]), [[Mention(0, length // 2, 0)]])
 
         def count(gradients, _):

@@ -20,10 +20,9 @@ from spacy_nested.algorithms.transition.system import (
     oracle,
     replay,
 )
-from spacy_nested.formats.brat import read_brat
 from spacy_nested.mentions import Mention
 
-from ...helpers import mention_sets
+from ...helpers import convert_in_memory, mention_sets
 
 
 def legal(system, state, length):
@@ -126,11 +125,8 @@ def genia_sentences(corpora):
 
 
 def litbank_documents(corpora):
-    """Each stretch between two mention edges is a word, so no tokenizer can lose a mention."""
-    for path in sorted((corpora / "litbank" / "brat").glob("*.ann")):
-        spans = read_brat(path).spans
-        edges = sorted({edge for span in spans for edge in span[:2]})
-        yield len(edges), {(edges.index(a), edges.index(b), label) for a, b, label in spans}
+    for doc in convert_in_memory(corpora / "litbank" / "brat"):
+        yield len(doc), {(span.start, span.end, span.label_) for span in doc.spans["nested"]}
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,54 @@
+"""Decoding on a CPU, with softmax boundaries and no length limit: a compiled loop over anchors.
+
+What every token needs is computed first, for the whole batch, in matrix products.
+"""
+
+import numpy
+import torch
+from torch import Tensor, nn
+
+from ...nn.recurrence import as_arrays
+from .detector import AnchorDetector
+from .regions import RegionRecognizer, distance_buckets
+
+
+def find_candidates(
+    detector: AnchorDetector,
+    regions: RegionRecognizer,
+    vectors: tuple[Tensor, Tensor],
+    lengths: Tensor,
+    *,
+    min_anchor: float,
+    threshold: float,
+) -> tuple[list[float], list[list[int]]]:
+    """Each anchor's score, and its (segment, start, end, label, anchor).
+
+    `vectors` are the detector's and the region recognizer's.
+    """
+    from .kernels import find_mentions
+
+    for_anchors, for_regions = vectors
+    convolution, n_tokens = regions.convolution.linear, len(for_anchors)
+    # (n_tokens, n_parts, hidden_width): what a token adds to each of its neighbours' features.
+    kernels = convolution.weight.view(convolution.out_features, -1, for_regions.shape[1])
+    parts = nn.functional.linear(for_regions, kernels.transpose(0, 1).flatten(0, 1))
+    distances = regions.distances
+    mentions = numpy.empty((n_tokens * detector.n_slots, 5), numpy.int64)
+    scores = numpy.empty(len(mentions))
+    n_found = find_mentions(
+        lengths.numpy(),
+        *as_arrays(detector.output(detector.hidden(for_anchors).relu_()), for_regions),
+        as_arrays(parts.view(n_tokens, -1, convolution.out_features), convolution.bias),
+        as_arrays(regions.pointers.weight, regions.pointers.bias),
+        as_arrays(
+            distances.weight if distances else torch.empty(0, 0),
+            distances.bias if distances else torch.empty(0),
+            distance_buckets(torch.arange(int(lengths.max()))),
+        ),
+        detector.n_slots,
+        float(min_anchor),
+        float(threshold),
+        mentions,
+        scores,
+    )
+    return scores[:n_found].tolist(), mentions[:n_found].tolist()

@@ -1,0 +1,57 @@
+"""Greedy decoding on a CPU: a compiled loop, in place of `beam.search` with a width of 1.
+
+All that depends on a word alone is computed first, for the whole batch, in matrix products.
+"""
+
+import numpy
+import torch
+from torch import Tensor, nn
+
+from ...mentions import Prediction
+from ...nn.recurrence import as_arrays
+from .parser import Parser
+from .system import System
+
+
+def decode_greedily(
+    parser: Parser, system: System, vectors: Tensor, lengths: Tensor, *, threshold: float
+) -> list[list[Prediction]]:
+    from .kernels import parse_greedily
+
+    linear = nn.functional.linear
+    buffers, leaves = parser.buffer(vectors, lengths)
+    classifier, cell, history = parser.classifier, parser.stack.cell, parser.history
+    first_layer = classifier.hidden or classifier.output
+    from_buffer, from_stack, from_history = first_layer.weight.split(
+        [buffers.shape[1], parser.stack.width, history.width], dim=1
+    )
+    stack_bias = cell.bias_ih + cell.bias_hh
+    action_weight, history_weight, *history_biases = history.lstm.parameters()
+    action_gates = linear(history.table, action_weight, torch.add(*history_biases))
+    output = classifier.output.weight[: None if classifier.hidden else 0]
+
+    # A span has at most `labels_per_span` mentions, and n words form under 2n spans.
+    capacity = 2 * len(vectors) * min(system.labels_per_span, system.n_labels)
+    mentions, scores = numpy.empty((capacity, 4), numpy.int64), numpy.empty(capacity)
+    n_found = parse_greedily(
+        lengths.numpy(),
+        as_arrays(
+            linear(buffers, from_buffer, first_layer.bias),
+            leaves,
+            linear(leaves, cell.weight_ih, stack_bias),
+        ),
+        (*as_arrays(parser.composition.weight, parser.composition.bias), parser.composition.tanh),
+        as_arrays(cell.weight_ih.T, cell.weight_hh.T, stack_bias),
+        as_arrays(action_gates, history_weight.T),
+        as_arrays(from_stack.T, from_history.T, output, classifier.output.bias),
+        system.labels_per_span,
+        mentions,
+        scores,
+    )
+    found: list[list[Prediction]] = [[] for _ in range(len(lengths))]
+    for (segment, start, end, label), score in zip(
+        mentions[:n_found].tolist(), scores[:n_found].tolist(), strict=True
+    ):
+        if score >= threshold:
+            found[segment].append(Prediction(start, end, label, score))
+    return found

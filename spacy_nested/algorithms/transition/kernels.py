@@ -1,0 +1,197 @@
+"""The parser's inner loops, compiled. `stack_lstm.py` and `beam.py` have their plain twins."""
+
+import numpy
+from numpy import float32
+
+from ...nn.compiled import Array, add, add_product, copy, kernel, lstm_cell, tanh
+from .system import ACTIONS_PER_LABEL, NO_LABEL, REDUCE, REDUCE_TEMPORARY, SHIFT, UNARY
+
+# The columns of a stack entry. Entry 0 is the empty stack.
+_START, _LABEL, _IS_TEMPORARY, _N_LABELS = range(4)
+
+
+@kernel
+def compose(
+    node: Array, left: Array, right: Array, weight: Array, bias: Array, squash: bool
+) -> None:
+    """Eq. 7 or 8. `left` is empty for UNARY."""
+    copy(node, bias)
+    add_product(node, left, weight)
+    add_product(node, right, weight[len(node) :])
+    if squash:
+        for j in range(len(node)):
+            node[j] = tanh(node[j])
+
+
+@kernel
+def compose_trees(
+    nodes: Array, actions: Array, children: Array, weights: Array, biases: Array, squash: bool
+) -> None:
+    """Overwrite each node that has children, which come before it."""
+    for i in range(len(nodes)):
+        if actions[i] != SHIFT:
+            left, right = children[i]
+            first = nodes[left] if left >= 0 else nodes[i, :0]
+            k = actions[i] - 1
+            compose(nodes[i], first, nodes[right], weights[k], biases[k], squash)
+
+
+@kernel
+def compose_trees_backward(
+    nodes: Array,
+    actions: Array,
+    children: Array,
+    weights: Array,
+    squash: bool,
+    d_nodes: Array,
+    d_weights: Array,
+    d_biases: Array,
+) -> None:
+    """`d_nodes` is left as the gradient of the leaves."""
+    width = nodes.shape[1]
+    for i in range(len(nodes) - 1, -1, -1):
+        if actions[i] == SHIFT:
+            continue
+        k, d_node = actions[i] - 1, d_nodes[i]
+        for j in range(width * squash):
+            d_node[j] *= float32(1) - nodes[i, j] * nodes[i, j]
+        add(d_biases[k], d_node)
+        for side, child in enumerate(children[i]):
+            for row in range(width * (child >= 0)):
+                weight, d_weight = weights[k, side * width + row], d_weights[k, side * width + row]
+                value, total = nodes[child, row], float32(0)
+                for j in range(width):
+                    d_weight[j] += value * d_node[j]
+                    total += weight[j] * d_node[j]
+                d_nodes[child, row] += total
+        d_node[:] = 0
+
+
+@kernel
+def _bar_illegal(scores: Array, stack: Array, top: int, has_words: bool, most_labels: int) -> None:
+    """As `System.choices`, but for the legality of the last SHIFT."""
+    can_build = top > 0 and not stack[top, _IS_TEMPORARY]
+    can_label = can_build and stack[top, _N_LABELS] < most_labels
+    for label in range((len(scores) - 1) // ACTIONS_PER_LABEL):
+        can_reduce = can_build and top > 1
+        if can_reduce and stack[top - 1, _IS_TEMPORARY]:
+            can_reduce = label == stack[top - 1, _LABEL]
+        if not (can_label and label > stack[top, _LABEL]):
+            scores[ACTIONS_PER_LABEL * label + UNARY] = -numpy.inf
+        if not can_reduce:
+            scores[ACTIONS_PER_LABEL * label + REDUCE] = -numpy.inf
+        if not (can_reduce and has_words):
+            scores[ACTIONS_PER_LABEL * label + REDUCE_TEMPORARY] = -numpy.inf
+
+
+@kernel
+def _classify(scores: Array, features: Array, output: Array, bias: Array) -> None:
+    """Without a hidden layer, `output` is empty and the features are the scores."""
+    if not len(output):
+        copy(scores, features)
+    for k in range(len(output)):
+        total, weight = bias[k], output[k]
+        for j in range(len(features)):
+            total += weight[j] * (features[j] if features[j] > 0 else float32(0))
+        scores[k] = total
+
+
+@kernel
+def _best(scores: Array) -> tuple[numpy.int64, float]:
+    """The likeliest action and its log-probability."""
+    best, total = numpy.int64(scores.argmax()), float32(0)
+    for score in scores:
+        if score - scores[best] > -16:
+            total += numpy.exp(score - scores[best])
+    return best, -numpy.log(total)
+
+
+@kernel
+def parse_greedily(
+    lengths: Array,
+    words: tuple[Array, Array, Array],
+    composition: tuple[Array, Array, bool],
+    stack_lstm: tuple[Array, Array, Array],
+    history_lstm: tuple[Array, Array],
+    classifier: tuple[Array, Array, Array, Array],
+    most_labels: int,
+    mentions: Array,
+    probabilities: Array,
+) -> int:
+    """Write (segment, start, end, label) and a score for each mention, and return their number.
+
+    `greedy.py` says what the tuples hold.
+    """
+    fronts, leaves, leaf_gates = words
+    weights, biases, squash = composition
+    node_weight, stack_weight, stack_bias = stack_lstm
+    action_gates, history_weight = history_lstm
+    from_stack, from_history, output, output_bias = classifier
+
+    depth, width = lengths.max() + 2, leaves.shape[1]
+    stack = numpy.zeros((depth, 4), numpy.int64)
+    nodes = numpy.zeros((depth, width), float32)
+    outputs, memories = numpy.zeros_like(nodes), numpy.zeros_like(nodes)
+    totals_at_shift = numpy.zeros(depth)
+    node, gates = numpy.zeros(width, float32), numpy.zeros(4 * width, float32)
+    history = numpy.zeros((3, len(history_weight)), float32)
+    history_gates = numpy.zeros(4 * len(history_weight), float32)
+    features = numpy.zeros(fronts.shape[1], float32)
+    scores = numpy.zeros(len(action_gates), float32)
+
+    n_found = first = 0
+    for segment, length in enumerate(lengths):
+        history[:] = 0
+        top = end = n_temporary = 0
+        total = 0.0
+        while True:
+            copy(features, fronts[first + end])
+            add_product(features, outputs[top], from_stack)
+            add_product(features, history[0], from_history)
+            _classify(scores, features, output, output_bias)
+            _bar_illegal(scores, stack, top, end < length, most_labels)
+            if end == length and n_temporary:
+                scores[SHIFT] = -numpy.inf
+            action, log_probability = _best(scores)
+            total += log_probability
+            # Weights that are not finite give no probability, and no legal choice.
+            if (action == SHIFT and end == length) or not numpy.isfinite(scores[action]):
+                break
+
+            gates[:] = 0
+            if action == SHIFT:
+                top += 1
+                stack[top, _START], stack[top, _LABEL] = end, NO_LABEL
+                stack[top, _IS_TEMPORARY] = stack[top, _N_LABELS] = 0
+                copy(nodes[top], leaves[first + end])
+                inputs = leaf_gates[first + end]
+                totals_at_shift[end] = total
+                end += 1
+            else:
+                label, kind = (
+                    (action - 1) // ACTIONS_PER_LABEL,
+                    (action - 1) % ACTIONS_PER_LABEL + 1,
+                )
+                left = node[:0] if kind == UNARY else nodes[top - 1]
+                compose(node, left, nodes[top], weights[action - 1], biases[action - 1], squash)
+                top -= kind != UNARY
+                n_temporary += (kind == REDUCE_TEMPORARY) - stack[top, _IS_TEMPORARY]
+                stack[top, _LABEL], stack[top, _IS_TEMPORARY] = label, kind == REDUCE_TEMPORARY
+                stack[top, _N_LABELS] = stack[top, _N_LABELS] + 1 if kind == UNARY else 1
+                copy(nodes[top], node)
+                add_product(gates, node, node_weight)
+                inputs = stack_bias
+                if kind != REDUCE_TEMPORARY:
+                    found, start = mentions[n_found], stack[top, _START]
+                    found[0], found[1], found[2], found[3] = segment, start, end, label
+                    probabilities[n_found] = numpy.exp(total - totals_at_shift[start])
+                    n_found += 1
+            add_product(gates, outputs[top - 1], stack_weight)
+            lstm_cell(gates, inputs, memories[top - 1], memories[top], outputs[top])
+
+            history_gates[:] = 0
+            add_product(history_gates, history[0], history_weight)
+            copy(history[2], history[1])
+            lstm_cell(history_gates, action_gates[action], history[2], history[1], history[0])
+        first += length + 1
+    return n_found

@@ -1,0 +1,159 @@
+"""LSTMs on a CPU, over sequences or trees, without padding.
+
+Each node continues the state of its parent, and the nodes of a level take their step together:
+one matrix product, and one compiled loop for the rest. The inputs are projected beforehand into
+a table, so equal inputs, such as a repeated word, share that work.
+"""
+
+import functools
+from collections.abc import Sequence
+from itertools import accumulate
+from typing import Any, NamedTuple
+
+import numpy
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+
+Indices = NDArray[numpy.int64]
+
+
+def is_compiled_for(values: Tensor) -> bool:
+    """Whether the kernels apply. Elsewhere, as on a GPU, each module has a plain torch path."""
+    return values.is_cpu and values.dtype == torch.float32
+
+
+def as_arrays(*tensors: Tensor) -> tuple[NDArray[Any], ...]:
+    """For a kernel. They share memory with the tensors where those are contiguous."""
+    return tuple(tensor.detach().contiguous().numpy() for tensor in tensors)
+
+
+class Schedule(NamedTuple):
+    """Nodes are numbered level by level. Several LSTMs can run side by side on one shape."""
+
+    sizes: list[int]
+    parents: Indices  # (n_nodes,): a node of the level before, or -1 in the first
+    targets: Indices  # (n_lstms, n_nodes): the row of the input and output that a node stands for
+
+    @classmethod
+    def of_sequences(cls, lengths: Indices, backwards: Sequence[bool]) -> "Schedule":
+        """For sequences laid end to end."""
+        order = numpy.argsort(-lengths, kind="stable")
+        sizes = numpy.bincount(lengths)[:0:-1].cumsum()[::-1]
+        steps = numpy.arange(len(sizes)).repeat(sizes)
+        nodes = numpy.arange(len(steps))
+        sequences = order[nodes - (sizes.cumsum() - sizes)[steps]]
+        ends = lengths.cumsum()[sequences]
+        targets = [ends - 1 - steps if b else ends - lengths[sequences] + steps for b in backwards]
+        parents = numpy.where(steps > 0, nodes - sizes[steps - 1], -1)
+        return cls(sizes.tolist(), parents, numpy.stack(targets))
+
+    @classmethod
+    def of_trees(cls, parents: Indices, levels: Indices) -> "Schedule":
+        order = levels.argsort(kind="stable")
+        places = numpy.append(order.argsort(), -1)
+        return cls(numpy.bincount(levels).tolist(), places[parents[order]], order[None])
+
+
+class Recurrence:
+    """One-layer LSTMs or LSTM cells of equal size, with (n_inputs, input_width) projected."""
+
+    def __init__(self, lstms: Sequence[nn.LSTM | nn.LSTMCell], inputs: Tensor) -> None:
+        input_weights, weights, biases, more_biases = zip(
+            *(m.parameters() for m in lstms), strict=True
+        )
+        bias = torch.cat(biases) + torch.cat(more_biases)
+        table = nn.functional.linear(inputs, torch.cat(input_weights), bias)
+        self._table = table.view(len(inputs), len(lstms), -1)
+        self._weights = torch.stack(weights).transpose(1, 2)
+        # This layout multiplies faster, which repays the copy in all but short inputs.
+        if len(inputs) > 64:
+            self._weights = self._weights.contiguous()
+
+    def __call__(self, schedule: Schedule, input_of_row: Indices | None = None) -> Tensor:
+        """The outputs of all the LSTMs, side by side: (n_nodes, n_lstms * width)."""
+        rows = schedule.targets if input_of_row is None else input_of_row[schedule.targets]
+        if self._table.requires_grad:
+            return _Differentiable.apply(self._table, self._weights, schedule, rows).flatten(1)
+        return _forward(self._table, self._weights, schedule, rows, keep=False)[0].flatten(1)
+
+
+class _Scratch:
+    """The two sides of a level's matrix product, which the kernels also read and write."""
+
+    def __init__(self, weights: Tensor, sizes: Sequence[int]) -> None:
+        n_lstms, width, _ = weights.shape
+        narrow, wide = (torch.zeros(n_lstms * max(sizes) * k * width) for k in (1, 4))
+        self.arrays = narrow.numpy(), wide.numpy()
+        self.views = functools.cache(
+            lambda n: (
+                narrow.as_strided((n_lstms, n, width), (n * width, width, 1)),
+                wide.as_strided((n_lstms, n, 4 * width), (4 * n * width, 4 * width, 1)),
+            )
+        )
+        bounds = [0, *accumulate([*sizes, 0])]
+        self.levels = list(zip(bounds, bounds[1:], bounds[2:], strict=False))
+
+
+def _forward(
+    table: Tensor, weights: Tensor, schedule: Schedule, rows: Indices, *, keep: bool
+) -> tuple[Tensor, Tensor, Tensor]:
+    """The outputs, the memories and, if they are to be kept, the activated gates."""
+    from .recurrence_kernels import forward_level
+
+    n_nodes, (n_lstms, width, _) = len(schedule.parents), weights.shape
+    outputs = torch.empty(n_nodes, n_lstms, width)
+    memories = torch.empty(n_lstms, n_nodes + 1, width)
+    memories[:, -1] = 0
+    activations = torch.empty(n_lstms, n_nodes * keep, 4 * width)
+    scratch = _Scratch(weights, schedule.sizes)
+    arrays = (schedule.parents, rows, schedule.targets, table.detach().numpy(), *scratch.arrays)
+    results = outputs.numpy(), memories.numpy(), activations.numpy()
+    for start, end, next_end in scratch.levels:
+        if start:
+            narrow, wide = scratch.views(end - start)
+            torch.bmm(narrow, weights, out=wide)
+        forward_level(start, end, next_end, *arrays, *results)
+    return outputs, memories, activations
+
+
+class _Differentiable(torch.autograd.Function):
+    @staticmethod
+    def forward(
+        ctx: Any, table: Tensor, weights: Tensor, schedule: Schedule, rows: Indices
+    ) -> Tensor:
+        results = _forward(table, weights, schedule, rows, keep=True)
+        ctx.save_for_backward(weights, *results)
+        ctx.schedule, ctx.rows, ctx.table_shape = schedule, rows, table.shape
+        return results[0]
+
+    @staticmethod
+    def backward(ctx: Any, d_outputs: Tensor) -> tuple[Tensor, Tensor, None, None]:
+        from .recurrence_kernels import backward_level
+
+        weights, outputs, memories, activations = ctx.saved_tensors
+        sizes, parents, targets = ctx.schedule
+        d_outputs = d_outputs.clone(memory_format=torch.contiguous_format)
+        d_gates, d_table = torch.empty_like(activations), torch.zeros(ctx.table_shape)
+        scratch = _Scratch(weights, sizes)
+        arrays = (
+            parents,
+            ctx.rows,
+            targets,
+            memories.numpy(),
+            activations.numpy(),
+            *scratch.arrays,
+        )
+        results = [t.numpy() for t in (d_outputs, torch.zeros_like(memories), d_gates, d_table)]
+        transposed = weights.transpose(1, 2).contiguous()
+        for start, end, next_end in reversed(scratch.levels):
+            backward_level(start, end, next_end, *arrays, *results)
+            if start:
+                narrow, wide = scratch.views(end - start)
+                torch.bmm(wide, transposed, out=narrow)
+        sources = torch.from_numpy(targets[:, parents[sizes[0] :]])
+        d_weights = [
+            outputs[:, d].index_select(0, rows).T @ d_gates[d, sizes[0] :]
+            for d, rows in enumerate(sources)
+        ]
+        return d_table, torch.stack(d_weights), None, None
