@@ -24,6 +24,9 @@ vars:
   lang: en
   split: 80/10/10
 
+  # The parts of the benchmark to run.
+  benchmarks: speed scale streaming
+
   # For package: a pipeline's folder, or the last one trained.
   model: latest
   name: nested
@@ -39,6 +42,7 @@ workflows:
   train-ace04: [convert-ace04, fit-ace04]
   train-ace05: [convert-ace05, fit-ace05]
   train-kbp17: [convert-kbp17, fit-kbp17]
+  benchmark: [convert-litbank, fit-benchmark, run-benchmark]
   starter: [convert-litbank, fit-litbank, bundle-starter]
 
 # No command is ever skipped, because spaCy cannot see that the plugin's code has changed.
@@ -230,6 +234,19 @@ commands:
     no_skip: true
     script:
       - python scripts/package.py "${vars.model}" ${vars.name} ${vars.version} dist
+
+  - name: fit-benchmark
+    help: Train both algorithms on LitBank, unless that has been done
+    no_skip: true
+    script:
+      - python scripts/fit.py litbank anchor_region fast --keep
+      - python scripts/fit.py litbank nested_transition fast --keep
+
+  - name: run-benchmark
+    help: Measure speed beside spancat and ner, long documents, and streaming
+    no_skip: true
+    script:
+      - python -m benchmarks ${vars.benchmarks}
 
   - name: bundle-starter
     help: Replace the starter inside the package with the pipeline trained on LitBank

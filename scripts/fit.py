@@ -14,9 +14,17 @@ app = typer.Typer()
 
 @app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
 def main(
-    context: typer.Context, corpus: str, algorithm: str, preset: str, gpu_id: int = -1
+    context: typer.Context,
+    corpus: str,
+    algorithm: str,
+    preset: str,
+    gpu_id: int = -1,
+    keep: bool = False,
 ) -> None:
-    """Further options go to `spacy train`. PRESET-CORPUS.cfg is preferred to PRESET.cfg."""
+    """Further options go to `spacy train`. PRESET-CORPUS.cfg is preferred to PRESET.cfg.
+
+    With --keep, a pipeline that has been trained and scored is left as it is.
+    """
     configs = [Path("configs", algorithm, f"{name}.cfg") for name in (f"{preset}-{corpus}", preset)]
     config = next(filter(Path.is_file, configs), None)
     if config is None:
@@ -29,6 +37,8 @@ def main(
         fail(f"{train} or {dev} is missing. Run convert-{corpus} first.")
 
     name = f"{corpus}-{algorithm}-{preset}"
+    if keep and Path("metrics", f"{name}-dev.json").exists() and Path("training", name).exists():
+        return
     options = [f"--paths.train={train}", f"--paths.dev={dev}", f"--gpu-id={gpu_id}", *context.args]
     spacy("train", config, f"--output=training/{name}", *options)
     for part in filter(Path.is_file, (dev, test)):

@@ -23,7 +23,11 @@ def seed():
 @pytest.fixture
 def nested():
     """Runs `spacy nested ...`. An exception that would be a traceback fails the test."""
-    return lambda *args: CliRunner().invoke(app, list(map(str, args)), catch_exceptions=False)
+
+    def run(*args, stdin=None):
+        return CliRunner().invoke(app, list(map(str, args)), input=stdin, catch_exceptions=False)
+
+    return run
 
 
 @pytest.fixture(scope="session")

@@ -1,43 +1,136 @@
 """The `annotate` command."""
 
-from typing import Annotated
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import Annotated, Any
 
 import spacy
 import typer
+from tqdm import tqdm
+from typer import Option
 
-from ..annotations.tree import forest
-from ..pipeline.component import NestedMentions
-from ..reports.terminal import draw_forest
-from ..starter import load_starter
+from ..formats.encoding import Hints
+from ..streaming.annotator import Annotator, PipelineError, Result
+from ..streaming.inputs import STANDARD_INPUT, Reader
+from ..streaming.items import MAX_LENGTH, Failure, Item, make_batches, too_long
+from ..streaming.workers import annotate_in_processes
 from .errors import echo, fail
+from .options import Encoding, check_encoding
+from .writers import choose_view, ending_cleanly, open_writer
 
 
 def annotate(
-    text: Annotated[str, typer.Option(help="The text to annotate.")],
-    model: Annotated[
-        str | None,
-        typer.Option(help="A pipeline's name or folder. Without it, the English starter is used."),
+    inputs: Annotated[
+        list[Path] | None,
+        typer.Argument(help="Text, JSONL or .spacy files, folders, or - for standard input."),
     ] = None,
+    text: Annotated[str | None, Option(help="A text to annotate, instead of inputs.")] = None,
+    model: Annotated[
+        str | None, Option(help="A pipeline's name or folder. Without it, the English starter.")
+    ] = None,
+    output: Annotated[
+        Path | None,
+        Option("--output", "-o", help="A .jsonl or .spacy file, or - for JSONL. Else, a tree."),
+    ] = None,
+    lines: Annotated[bool, Option("--lines", help="Each line of plain text is a record.")] = False,
+    max_length: Annotated[int, Option(min=1, help="The longest text, in characters.")] = MAX_LENGTH,
+    n_process: Annotated[int, Option(min=1, help="The number of processes.")] = 1,
+    gpu_id: Annotated[int, Option(help="The GPU to use, or -1 for the CPU.")] = -1,
+    encoding: Encoding = None,
 ) -> None:
-    """Print the nested mentions of a text as a tree."""
+    """Find the nested mentions in texts, and print them as trees or write them to a file."""
+    paths = _check_inputs(inputs or [], text)
+    view = choose_view(output)
+    check_encoding(encoding)
+    _choose_device(gpu_id, n_process)
     try:
-        nlp = load_starter() if model is None else spacy.load(model)
-    except (OSError, ValueError) as error:
-        fail(f"Cannot load the pipeline {model or 'starter'!r}: {error}")
-    keys = dict.fromkeys(pipe.key for _, pipe in nlp.pipeline if isinstance(pipe, NestedMentions))
-    if not keys:
-        fail(
-            f"The pipeline {model!r} has no spacy-nested component, only {nlp.pipe_names}. "
-            "Train one with anchor_region, or leave out --model to use the starter."
+        annotator = Annotator(model, max_length=max_length)
+    except PipelineError as error:
+        fail(str(error))
+
+    nlp = annotator.nlp
+    reader = Reader(
+        vocab=nlp.vocab,
+        hints=Hints(encoding, nlp.lang or "xx"),
+        max_length=max_length,
+        by_line=lines,
+        exclude=output.resolve() if output else None,
+    )
+    items = reader.read(paths) if text is None else [_given(text, max_length)]
+    batches = make_batches(
+        _count_replaced(items, annotator.keys, reader.notes) if output else items
+    )
+    results: Iterable[Result] = (annotator(batch, view) for batch in batches)
+    if n_process > 1:
+        results = annotate_in_processes(
+            batches, view, model=model, max_length=max_length, n_process=n_process
         )
+    with ending_cleanly(), open_writer(output) as write:
+        totals = _drain(results, write, show_progress=output is not None)
+        if not totals["texts"] and totals["failures"]:
+            fail("No text could be annotated, so nothing was written.")
+    if output is not None or not totals["texts"]:
+        echo(f"Annotated {totals['texts']} texts, with {totals['mentions']} mentions.", err=True)
+    for note, count in (+reader.notes).items():
+        echo(f"  {count} {note}", err=True)
+    if totals["failures"]:
+        fail(f"{totals['failures']} records or files were left out, as reported above.")
+
+
+def _check_inputs(paths: list[Path], text: str | None) -> list[Path]:
+    if paths and text is not None:
+        fail("Give inputs or --text, not both.")
+    if not paths and text is None and sys.stdin.isatty():
+        fail('Give files or folders to annotate, or --text "Some text."')
+    for path in paths:
+        if path != STANDARD_INPUT and not path.exists():
+            fail(f"{str(path)[:80]} does not exist. Check the path, or pass a text with --text.")
+    return paths or [STANDARD_INPUT]
+
+
+def _choose_device(gpu_id: int, n_process: int) -> None:
+    if gpu_id < 0:
+        return
+    if n_process > 1:
+        fail("A GPU is used from one process. Leave out --n-process or --gpu-id.")
     try:
-        doc = nlp(text)
+        spacy.require_gpu(gpu_id)
+    except (ValueError, RuntimeError) as error:
+        fail(f"--gpu-id {gpu_id}: {error}. It needs CuPy and a CUDA build of torch.")
+
+
+def _given(text: str, max_length: int) -> Item | Failure:
+    try:
+        text.encode()
     except UnicodeEncodeError as error:
         fail(f"--text is not valid Unicode at character {error.start}. Pass it as UTF-8.")
-    except ValueError as error:
-        fail(str(error))
-    for key in keys:
-        if len(keys) > 1:
-            echo(f"[{key}]")
-        for line in list(draw_forest(forest(doc.spans[key]))) or ["No mentions found."]:
-            echo(line)
+    return too_long("--text", max_length) if len(text) > max_length else Item("--text", text, {})
+
+
+def _count_replaced(
+    items: Iterable[Item | Failure], keys: list[str], notes: Counter[str]
+) -> Iterator[Item | Failure]:
+    for item in items:
+        if isinstance(item, Item):
+            groups = getattr(item.doc, "spans", {})
+            if item.fields.get("spans") or any(groups.get(key) for key in keys):
+                notes["records came with spans, which the output has replaced"] += 1
+        yield item
+
+
+def _drain(
+    results: Iterable[Result], write: Callable[[Any], object], *, show_progress: bool
+) -> Counter[str]:
+    totals: Counter[str] = Counter()
+    with tqdm(unit=" texts", leave=False, disable=None if show_progress else True) as bar:
+        for pieces, failures, n_annotated, n_mentions in results:
+            for piece in pieces:
+                write(piece)
+            for _, failure in sorted(failures.items()):
+                bar.clear()
+                echo(failure.message, err=True)
+            totals.update(texts=n_annotated, mentions=n_mentions, failures=len(failures))
+            bar.update(n_annotated)
+    return totals

@@ -83,8 +83,11 @@ class Value:
 
 
 def read_rows(file: File) -> Iterator[Value]:
+    return parse_rows(file.read(), str(file))
+
+
+def parse_rows(text: str, file: str) -> Iterator[Value]:
     """The records of an array, of JSON Lines, or of objects that simply follow one another."""
-    text = file.read()
     position, line, counted, in_array, number = 0, 1, 0, False, 0
     while (position := _skip(text, position)) < len(text):
         if text[position] == "[]"[in_array]:

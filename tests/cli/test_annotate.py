@@ -26,6 +26,12 @@ def test_unusable_input_is_explained(nested, tmp_path):
         return result.stderr
 
     assert "not valid Unicode" in error(text="a \udcff")
+    assert "Raise --max-length" in error("--max-length", 3)
+    assert "not both" in error(tmp_path)
+    assert "must end in .jsonl or .spacy" in error("-o", "out.csv")
+    assert "from one process" in error("--gpu-id", 0, "--n-process", 2)
+    assert "--gpu-id 99" in error("--gpu-id", 99)
+    assert "pass a text with --text" in nested("annotate", "Some text.").stderr
     assert "Cannot load the pipeline" in error("--model", tmp_path / "absent")
     nlp = spacy.blank("en")
     nlp.to_disk(tmp_path)

@@ -1,0 +1,69 @@
+"""A callable for Ray Data's `map_batches`. It needs the extra `ray`."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+try:
+    import pyarrow
+except ImportError as error:
+    raise ImportError(
+        'spacy_nested.ray needs Ray Data: pip install ".[ray]" in a clone.'
+    ) from error
+
+from .streaming.annotator import Annotator
+from .streaming.items import MAX_LENGTH, Failure, Item, make_batches
+from .streaming.views import as_fields, field_names
+
+__all__ = ["AnnotateBatch"]
+
+_SPAN = {"start": "int64", "end": "int64", "label": "string", "score": "float64"}
+
+
+class AnnotateBatch:
+    """Adds the column `spans`, as `spacy nested annotate` writes it, and `spans_error`.
+
+    Ray makes one instance in each worker, so the pipeline is loaded once there. `model` is a name
+    or folder that every worker can load, or None for the starter. A row that cannot be annotated
+    keeps its place, with null spans and the reason in `spans_error`.
+    """
+
+    def __init__(
+        self, model: str | Path | None = None, *, column: str = "text", max_length: int = MAX_LENGTH
+    ) -> None:
+        self._annotator = Annotator(None if model is None else str(model), max_length=max_length)
+        self._column = column
+
+    def __call__(self, batch: pyarrow.Table | Mapping[str, Any]) -> pyarrow.Table:
+        table = batch if isinstance(batch, pyarrow.Table) else pyarrow.table(batch)
+        if self._column not in table.column_names:
+            raise ValueError(
+                f"There is no column {self._column!r}, only {table.column_names}. Name the one "
+                "with the text: fn_constructor_kwargs={'column': ...}."
+            )
+        rows: list[dict[str, Any]] = []
+        for some in make_batches(map(self._make_item, table[self._column].to_pylist())):
+            result = self._annotator(some, as_fields)
+            found = (fields for piece in result.pieces for fields in piece)
+            failures = result.failures
+            rows += [
+                {"spans_error": failures[i].message} if i in failures else next(found)
+                for i in range(len(some))
+            ]
+        spans = pyarrow.list_(pyarrow.struct(_SPAN.items()))
+        types = {
+            **dict.fromkeys(field_names(self._annotator.keys), spans),
+            "spans_error": pyarrow.string(),
+        }
+        table = table.drop_columns([name for name in types if name in table.column_names])
+        for name, type_ in types.items():
+            table = table.append_column(name, pyarrow.array([row.get(name) for row in rows], type_))
+        return table
+
+    def _make_item(self, text: object) -> Item | Failure:
+        limit = self._annotator.nlp.max_length
+        if not isinstance(text, str):
+            return Failure(f"{self._column} is not a string. Fill it, or filter the row out.")
+        if len(text) > limit:
+            return Failure(f"{self._column} is longer than {limit} characters. Raise max_length.")
+        return Item(self._column, text, {})

@@ -1,0 +1,1 @@
+"""Annotates any number of texts in flat memory: reading, batching, workers and writing."""
