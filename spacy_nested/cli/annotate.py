@@ -15,6 +15,7 @@ from ..formats.encoding import Hints
 from ..streaming.annotator import Annotator, PipelineError, Result
 from ..streaming.inputs import STANDARD_INPUT, Reader
 from ..streaming.items import MAX_LENGTH, Failure, Item, make_batches, too_long
+from ..streaming.texts import TextReader
 from ..streaming.workers import annotate_in_processes
 from .errors import echo, fail
 from .options import Encoding, check_encoding
@@ -51,17 +52,12 @@ def annotate(
         fail(str(error))
 
     nlp = annotator.nlp
-    reader = Reader(
-        vocab=nlp.vocab,
-        hints=Hints(encoding, nlp.lang or "xx"),
-        max_length=max_length,
-        by_line=lines,
-        exclude=output.resolve() if output else None,
+    texts = TextReader(
+        hints=Hints(encoding, nlp.lang or "xx"), max_length=max_length, by_line=lines
     )
+    reader = Reader(vocab=nlp.vocab, texts=texts, exclude=output.resolve() if output else None)
     items = reader.read(paths) if text is None else [_given(text, max_length)]
-    batches = make_batches(
-        _count_replaced(items, annotator.keys, reader.notes) if output else items
-    )
+    batches = make_batches(_count_replaced(items, annotator.keys, texts.notes) if output else items)
     results: Iterable[Result] = (annotator(batch, view) for batch in batches)
     if n_process > 1:
         results = annotate_in_processes(
@@ -73,7 +69,7 @@ def annotate(
             fail("No text could be annotated, so nothing was written.")
     if output is not None or not totals["texts"]:
         echo(f"Annotated {totals['texts']} texts, with {totals['mentions']} mentions.", err=True)
-    for note, count in (+reader.notes).items():
+    for note, count in (+texts.notes).items():
         echo(f"  {count} {note}", err=True)
     if totals["failures"]:
         fail(f"{totals['failures']} records or files were left out, as reported above.")

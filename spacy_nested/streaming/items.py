@@ -25,6 +25,9 @@ class Failure(NamedTuple):
     message: str
 
 
+Items = Iterator[Item | Failure]
+
+
 def too_long(place: str, max_length: int) -> Failure:
     return Failure(f"{place}: the text is longer than {max_length} characters. Raise --max-length.")
 

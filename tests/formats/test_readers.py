@@ -54,7 +54,7 @@ lex="T*">T</cons> cells</cons> &lt; 5 µm.</sentence>
 
 def test_three_lines_with_empty_repeated_and_discontinuous_mentions(convert):
     text = "no one\nDT NN\n\n\nB and T cells\nNN  NN NNS\n0,1+3,4 G#cell|2,4 G#cell|2,4 G#cell\n\n"
-    result = convert({"a.data": text + "# 1\nSYM CD\n\n"}, "--discontinuous", "pieces")
+    result = convert({"a.data": text + "# 1\n# CD\n\n"}, "--discontinuous", "pieces")
     assert [doc.text for doc in result.docs] == ["no one", "B and T cells", "# 1"]
     assert result.mentions == [("B", "cell"), ("T cells", "cell"), ("cells", "cell")]
     assert [token.tag_ for token in result.docs[1]] == ["NN", "", "NN", "NNS"]

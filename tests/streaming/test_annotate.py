@@ -108,7 +108,7 @@ def test_bad_records_are_reported_and_the_rest_go_on(annotate, tmp_path):
     records, messages = annotate(tmp_path, "--max-length", 5, status=1)
     assert records == [{"text": "a", "spans": [], "half": "\ud83d"}] * 2
     for expected in (
-        "a.jsonl, line 1: broken JSON (column 10",
+        "a.jsonl, line 1: broken JSON (Expecting value at column 10",
         "line 3: the record has no string",
         "line 4: the record has no string",
         "line 5, text: character 0 is half",

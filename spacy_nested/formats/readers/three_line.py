@@ -71,11 +71,17 @@ def _tag_list(line: str, sentence: str) -> list[str] | None:
 
 
 def _without_comments(lines: list[tuple[str, str]]) -> list[tuple[str, str]]:
-    """A sentence can start with "#" too. It is one if its tags or its mentions follow."""
+    """A sentence can start with "#", if its tags or its mentions follow, and so can its tags."""
     kept: list[tuple[str, str]] = []
-    for place, line in reversed(lines):
+    for i, (place, line) in reversed(list(enumerate(lines))):
         following = kept[-1][1] if kept else ""
-        if not line.startswith("#") or _tag_list(following, line) or MENTIONS.fullmatch(following):
+        are_tags = i > 0 and line.isupper() and _tag_list(line, lines[i - 1][1])
+        if (
+            not line.startswith("#")
+            or are_tags
+            or _tag_list(following, line)
+            or MENTIONS.fullmatch(following)
+        ):
             kept.append((place, line))
     return kept[::-1]
 
