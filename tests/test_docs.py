@@ -19,7 +19,7 @@ def test_python_examples_print_what_they_say(page, tmp_path, monkeypatch, capsys
     monkeypatch.chdir(tmp_path)
     code = "\n".join(blocks(page, "python"))
     exec(code, {})
-    assert capsys.readouterr().out.splitlines() == re.findall(r"^#> (.*)", code, re.MULTILINE)
+    assert capsys.readouterr().out.splitlines() == re.findall(r"^# => (.*)", code, re.MULTILINE)
 
 
 @pytest.mark.parametrize("text", [text for page in PAGES for text in blocks(page, "ini")])

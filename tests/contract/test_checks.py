@@ -52,7 +52,8 @@ def test_unreachable_gold_is_counted_by_cause(factory):
     for line in (
         "2 longer than model.window = 4",
         "1 across a sentence boundary",
-        "1 not on token boundaries: use a finer tokenizer. For example, 'CD' at character 0",
+        "1 not on token boundaries: use a finer tokenizer, such as spacy_nested.FineTokenizer.v1",
+        "For example, 'CD' at character 0",
         "1 empty or only white space",
         "1 edged with white space",
         "1 without a label",

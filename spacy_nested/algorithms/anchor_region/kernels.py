@@ -6,6 +6,9 @@ from numpy import float32
 from ...nn.compiled import Array, add, copy, dot, kernel, tanh
 from .detector import NIL
 
+# In repetitive text boundaries tie, and rounding varies with the batch. The nearest then wins.
+_TIE = 1e-3
+
 
 @kernel
 def _classify(scores: Array, slot: int, n_slots: int, floor: float) -> tuple[int, float]:
@@ -41,14 +44,16 @@ def _point(
     features: Array, anchor: int, step: int, query: Array, biases: Array, buckets: Array
 ) -> tuple[int, float]:
     """The best boundary from the anchor on, leftwards for a step of -1, and its probability."""
-    best, best_score, total = anchor, -numpy.inf, 0.0
+    best, best_score, highest, total = anchor, -numpy.inf, -numpy.inf, 0.0
     for i in range(anchor, len(features) if step > 0 else -1, step):
         score = dot(features[i], query) + biases[buckets[abs(i - anchor)]]
-        if score > best_score:
-            best, best_score, total = i, score, total * numpy.exp(best_score - score) + 1
+        if score > best_score + _TIE:
+            best, best_score = i, score
+        if score > highest:
+            highest, total = score, total * numpy.exp(highest - score) + 1
         else:
-            total += numpy.exp(score - best_score)
-    return best, 1 / total
+            total += numpy.exp(score - highest)
+    return best, numpy.exp(best_score - highest) / total
 
 
 @kernel
