@@ -25,7 +25,7 @@ vars:
   split: 80/10/10
 
   # The parts of the benchmark to run.
-  benchmarks: speed scale streaming
+  benchmarks: accuracy speed scale streaming
 
   # For package: a pipeline's folder, or the last one trained.
   model: latest
@@ -243,7 +243,7 @@ commands:
       - python scripts/fit.py litbank nested_transition fast --keep
 
   - name: run-benchmark
-    help: Measure speed beside spancat and ner, long documents, and streaming
+    help: Measure accuracy, speed beside spancat and ner, long documents, and streaming
     no_skip: true
     script:
       - python -m benchmarks ${vars.benchmarks}

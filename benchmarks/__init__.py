@@ -1,1 +1,1 @@
-"""Speed and memory, as ratios within one run. `spacy project run benchmark` runs them all."""
+"""Accuracy, speed and memory. `spacy project run benchmark` runs them all."""
