@@ -1,7 +1,6 @@
 """One long document against one a tenth as long: time, and the growth of peak memory."""
 
 import multiprocessing
-import resource
 import time
 from concurrent.futures import ProcessPoolExecutor
 from itertools import cycle, product
@@ -12,7 +11,7 @@ from spacy.tokens import Doc, Span
 from spacy.training import Example
 
 from .systems import OURS, load, read_sentences, untrained
-from .timing import show
+from .timing import peak_mb, show
 
 SHORT, LONG = 20_000, 200_000
 TASKS = ("trained", "untrained", "training")
@@ -50,8 +49,8 @@ def _measure(name: str, task: str, punctuated: bool) -> tuple[float, float]:
         return median(times)
 
     seconds(SHORT, 1)
-    short, before = seconds(SHORT, 5), _peak_mb()
-    return seconds(LONG, 1 if task == "training" else 3) / short, _peak_mb() - before
+    short, before = seconds(SHORT, 5), peak_mb()
+    return seconds(LONG, 1 if task == "training" else 3) / short, peak_mb() - before
 
 
 def _document(nlp: Language, sentences: list[Doc], n_tokens: int, punctuated: bool) -> Doc:
@@ -71,8 +70,3 @@ def _document(nlp: Language, sentences: list[Doc], n_tokens: int, punctuated: bo
     doc = Doc(nlp.vocab, words=words[:n_tokens], spaces=[True] * n_tokens)
     doc.spans["nested"] = [Span(doc, *m) for m in mentions if m[0] < m[1] <= n_tokens]
     return doc
-
-
-def _peak_mb() -> float:
-    """Linux reports kilobytes."""
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024

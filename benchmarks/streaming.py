@@ -1,7 +1,6 @@
 """The `annotate` command from start to end: its memory over many records, and its processes."""
 
 import json
-import os
 import subprocess
 import sys
 import tempfile
@@ -12,7 +11,7 @@ from pathlib import Path
 import spacy
 
 from .systems import read_sentences
-from .timing import show
+from .timing import peak_mb, show
 
 # The number of records, and of processes.
 CASES = ((100_000, 1), (1_000_000, 1), (1_000_000, 2))
@@ -37,10 +36,13 @@ def measure_streaming() -> list[dict[str, float]]:
 
 
 def _run(*arguments: object) -> tuple[float, float]:
-    """Seconds, and the peak memory of the largest process."""
+    """Seconds, and the peak memory of the main process."""
     start = time.perf_counter()
     process = subprocess.Popen([sys.executable, "-m", "spacy", "nested", *map(str, arguments)])
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise subprocess.CalledProcessError(os.waitstatus_to_exitcode(status), process.args)
-    return time.perf_counter() - start, usage.ru_maxrss / 1024
+    peak = 0.0
+    while process.poll() is None:
+        peak = max(peak, peak_mb(process.pid))
+        time.sleep(0.05)
+    if process.returncode:
+        raise subprocess.CalledProcessError(process.returncode, process.args)
+    return time.perf_counter() - start, peak

@@ -1,8 +1,10 @@
-"""Interleaved timing, and the table that reports it."""
+"""Interleaved timing, peak memory, and the table that reports them."""
 
 import gc
+import re
 import time
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from statistics import median
 
 import typer
@@ -20,6 +22,12 @@ def interleave(tasks: Mapping[str, Callable[[], object]], n_rounds: int) -> dict
             seconds[name].append(time.perf_counter() - start)
     # The first round warms the caches.
     return {name: median(times[1:]) for name, times in seconds.items()}
+
+
+def peak_mb(process: int | str = "self") -> float:
+    """0 once the process has ended. `getrusage` would include its parent's peak."""
+    status = re.search(r"VmHWM:\s*(\d+) kB", Path(f"/proc/{process}/status").read_text())
+    return int(status[1]) / 1024 if status else 0
 
 
 def show(title: str, header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:

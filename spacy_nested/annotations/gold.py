@@ -51,7 +51,7 @@ def align_gold(
     sentences = sentence_words(example.predicted)
     firsts = [int(sentence[0]) for sentence in sentences]
     by_sentence = defaultdict(list)
-    for mention, span in sources.items():
+    for mention, span in sorted(sources.items()):
         i = bisect_right(firsts, mention.start) - 1
         start, end = sentences[i].searchsorted(mention[:2])
         if mention.end - 1 > sentences[i][-1]:

@@ -1,6 +1,8 @@
 """The stretches of a Doc that the model reads: sentences, with long ones cut into windows."""
 
-from collections.abc import Iterable, Iterator
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Sequence
+from operator import attrgetter
 from typing import NamedTuple
 
 from ..mentions import Mention, Prediction
@@ -14,14 +16,15 @@ class Segment(NamedTuple):
     owned: range  # the values of start + end, in the segment, that it answers for
     window: int
 
-    def localize(self, mentions: Iterable[Mention]) -> list[Mention]:
-        """Those of the Doc's mentions that lie inside, in the segment's offsets."""
-        first, last = self.tokens[0], self.tokens[-1]
+    def localize(self, mentions: Sequence[Mention]) -> list[Mention]:
+        """Those of the Doc's sorted mentions that lie inside, in the segment's offsets."""
+        first, last = self.tokens.item(0), self.tokens.item(-1)
+        low, high = (bisect_left(mentions, i, key=attrgetter("start")) for i in (first, last + 1))
         find = self.tokens.searchsorted
         return [
             Mention(int(find(start)), int(find(end)), label)
-            for start, end, label in mentions
-            if first <= start and end - 1 <= last
+            for start, end, label in mentions[low:high]
+            if end - 1 <= last
         ]
 
     def owns(self, mention: Mention | Prediction) -> bool:

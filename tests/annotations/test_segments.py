@@ -18,6 +18,6 @@ def test_each_mention_up_to_the_window_comes_back_exactly_once(window):
         returned = []
         for segment in cut_windows(tokens, window):
             assert 0 < len(segment.tokens) <= 2 * window
-            local = [Prediction(*mention, 1.0) for mention in segment.localize(by_length)]
+            local = [Prediction(*mention, 1.0) for mention in segment.localize(sorted(by_length))]
             returned += [prediction[:3] for prediction in segment.to_doc(local)]
         assert sorted(returned) == sorted(m for m, n in by_length.items() if n <= window)
