@@ -1,7 +1,7 @@
 import numpy
 import pytest
 
-from ..helpers import GOLD, TEXTS, blank, initialized, offsets, snapshot
+from ..helpers import GOLD, TEXTS, blank, initialized, network, offsets, snapshot
 
 
 def test_untrained_use_says_how_to_train(factory):
@@ -45,6 +45,16 @@ def test_spans_do_not_depend_on_the_batch(factory, trained):
         alone = trained(text)
         assert offsets(alone) == offsets(together)
         scores = [doc.spans["nested"].attrs["scores"] for doc in (alone, together)]
+        numpy.testing.assert_allclose(*scores, atol=1e-4)
+
+
+def test_the_plain_path_gives_what_the_compiled_one_gives(factory, trained):
+    texts = [*TEXTS, " ".join(TEXTS), "Lyon"]
+    compiled = list(trained.pipe(texts))
+    network(trained, factory).double()
+    for fast, plain in zip(compiled, trained.pipe(texts), strict=True):
+        assert offsets(fast) == offsets(plain)
+        scores = [doc.spans["nested"].attrs["scores"] for doc in (fast, plain)]
         numpy.testing.assert_allclose(*scores, atol=1e-4)
 
 

@@ -25,9 +25,9 @@ RIGHT = torch.tensor([[1, 0, 0], [-inf, 0, 0]])
 
 def loss_of(**settings):
     head = make_head(n_labels=1, n_slots=1, **settings)
-    head.detector.forward = lambda _: torch.stack([1 - TYPE, TYPE], dim=1).log().view(1, 3, 2, 1)
+    head.detector.forward = lambda _: torch.stack([1 - TYPE, TYPE]).log().view(2, 1, 3)
     head.regions.forward = lambda *_: (LEFT, RIGHT)
-    return head.loss(torch.zeros(1, 3, 6), torch.tensor([3]), [[Mention(0, 2, 0)]]).item()
+    return head.loss(torch.zeros(3, 6), torch.tensor([3]), [[Mention(0, 2, 0)]]).item()
 
 
 # With a margin of 0.75, token 0's region loss is 0 + 1.75 and token 1's is 0 + 0.75. Token 1 has
