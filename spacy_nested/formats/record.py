@@ -41,7 +41,7 @@ class Word(NamedTuple):
     start: int
     end: int
     tag: str = ""
-    pos: str = ""
+    pos: str = ""  # written to the Doc only if it is a universal tag
 
 
 @dataclass

@@ -6,8 +6,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 
-from spacy.parts_of_speech import IDS as UNIVERSAL_TAGS
-
 from ..annotations.tokenizer import UNSPACED
 from .record import Annotation, FormatError, Record, Word
 from .sources import File
@@ -79,8 +77,7 @@ def join_sentences(id_: str, sentences: Sequence[Sentence]) -> Record:
                 parts.append(" ")
                 length += 1
             parts.append(word)
-            pos = tag if tag in UNIVERSAL_TAGS else ""
-            words.append(Word(length, length := length + len(word), tag, pos))
+            words.append(Word(length, length := length + len(word), tag, pos=tag))
         if sentence.words:
             record.sentence_starts.append(words[first].start)
         mentions += [

@@ -36,14 +36,15 @@ def measure_ceilings(corpus: Corpus, nlp: Language, spans_key: str) -> Ceilings:
             n_gold += alignment.n_gold
             for span, cause in alignment.problems.items():
                 lost[cause].append(Place(document, *span))
+        if not recall:  # these are the same for every factory
+            findings += _shared_findings(lost, nlp)
         recall[factory] = 1 - sum(map(len, lost.values())) / n_gold
-        findings += _shared_findings(lost, nlp)
         findings += report(
             lost[Cause.UNREPRESENTABLE],
             f"mentions are beyond {factory}",
             f"They are {component.head_limits}.",
         )
-    return Ceilings(recall, list(dict.fromkeys(findings)))
+    return Ceilings(recall, findings)
 
 
 def _untrained(factory: str, spans_key: str, labels: list[str]) -> NestedMentions:

@@ -1,4 +1,4 @@
-"""Sequences of different lengths, laid end to end in one tensor or padded."""
+"""Sequences of different lengths, laid end to end in one tensor."""
 
 from collections.abc import Iterator, Sequence
 
@@ -28,11 +28,6 @@ def locate(lengths: Tensor) -> tuple[Tensor, Tensor]:
     sequences = torch.repeat_interleave(lengths)
     elements = torch.arange(len(sequences), device=lengths.device)
     return sequences, elements - take(starts_of(lengths), sequences)
-
-
-def length_mask(lengths: Tensor, n_steps: int) -> Tensor:
-    """(n_sequences, n_steps): true where a sequence has an element."""
-    return torch.arange(n_steps, device=lengths.device) < lengths[:, None]
 
 
 def take(values: Tensor, rows: Tensor) -> Tensor:

@@ -24,7 +24,7 @@ class GoldAudit:
         self._advice = {
             Cause.UNLABELLED: "without a label: give each span one",
             Cause.BLANK: "empty or only white space: remove them",
-            Cause.INSIDE_TOKEN: f"not on token boundaries: use a finer tokenizer, such as "
+            Cause.INSIDE_TOKEN: "not on token boundaries: use a finer tokenizer, such as "
             f"{FINE_TOKENIZER}",
             Cause.ACROSS_SENTENCES: "across a sentence boundary: supply sentences that keep them "
             "whole, from an earlier component or the reader's gold_sentences",

@@ -67,10 +67,10 @@ class WordInputs:
         orths, word_of_token = numpy.unique(self._orths[tokens], return_inverse=True)
         text_of: Any = self._stores[0].__getitem__ if len(self._stores) == 1 else self._text
         texts: list[str] = list(map(text_of, orths.tolist()))
-        plain = [text if text.isascii() else _plain(text) for text in texts]
+        plain = [_plain(text) for text in texts]
         row_of = self._embed.rows.get
         rows = [row_of(word.lower(), UNKNOWN_WORD) for word in plain]
-        spellings = [word if len(word) <= 2 * _AFFIX_LENGTH else _shorten(word) for word in plain]
+        spellings = [_shorten(word) for word in plain]
         code_points = numpy.frombuffer("".join(spellings).encode("utf-32-le"), "<i4").astype(
             "int64"
         )
@@ -96,11 +96,11 @@ class WordInputs:
 
 
 def _plain(word: str) -> str:
-    return word.translate(_PLAIN_QUOTES)
+    return word if word.isascii() else word.translate(_PLAIN_QUOTES)
 
 
 def _shorten(word: str) -> str:
-    return word[:_AFFIX_LENGTH] + word[-_AFFIX_LENGTH:]
+    return word if len(word) <= 2 * _AFFIX_LENGTH else word[:_AFFIX_LENGTH] + word[-_AFFIX_LENGTH:]
 
 
 def _tags(doc: Doc, attr: str) -> Indices:

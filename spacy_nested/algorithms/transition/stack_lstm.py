@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor, nn
 
-from ...nn.padding import take
-from ...nn.recurrence import Recurrence, Schedule, is_compiled_for
+from ...nn.padding import starts_of, take
+from ...nn.recurrence import Recurrence, Schedule, as_arrays, is_compiled_for
 
 NOTHING = -1  # as a node's index
 
@@ -30,7 +30,7 @@ class Levels(NamedTuple):
         """`levels` is (n_nodes,), and uses every number from 0 to its highest."""
         order = levels.argsort(stable=True)
         sizes = levels.bincount()
-        places = order.argsort() - (sizes.cumsum(0) - sizes)[levels] + 1
+        places = order.argsort() - starts_of(sizes)[levels] + 1
         return cls(order, sizes.tolist(), nn.functional.pad(places, (0, 1)))
 
     def split(self, values: Tensor) -> Sequence[Tensor]:
@@ -71,7 +71,7 @@ class Composition(nn.Module):
         depths: (n_nodes,), the distance from the node's root.
         """
         if is_compiled_for(leaves):
-            tree = actions.contiguous().numpy(), children.numpy()
+            tree = as_arrays(actions, children)
             return _CompiledTrees.apply(leaves, self.weight, self.bias, tree, self.tanh)
         levels = Levels.of(depths)
         parts = zip(*map(levels.split, (leaves, actions, levels.places[children])), strict=True)
@@ -103,7 +103,7 @@ class _CompiledTrees(torch.autograd.Function):
         from .kernels import compose_trees
 
         nodes = leaves.clone(memory_format=torch.contiguous_format)
-        compose_trees(nodes.numpy(), *tree, weight.detach().numpy(), bias.detach().numpy(), tanh)
+        compose_trees(nodes.numpy(), *tree, *as_arrays(weight, bias), tanh)
         ctx.save_for_backward(nodes, weight, bias)
         ctx.tree, ctx.tanh = tree, tanh
         return nodes
