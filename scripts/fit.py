@@ -1,13 +1,20 @@
-"""Trains a preset on a converted corpus and scores it, with spaCy's own commands."""
+"""Trains a preset on a converted corpus, chooses its threshold on dev, and scores it."""
 
+import os
+import platform
+import re
 import shlex
 import sys
 from pathlib import Path
 
+import srsly
 import typer
-from spacy.util import run_command
+from spacy.util import load_config, run_command
 
 from spacy_nested.cli.errors import fail
+
+# With fewer mentions in dev, the best threshold there says little.
+MIN_MENTIONS_TO_TUNE = 1000
 
 app = typer.Typer()
 
@@ -18,12 +25,13 @@ def main(
     corpus: str,
     algorithm: str,
     preset: str,
+    variant: str = "",
     gpu_id: int = -1,
     keep: bool = False,
 ) -> None:
     """Further options go to `spacy train`. PRESET-CORPUS.cfg is preferred to PRESET.cfg.
 
-    With --keep, a pipeline that has been trained and scored is left as it is.
+    --variant ends the run's name. With --keep, a pipeline that has been trained is only scored.
     """
     configs = [Path("configs", algorithm, f"{name}.cfg") for name in (f"{preset}-{corpus}", preset)]
     config = next(filter(Path.is_file, configs), None)
@@ -36,18 +44,48 @@ def main(
     if not (train.is_file() and dev.is_file()):
         fail(f"{train} or {dev} is missing. Run convert-{corpus} first.")
 
-    name = f"{corpus}-{algorithm}-{preset}"
-    if keep and Path("metrics", f"{name}-dev.json").exists() and Path("training", name).exists():
-        return
-    options = [f"--paths.train={train}", f"--paths.dev={dev}", f"--gpu-id={gpu_id}", *context.args]
-    spacy("train", config, f"--output=training/{name}", *options)
-    for part in filter(Path.is_file, (dev, test)):
-        options = [
-            "--spans-key=nested",
-            f"--gpu-id={gpu_id}",
-            f"--output=metrics/{name}-{part.stem}.json",
-        ]
-        spacy("evaluate", f"training/{name}/model-best", part, *options)
+    name = "-".join(filter(None, (corpus, algorithm, preset, variant)))
+    folder, device = Path("training", name), f"--gpu-id={gpu_id}"
+    if not (keep and (folder / "run.json").exists()):
+        (folder / "run.json").unlink(missing_ok=True)
+        paths = f"--paths.train={train}", f"--paths.dev={dev}"
+        spacy("train", config, f"--output={folder}", *paths, device, *context.args)
+        run = {"corpus": corpus, "algorithm": algorithm, "preset": preset, "variant": variant}
+        run["train_options"] = shlex.join(context.args)
+        srsly.write_json(folder / "run.json", run | describe_cost(with_gpu=gpu_id >= 0))
+    score(folder / "model-best", dev, test, f"metrics/{name}", device)
+
+
+def score(pipeline: Path, dev: Path, test: Path, prefix: str, device: str) -> None:
+    """A threshold of 0, as the papers have it, is left alone."""
+    config = load_config(pipeline / "config.cfg")
+    options = [device] + ["--gold-tokens"] * config["corpora"]["dev"].get("gold_tokens", False)
+
+    def evaluate(part: Path) -> dict:
+        output = f"{prefix}-{part.stem}.json"
+        spacy("nested", "evaluate", pipeline, part, f"--output={output}", *options)
+        return srsly.read_json(output)
+
+    report = evaluate(dev)
+    if report["threshold"] and report["best"] and report["n_gold"] >= MIN_MENTIONS_TO_TUNE:
+        best = report["best"]["threshold"]
+        if best != report["threshold"]:
+            typer.echo(f"The best threshold on dev is {best}. Writing it to {pipeline}/config.cfg.")
+            config["components"][config["nlp"]["pipeline"][-1]]["threshold"] = best
+            config.to_disk(pipeline / "config.cfg", interpolate=False)
+            evaluate(dev)
+    if test.is_file():
+        evaluate(test)
+
+
+def describe_cost(*, with_gpu: bool) -> dict[str, object]:
+    """The time of the processes that have ended so far, and what they ran on."""
+    times, info = os.times(), Path("/proc/cpuinfo")
+    named = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
+    return {
+        "cpu_minutes": round((times.children_user + times.children_system) / 60, 1),
+        "hardware": (named[1] if named else platform.processor()) + " and a GPU" * with_gpu,
+    }
 
 
 def spacy(*arguments: object) -> None:

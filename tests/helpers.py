@@ -141,7 +141,7 @@ def learn(nlp, examples, *, max_updates=300, **options):
 
 
 def network(nlp, name):
-    return get_shim(nlp.get_pipe(name).model).network
+    return get_shim(nlp.get_pipe(name).model).ensemble.members[0]
 
 
 def weights(nlp, name):

@@ -26,6 +26,7 @@ def make_corpus(
     gold_pos: bool = False,
     limit: int = 0,
     augmenter: Callable | None = None,
+    cache: bool = False,
 ) -> Callable[[Language], Iterator[Example]]:
     if path is None:
         raise ValueError(f"{READER}: path is null. Pass it, for example --paths.train train.spacy.")
@@ -35,10 +36,12 @@ def make_corpus(
         raise ValueError(
             f"{READER}: gold_sentences is {gold_sentences}. Use true, false or a share from 0 to 1."
         )
-    return _Corpus(Path(path), max_length, gold_tokens, gold_sentences, gold_pos, limit, augmenter)
+    return _Corpus(
+        Path(path), max_length, gold_tokens, gold_sentences, gold_pos, limit, augmenter, cache
+    )
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Corpus:
     path: Path
     max_length: int
@@ -47,8 +50,17 @@ class _Corpus:
     gold_pos: bool
     limit: int
     augmenter: Callable | None
+    cache: bool
+    _cached: tuple[Language, list[Example]] | None = None
 
     def __call__(self, nlp: Language) -> Iterator[Example]:
+        # spaCy reads a corpus again for each epoch, and copies an example before it annotates it.
+        if self.cache and (self._cached is None or self._cached[0] is not nlp):
+            self._cached = nlp, list(self._make_examples(nlp))
+        for example in self._cached[1] if self._cached else self._make_examples(nlp):
+            yield from self.augmenter(nlp, example) if self.augmenter else [example]
+
+    def _make_examples(self, nlp: Language) -> Iterator[Example]:
         share = self.gold_sentences
         for i, (place, reference) in enumerate(islice(self._read(nlp), self.limit or None)):
             predicted = self._tokenize(nlp, reference)
@@ -58,8 +70,7 @@ class _Corpus:
             if self.gold_pos:
                 _copy_tags(reference, predicted, place)
             example = Example(predicted, reference)
-            for piece in cut_example(example, self.max_length) if self.max_length else [example]:
-                yield from self.augmenter(nlp, piece) if self.augmenter else [piece]
+            yield from cut_example(example, self.max_length) if self.max_length else [example]
 
     def _read(self, nlp: Language) -> Iterator[tuple[str, Doc]]:
         files = [file for file in walk_corpus(self.path, ".spacy") if file.is_file()]

@@ -1,13 +1,15 @@
 """The papers' word representation: word, spelling, and optionally static vector and POS."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 
+from .blocks import dropout
 from .characters import CHARACTER_ENCODERS
+from .kept_vectors import KeptVectors
 from .padding import take
 
 UNKNOWN_WORD = 0
@@ -22,7 +24,7 @@ class Words(NamedTuple):
     rows: Tensor  # (n_words,), in the word table
     code_points: Tensor  # of the words, laid end to end
     n_characters: Tensor  # (n_words,)
-    static_vectors: Tensor | None  # (n_words, static_width)
+    static_vectors: Tensor | None  # (n_words, static_width), or (n_words,) rows of `KeptVectors`
     tags: Tensor | None  # (n_tokens,), in the tag table
 
 
@@ -37,17 +39,23 @@ class WordEmbedSettings:
     char_embed_width: int
     char_width: int
     static_vectors: bool | None
+    vector_dropout: float
     pos_attr: str | None
     pos_width: int
 
 
 class WordEmbed(nn.Module):
-    """`word_counts` is the vocabulary. A `static_width` of 0 means no static vectors."""
+    """`word_counts` is the vocabulary. A `static_width` of 0 reads no vectors of the pipeline."""
 
     keep_rates: Tensor
 
     def __init__(
-        self, settings: WordEmbedSettings, *, word_counts: Mapping[str, int], static_width: int
+        self,
+        settings: WordEmbedSettings,
+        *,
+        word_counts: Mapping[str, int],
+        static_width: int,
+        kept_words: Sequence[str] = (),
     ) -> None:
         super().__init__()
         self.settings = settings
@@ -61,13 +69,17 @@ class WordEmbed(nn.Module):
         self.register_buffer("keep_rates", keep_rates, persistent=False)
 
         self.output_width = settings.width + settings.char_width
-        self.characters = self.static = self.tags = None
+        self.characters = self.tags = None
+        self.static: nn.Linear | KeptVectors | None = None
         if settings.char_width:
             self.characters = CHARACTER_ENCODERS[settings.char_encoder](
                 input_width=settings.char_embed_width, width=settings.char_width
             )
         if static_width:
             self.static = nn.Linear(static_width, settings.width, bias=False)
+        elif kept_words:
+            self.static = KeptVectors(kept_words, width=settings.width)
+        if self.static is not None:
             self.output_width += settings.width
         if settings.pos_attr:
             self.tags = nn.Embedding(N_TAG_ROWS, settings.pos_width)
@@ -91,5 +103,6 @@ class WordEmbed(nn.Module):
     def _read(self, words: Words) -> Iterator[Tensor]:
         if self.characters is not None:
             yield self.characters(words.code_points, words.n_characters)
-        if self.static is not None:
-            yield self.static(words.static_vectors)
+        if self.static is not None and words.static_vectors is not None:
+            rate = self.settings.vector_dropout if self.static_width else 0.0
+            yield self.static(dropout(words.static_vectors, rate, self.training))

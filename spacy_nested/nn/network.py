@@ -1,4 +1,4 @@
-"""The whole torch module of a component, and the plan that it is built from."""
+"""One network, from words to a head, and the plan that it is built from."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -7,6 +7,8 @@ from typing import NotRequired, TypedDict, cast
 import torch
 from torch import Tensor, nn
 
+from ..mentions import Mention
+from .adversarial import backpropagate
 from .bilstm import BiLSTM, BiLSTMSettings
 from .blocks import dropout
 from .embed import WordEmbed, WordEmbedSettings, Words
@@ -21,6 +23,8 @@ class Shapes(TypedDict):
     # The width of the static vectors (0 for none), or else of an outside encoder's output.
     input_width: int
     word_counts: NotRequired[dict[str, int]]
+    # The words whose static vectors the network holds itself, one a line.
+    kept_words: NotRequired[str]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,17 +34,23 @@ class NetworkPlan:
     embed: WordEmbedSettings | None  # None where an outside encoder supplies the vectors
     encoders: Sequence[BiLSTMSettings]  # side by side: their outputs are concatenated
     head: Callable[..., Head]  # called with `width` and `n_labels`
+    n_members: int  # of the ensemble
+    swap_rate: float
+    adversarial: float
 
 
 class Network(nn.Module):
     def __init__(self, plan: NetworkPlan, shapes: Shapes) -> None:
         super().__init__()
-        self.shapes = shapes
+        self.plan = plan
         width = shapes["input_width"]
         self.embed = None
         if plan.embed is not None:
             self.embed = WordEmbed(
-                plan.embed, word_counts=shapes["word_counts"], static_width=width
+                plan.embed,
+                word_counts=shapes["word_counts"],
+                static_width=width,
+                kept_words=shapes.get("kept_words", "").split(),
             )
             width = self.embed.output_width
         self.encoders = nn.ModuleList(encoder.build(width) for encoder in plan.encoders)
@@ -48,14 +58,27 @@ class Network(nn.Module):
             width = sum(encoder.output_width for encoder in plan.encoders)
         self.head = plan.head(width=width, n_labels=shapes["n_labels"])
 
-    def forward(self, tokens: Words | Tensor, lengths: Tensor, dropout_rate: float) -> Tensor:
+    def forward(self, tokens: Words | Tensor, lengths: Tensor) -> Tensor:
         """What the head reads, from the tokens of all segments laid end to end."""
-        if isinstance(tokens, Words):
-            assert self.embed is not None
-            tokens = self.embed(tokens)
+        vectors = self._embed(tokens)
         if self.encoders:
-            tokens = _side_by_side([encoder(tokens, lengths) for encoder in self.encoders])
-        return dropout(tokens, dropout_rate, self.training)
+            vectors = _side_by_side([encoder(vectors, lengths) for encoder in self.encoders])
+        return vectors
+
+    def learn(
+        self,
+        tokens: Words | Tensor,
+        lengths: Tensor,
+        gold: Sequence[Sequence[Mention]],
+        dropout_rate: float,
+    ) -> float:
+        """Add to the gradients, and return the loss."""
+
+        def loss_of(inputs: Tensor) -> Tensor:
+            vectors = dropout(self(inputs, lengths), dropout_rate, self.training)
+            return self.head.loss(vectors, lengths, gold)
+
+        return backpropagate(loss_of, self._embed(tokens), lengths, size=self.plan.adversarial)
 
     @property
     def reads_wordwise(self) -> bool:
@@ -73,9 +96,8 @@ class Network(nn.Module):
         outputs = [cast(BiLSTM, encoder).wordwise(vectors, groups) for encoder in self.encoders]
         return map(_side_by_side, zip(*outputs, strict=True))
 
-    def resize(self, n_labels: int) -> None:
-        self.head.resize(n_labels)
-        self.shapes["n_labels"] = n_labels
+    def _embed(self, tokens: Words | Tensor) -> Tensor:
+        return tokens if self.embed is None or isinstance(tokens, Tensor) else self.embed(tokens)
 
 
 def _side_by_side(parts: Sequence[Tensor]) -> Tensor:

@@ -1,31 +1,26 @@
-"""The Thinc model of every algorithm: it feeds segments to the network, in bounded batches."""
+"""The Thinc model of every algorithm, which connects Docs and the torch networks."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import accumulate, islice
 from typing import Any, NamedTuple
 
-import numpy
 import torch
 from spacy.tokens import Doc
-from spacy.util import minibatch
 from thinc.api import Model
-from torch import Tensor
 
 from ..annotations.segments import Segment
-from ..mentions import Mention, Prediction
+from ..mentions import Mention
 from ..nn.bilstm import BiLSTMSettings
-from ..nn.embed import WordEmbedSettings, Words
+from ..nn.embed import WordEmbedSettings
 from ..nn.head import Head
-from ..nn.network import Network, NetworkPlan, Shapes
-from ..nn.padding import batch_by_length
+from ..nn.network import NetworkPlan, Shapes
+from ..nn.swaps import Passage
 from .encoders import WORD_EMBED
-from .settings import require_at_least
+from .passes import Inputs, learn, predict
+from .settings import require_at_least, require_share
 from .shim import NetworkShim
 from .tok2vec import Tok2VecInputs, measure_tok2vec
 from .words import WordInputs, measure_words
-
-# More would share more, but each distinct word takes 3 KB with the default encoder.
-_GROUPS_SHARING_WORDS = 8
 
 
 class Batch(NamedTuple):
@@ -41,6 +36,9 @@ def build_model(
     tok2vec: Model | WordEmbedSettings,
     encoders: Sequence[BiLSTMSettings],
     head: Callable[..., Head],
+    n_members: int,
+    swap_rate: float,
+    adversarial: float,
     window: int,
     learn_rate_scale: float,
 ) -> Model:
@@ -50,11 +48,19 @@ def build_model(
             f"{name}: tok2vec must be {WORD_EMBED}, a listener or another spaCy tok2vec "
             f"architecture, not {tok2vec!r}."
         )
-    require_at_least(name, 1, window=window)
-    require_at_least(name, 0, learn_rate_scale=learn_rate_scale)
+    require_at_least(name, 1, n_members=n_members, window=window)
+    require_at_least(name, 0, adversarial=adversarial, learn_rate_scale=learn_rate_scale)
+    require_share(name, swap_rate=swap_rate)
     embed = tok2vec if isinstance(tok2vec, WordEmbedSettings) else None
     outside = {"tok2vec": tok2vec} if isinstance(tok2vec, Model) else {}
-    plan = NetworkPlan(embed=embed, encoders=encoders, head=head)
+    plan = NetworkPlan(
+        embed=embed,
+        encoders=encoders,
+        head=head,
+        n_members=n_members,
+        swap_rate=swap_rate,
+        adversarial=adversarial,
+    )
     return Model(
         name,
         _forward,
@@ -84,62 +90,28 @@ def _initialize(model: Model, X: Iterable[Doc], Y: None = None) -> None:
 
 
 def _forward(model: Model, batch: Batch, is_train: bool) -> tuple[Any, Callable]:
-    network = get_shim(model).network
-    assert network is not None
-    if network.training != is_train:
-        network.train(is_train)
-    inputs: WordInputs | Tok2VecInputs
-    if network.embed is not None:
-        inputs = WordInputs(batch.docs, network.embed)
+    ensemble = get_shim(model).ensemble
+    assert ensemble is not None
+    if ensemble.training != is_train:
+        ensemble.train(is_train)
+    members = ensemble.members
+    inputs: Inputs
+    if members[0].embed is not None:
+        inputs = WordInputs(batch.docs, members[0].embed)
     else:
-        device = next(network.parameters()).device
+        device = next(ensemble.parameters()).device
         inputs = Tok2VecInputs(batch.docs, model.layers[0], is_train=is_train, device=device)
 
     def backprop(_: None) -> None:
         if isinstance(inputs, Tok2VecInputs):
             inputs.backprop()
 
-    encoded = _encode(network, inputs, batch, model.attrs["dropout_rate"])
-    if is_train:
-        with torch.enable_grad():
-            return _learn(network.head, encoded, batch), backprop
-    with torch.inference_mode():
-        return _decode(network.head, encoded, batch), backprop
-
-
-Encoded = Iterator[tuple[list[int], Tensor, Tensor]]
-
-
-def _encode(
-    network: Network, inputs: WordInputs | Tok2VecInputs, batch: Batch, dropout: float
-) -> Encoded:
-    """Segments of like length, a few at a time: their indices, vectors and lengths."""
-    device = next(network.parameters()).device
     doc_starts = [0, *accumulate(len(doc) for doc in batch.docs)]
-    tokens = [segment.tokens + doc_starts[i] for i, segment in batch.segments]
-    groups = batch_by_length([len(t) for t in tokens])
-    wordwise = network.reads_wordwise
-    for some in minibatch(groups, _GROUPS_SHARING_WORDS if wordwise else 1):
-        lengths = [torch.tensor([len(tokens[i]) for i in group], device=device) for group in some]
-        selected = inputs.select(numpy.concatenate([tokens[i] for group in some for i in group]))
-        if wordwise and isinstance(selected, Words):
-            yield from zip(some, network.wordwise(selected, lengths), lengths, strict=True)
-        else:
-            yield some[0], network(selected, lengths[0], dropout), lengths[0]
-
-
-def _learn(head: Head, encoded: Encoded, batch: Batch) -> float:
-    """Each group is backpropagated at once, so that only one graph is held at a time."""
-    total = 0.0
-    for group, vectors, lengths in encoded:
-        loss = head.loss(vectors, lengths, [batch.gold[i] for i in group])
-        loss.backward()
-        total += loss.item()
-    return total
-
-
-def _decode(head: Head, encoded: Encoded, batch: Batch) -> list[list[Prediction]]:
-    found: dict[int, list[Prediction]] = {}
-    for group, vectors, lengths in encoded:
-        found.update(zip(group, head.decode(vectors, lengths, **batch.settings), strict=True))
-    return [found[i] for i in range(len(batch.segments))]
+    segments = [segment.tokens + doc_starts[i] for i, segment in batch.segments]
+    if not is_train:
+        with torch.inference_mode():
+            return predict(members, inputs, segments, batch.settings), backprop
+    passages = [Passage(*pair) for pair in zip(segments, batch.gold, strict=True)]
+    with torch.enable_grad():
+        losses = [learn(m, inputs, passages, model.attrs["dropout_rate"]) for m in members]
+    return sum(losses) / len(losses), backprop

@@ -18,6 +18,7 @@ from ..annotations.segments import cut_windows
 from ..annotations.sentences import sentence_words
 from ..annotations.spans import FLAT_VIEWS, write_ents, write_spans
 from ..mentions import Prediction
+from ..nn.calibration import calibrate, soften
 from ..nn.head import Head
 from .audit import GoldAudit
 from .bridge import Batch, get_shim
@@ -30,12 +31,13 @@ from .checks import (
     survey_labels,
     untrained_error,
 )
-from .settings import require_one_of, require_share
+from .settings import require_at_least, require_one_of, require_share
 
 DEFAULT_CONFIG = {
     "spans_key": "nested",
     "scorer": {"@scorers": "spacy_nested.Scorer.v1"},
     "annotate_ents": None,
+    "temperature": 1.3,
 }
 DEFAULT_SCORE_WEIGHTS = {
     "spans_nested_f": 1.0,
@@ -65,16 +67,24 @@ class NestedMentions(TrainablePipe):
         *,
         spans_key: str,
         threshold: float,
+        temperature: float,
         scorer: Callable | None,
         annotate_ents: str | None,
         with_anchors: bool = False,
         **decoding: Any,
     ) -> None:
         require_share(name, threshold=threshold)
+        require_at_least(name, 0.1, temperature=temperature)
         require_one_of(name, (None, *FLAT_VIEWS), annotate_ents=annotate_ents)
         decoding["threshold"] = threshold
         super().__init__(
-            vocab, model, name, spans_key=spans_key, annotate_ents=annotate_ents, **decoding
+            vocab,
+            model,
+            name,
+            spans_key=spans_key,
+            annotate_ents=annotate_ents,
+            temperature=temperature,
+            **decoding,
         )
         self.scorer = scorer
         self._decoding = list(decoding)
@@ -121,9 +131,13 @@ class NestedMentions(TrainablePipe):
         found: list[list[Prediction]] = [[] for _ in docs]
         if segments:
             settings = {name: self.cfg[name] for name in self._decoding}
+            temperature = self.cfg["temperature"]
+            settings["threshold"] = soften(settings["threshold"], 1 / temperature)
             outputs = self.model.predict(Batch(docs, segments, settings=settings))
             for (i, segment), predictions in zip(segments, outputs, strict=True):
-                found[i] += segment.to_doc(predictions)
+                found[i] += (
+                    calibrate(segment.to_doc(predictions), temperature) if predictions else []
+                )
         return found
 
     def set_annotations(self, docs: Iterable[Doc], found: Sequence[Sequence[Prediction]]) -> None:
@@ -222,10 +236,10 @@ class NestedMentions(TrainablePipe):
         return self
 
     def _get_head(self) -> Head:
-        network = get_shim(self.model).network
-        if network is None:
+        ensemble = get_shim(self.model).ensemble
+        if ensemble is None:
             raise untrained_error(self.name)
-        return network.head
+        return ensemble.members[0].head
 
     def _get_audit(self) -> GoldAudit:
         if self._audit is None:

@@ -22,6 +22,7 @@ def build_word_embed(
     char_embed_width: int = 32,
     char_width: int = 96,
     static_vectors: bool | None = None,
+    vector_dropout: float = 0.2,
     pos_attr: str | None = None,
     pos_width: int = 20,
 ) -> WordEmbedSettings:
@@ -29,6 +30,7 @@ def build_word_embed(
     require_at_least(WORD_EMBED, 1, pos_width=pos_width)
     require_at_least(WORD_EMBED, 0, max_words=max_words, word_dropout=word_dropout)
     require_at_least(WORD_EMBED, 0, char_width=char_width)
+    require_dropout(WORD_EMBED, vector_dropout=vector_dropout)
     require_one_of(WORD_EMBED, list(CHARACTER_ENCODERS), char_encoder=char_encoder)
     require_one_of(WORD_EMBED, (None, "TAG", "POS"), pos_attr=pos_attr)
     if char_encoder == "lstm" and char_width % 2:
@@ -41,6 +43,7 @@ def build_word_embed(
         char_embed_width=char_embed_width,
         char_width=char_width,
         static_vectors=static_vectors,
+        vector_dropout=vector_dropout,
         pos_attr=pos_attr,
         pos_width=pos_width,
     )

@@ -1,4 +1,4 @@
-"""Holds the torch network inside a Thinc model: building, stepping, averaging and saving."""
+"""Holds the torch networks inside a Thinc model: building, stepping, averaging and saving."""
 
 import contextlib
 import functools
@@ -10,14 +10,15 @@ from typing import Any
 import torch
 from thinc.api import Optimizer, Shim, get_torch_default_device, xp2torch
 
-from ..nn.network import Network, NetworkPlan, Shapes
+from ..nn.ensemble import Ensemble
+from ..nn.network import NetworkPlan, Shapes
 from .stepper import Parameters, Stepper
 
 FORMAT_VERSION = 1
 
 
 class NetworkShim(Shim):
-    """`network` is None until the data, or a saved model, has given its shapes.
+    """`ensemble` is None until the data, or a saved model, has given its shapes.
 
     The other attributes come from the config and are not saved, so overrides apply on loading.
     """
@@ -27,18 +28,18 @@ class NetworkShim(Shim):
         self.plan = plan
         self.window = window
         self.learn_rate_scale = learn_rate_scale
-        self.network: Network | None = None
+        self.ensemble: Ensemble | None = None
         self._stepper: Stepper | None = None
 
-    def build(self, shapes: Shapes) -> Network:
+    def build(self, shapes: Shapes) -> Ensemble:
         _use_one_thread_after_fork()
         self._take_new_id()
-        self.network = Network(self.plan, shapes).to(get_torch_default_device())
-        return self.network
+        self.ensemble = Ensemble(self.plan, shapes).to(get_torch_default_device())
+        return self.ensemble
 
     def resize(self, n_labels: int) -> None:
-        if self.network is not None:
-            self.network.resize(n_labels)
+        if self.ensemble is not None:
+            self.ensemble.resize(n_labels)
             self._stepper = None
 
     def finish_update(self, optimizer: Optimizer) -> None:
@@ -63,15 +64,15 @@ class NetworkShim(Shim):
                 parameter.detach().copy_(original)
 
     def to_device(self, device_type: str, device_id: int) -> None:
-        if self.network is not None:
-            self.network.to("cpu" if device_type == "cpu" else f"cuda:{device_id}")
+        if self.ensemble is not None:
+            self.ensemble.to("cpu" if device_type == "cpu" else f"cuda:{device_id}")
             self._stepper = None
 
     def to_bytes(self) -> bytes:
         saved: dict[str, Any] = {"format_version": FORMAT_VERSION}
-        if self.network is not None:
-            saved["shapes"] = self.network.shapes
-            saved["weights"] = {name: t.cpu() for name, t in self.network.state_dict().items()}
+        if self.ensemble is not None:
+            saved["shapes"] = self.ensemble.shapes
+            saved["weights"] = {name: t.cpu() for name, t in self.ensemble.state_dict().items()}
         buffer = io.BytesIO()
         torch.save(saved, buffer)
         return buffer.getvalue()
@@ -83,29 +84,29 @@ class NetworkShim(Shim):
                 f"These weights have format version {saved['format_version']}, and this "
                 f"spacy-nested reads version {FORMAT_VERSION}. Upgrade spacy-nested."
             )
-        self.network = None
+        self.ensemble = None
         if "weights" in saved:
             try:
                 # Building draws initial weights, which must not disturb the caller's seed.
                 with torch.random.fork_rng(devices=[]):
                     self.build(saved["shapes"]).load_state_dict(saved["weights"])
             except (KeyError, RuntimeError) as error:
-                self.network = None
+                self.ensemble = None
                 raise ValueError(
                     "The saved weights do not fit the model in the config. Keep the widths, "
-                    f"depths and inputs that it was trained with. ({error})"
+                    f"depths, inputs and members that it was trained with. ({error})"
                 ) from None
         return self
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**self.__dict__, "network": self.to_bytes(), "_stepper": None}
+        return {**self.__dict__, "ensemble": self.to_bytes(), "_stepper": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)
-        self.from_bytes(state["network"])
+        self.from_bytes(state["ensemble"])
 
     def _parameters(self) -> Parameters:
-        named = self.network.named_parameters() if self.network is not None else ()
+        named = self.ensemble.named_parameters() if self.ensemble is not None else ()
         return {(self.id, name): parameter for name, parameter in named}
 
     def _take_new_id(self) -> None:

@@ -12,13 +12,12 @@ import numpy
 import torch
 from spacy.attrs import ORTH
 from spacy.tokens import Doc
-from spacy.vectors import Vectors
-from spacy.vocab import Vocab
-from thinc.api import xp2torch
 
 from ..annotations.sentences import Indices
 from ..nn.embed import N_TAG_ROWS, UNKNOWN_WORD, WordEmbed, WordEmbedSettings, Words
+from ..nn.kept_vectors import KeptVectors
 from ..nn.network import Shapes
+from .vectors import find_rows, read_vectors
 
 # The character encoder reads this many characters from each end of a longer word.
 _AFFIX_LENGTH = 10
@@ -76,7 +75,9 @@ class WordInputs:
         )
         static = tags = None
         if self._embed.static_width:
-            static = _static_vectors(self._vocab, texts).to(device)
+            static = read_vectors(self._vocab, texts).to(device)
+        elif isinstance(self._embed.static, KeptVectors):
+            static = torch.as_tensor(find_rows(self._embed.static.rows, plain), device=device)
         if self._tags is not None:
             tags = torch.as_tensor(self._tags[tokens], device=device)
         return Words(
@@ -111,16 +112,3 @@ def _tags(doc: Doc, attr: str) -> Indices:
             "corpus with spacy_nested.Corpus.v1 and gold_pos = true, or set pos_attr = null."
         )
     return (doc.to_array(attr) % N_TAG_ROWS).astype(numpy.intp)
-
-
-def _static_vectors(vocab: Vocab, texts: Sequence[str]) -> torch.Tensor:
-    """Unit-variance vectors: the word's own, else its lower-case form's, else zeros."""
-    table = vocab.vectors
-    if isinstance(table, Vectors) and table.mode == "default":
-        row_of, key_of = table.key2row.get, vocab.strings.__getitem__
-        rows = numpy.array([row_of(key_of(t), row_of(key_of(t.lower()), -1)) for t in texts])
-        vectors = table.data[rows]
-        vectors[rows < 0] = 0
-    else:
-        vectors = table.get_batch(texts)
-    return torch.nn.functional.normalize(xp2torch(vectors)) * vectors.shape[1] ** 0.5

@@ -31,6 +31,9 @@ def build_anchor_region(
     alpha: float = 1.0,
     boundary_loss: str = "softmax",
     margin: float = 0.75,
+    n_members: int = 1,
+    swap_rate: float = 0.0,
+    adversarial: float = 0.0,
     window: int = 256,
     learn_rate_scale: float = 1.0,
 ) -> Model:
@@ -59,6 +62,9 @@ def build_anchor_region(
         tok2vec=tok2vec,
         encoders=[e for e in (encoder, region_encoder) if e is not None],
         head=head,
+        n_members=n_members,
+        swap_rate=swap_rate,
+        adversarial=adversarial,
         window=window,
         learn_rate_scale=learn_rate_scale,
     )
@@ -84,6 +90,7 @@ def make_anchor_region(
     model: Model,
     spans_key: str,
     threshold: float,
+    temperature: float,
     scorer: Callable | None,
     annotate_ents: str | None,
 ) -> NestedMentions:
@@ -93,6 +100,7 @@ def make_anchor_region(
         name,
         spans_key=spans_key,
         threshold=threshold,
+        temperature=temperature,
         scorer=scorer,
         annotate_ents=annotate_ents,
         with_anchors=True,
