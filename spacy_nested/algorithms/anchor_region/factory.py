@@ -96,4 +96,5 @@ def make_anchor_region(
         scorer=scorer,
         annotate_ents=annotate_ents,
         with_anchors=True,
+        anchors_only=False,  # `evaluate` sets this in `cfg`, to score the detector alone
     )

@@ -94,10 +94,15 @@ class AnchorRegionHead(Head):
         )
 
     def decode(
-        self, vectors: Tensor, lengths: Tensor, *, threshold: float
+        self, vectors: Tensor, lengths: Tensor, *, threshold: float, anchors_only: bool = False
     ) -> list[list[Prediction]]:
+        """With `anchors_only`, each detected anchor is a one-token mention scored by P(type)."""
         min_anchor = max(threshold, MIN_ANCHOR_PROBABILITY)
-        if is_compiled_for(vectors) and self.margin is None and self.max_length is None:
+        if anchors_only:
+            (segments, tokens, _), labels, probs = self._detect(vectors, lengths, min_anchor)
+            columns = torch.stack([segments, tokens, tokens + 1, labels, tokens], dim=1)
+            scores, rows = probs.tolist(), columns.tolist()
+        elif is_compiled_for(vectors) and self.margin is None and self.max_length is None:
             scores, rows = find_candidates(
                 self.detector,
                 self.regions,
