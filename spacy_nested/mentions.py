@@ -3,6 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+# How reports group mentions by their tokens: each group's name, and the most that it holds.
+LENGTH_GROUPS = {"1": 1, "2-3": 3, "4-8": 8, "9-20": 20, "21-50": 50, "over 50": float("inf")}
+
 
 class Mention(NamedTuple):
     """Token offsets and the index of a label."""
@@ -26,6 +29,10 @@ class Prediction(NamedTuple):
     anchor: int | None = None
 
 
+def length_group(n_tokens: int) -> str:
+    return next(name for name, most in LENGTH_GROUPS.items() if n_tokens <= most)
+
+
 def find_parents(extents: Sequence[tuple[int, int]]) -> list[int | None]:
     """For each (start, end), the index of the shortest other extent that contains it.
 
@@ -43,3 +50,12 @@ def find_parents(extents: Sequence[tuple[int, int]]) -> list[int | None]:
         )
         still_open.append(i)
     return parents
+
+
+def find_depths(extents: Sequence[tuple[int, int]]) -> list[int]:
+    """1 for an outermost extent, and for any other, one more than its parent's."""
+    parents, depths = find_parents(extents), [1] * len(extents)
+    for i in sorted(range(len(extents)), key=lambda i: (extents[i][0], -extents[i][1])):
+        if (parent := parents[i]) is not None:
+            depths[i] = depths[parent] + 1
+    return depths

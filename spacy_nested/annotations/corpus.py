@@ -51,7 +51,7 @@ class _Corpus:
     def __call__(self, nlp: Language) -> Iterator[Example]:
         share = self.gold_sentences
         for i, (place, reference) in enumerate(islice(self._read(nlp), self.limit or None)):
-            predicted = self._tokenize(nlp, reference)
+            predicted = _tokenize(nlp, reference, self.gold_tokens)
             wanted = share == 1 or reference.has_annotation("SENT_START")
             if wanted and int((i + 1) * share) > int(i * share):
                 _copy_sentences(reference, predicted, place)
@@ -73,11 +73,22 @@ class _Corpus:
                 if len(doc):
                     yield f"{file}, document {number}", doc
 
-    def _tokenize(self, nlp: Language, reference: Doc) -> Doc:
-        if self.gold_tokens or reference.has_unknown_spaces:
-            spaces = [bool(token.whitespace_) for token in reference]
-            return Doc(nlp.vocab, words=[token.text for token in reference], spaces=spaces)
-        return nlp.make_doc(reference.text)
+
+def make_example(nlp: Language, reference: Doc, *, as_given: bool) -> Example:
+    """From the raw text or, `as_given`, with the tokens and any sentences and tags of the gold."""
+    predicted = _tokenize(nlp, reference, as_given)
+    if as_given and len(reference):
+        attrs = [attr for attr in ("SENT_START", "TAG", "POS") if reference.has_annotation(attr)]
+        if attrs:
+            predicted.from_array(attrs, reference.to_array(attrs))  # type: ignore[arg-type]
+    return Example(predicted, reference)
+
+
+def _tokenize(nlp: Language, reference: Doc, gold_tokens: bool) -> Doc:
+    if gold_tokens or reference.has_unknown_spaces:
+        spaces = [bool(token.whitespace_) for token in reference]
+        return Doc(nlp.vocab, words=[token.text for token in reference], spaces=spaces)
+    return nlp.make_doc(reference.text)
 
 
 def _copy_sentences(reference: Doc, predicted: Doc, place: str) -> None:

@@ -29,6 +29,11 @@ def gold_char_spans(example: Example, spans_key: str) -> list[CharSpan]:
     """The distinct gold spans, sorted. As in spaCy, the two texts may differ in white space."""
     gold = example.reference.spans[spans_key]
     spans = sorted({CharSpan(span.start_char, span.end_char, span.label_) for span in gold})
+    return project_spans(example, spans)
+
+
+def project_spans(example: Example, spans: list[CharSpan]) -> list[CharSpan]:
+    """Sorted spans of the reference's text, moved to the predicted Doc's."""
     if not spans:
         return []
     source, target = text_of(example.reference), text_of(example.predicted)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from spacy.tokens import Span, SpanGroup
 
 from ..mentions import find_parents
+from .marks import read_attr
 
 
 @dataclass(eq=False)
@@ -25,12 +26,7 @@ def forest(spans: SpanGroup | Iterable[Span]) -> list[Node]:
     chain, the first outermost. Siblings are in the order of the text.
     """
     members = list(spans)
-    scores = spans.attrs.get("scores") if isinstance(spans, SpanGroup) else None
-    if scores is not None and len(scores) != len(members):
-        raise ValueError(
-            f"The span group has {len(members)} spans but {len(scores)} scores: it was edited "
-            "after it was predicted. Update attrs['scores'] too, or pass list(spans)."
-        )
+    scores = read_attr(spans, "scores")
     nodes = [
         Node(span, None if scores is None else float(scores[i])) for i, span in enumerate(members)
     ]

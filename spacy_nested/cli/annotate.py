@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
-import spacy
 import typer
 from tqdm import tqdm
 from typer import Option
@@ -18,7 +17,7 @@ from ..streaming.items import MAX_LENGTH, Failure, Item, make_batches, too_long
 from ..streaming.texts import TextReader
 from ..streaming.workers import annotate_in_processes
 from .errors import echo, fail
-from .options import Encoding, check_encoding
+from .options import Encoding, GpuId, check_encoding, choose_device
 from .writers import choose_view, ending_cleanly, open_writer
 
 
@@ -38,14 +37,16 @@ def annotate(
     lines: Annotated[bool, Option("--lines", help="Each line of plain text is a record.")] = False,
     max_length: Annotated[int, Option(min=1, help="The longest text, in characters.")] = MAX_LENGTH,
     n_process: Annotated[int, Option(min=1, help="The number of processes.")] = 1,
-    gpu_id: Annotated[int, Option(help="The GPU to use, or -1 for the CPU.")] = -1,
+    gpu_id: GpuId = -1,
     encoding: Encoding = None,
 ) -> None:
     """Find the nested mentions in texts, and print them as trees or write them to a file."""
     paths = _check_inputs(inputs or [], text)
     view = choose_view(output)
     check_encoding(encoding)
-    _choose_device(gpu_id, n_process)
+    if gpu_id >= 0 and n_process > 1:
+        fail("A GPU is used from one process. Leave out --n-process or --gpu-id.")
+    choose_device(gpu_id)
     try:
         annotator = Annotator(model, max_length=max_length)
     except PipelineError as error:
@@ -84,17 +85,6 @@ def _check_inputs(paths: list[Path], text: str | None) -> list[Path]:
         if path != STANDARD_INPUT and not path.exists():
             fail(f"{str(path)[:80]} does not exist. Check the path, or pass a text with --text.")
     return paths or [STANDARD_INPUT]
-
-
-def _choose_device(gpu_id: int, n_process: int) -> None:
-    if gpu_id < 0:
-        return
-    if n_process > 1:
-        fail("A GPU is used from one process. Leave out --n-process or --gpu-id.")
-    try:
-        spacy.require_gpu(gpu_id)
-    except (ValueError, RuntimeError) as error:
-        fail(f"--gpu-id {gpu_id}: {error}. It needs CuPy and a CUDA build of torch.")
 
 
 def _given(text: str, max_length: int) -> Item | Failure:

@@ -18,6 +18,8 @@ Tokenizer = Annotated[
 Encoding = Annotated[
     str | None, typer.Option(help="Of files that are not Unicode. Without it, it is guessed.")
 ]
+GpuId = Annotated[int, typer.Option(help="The GPU to use, or -1 for the CPU.")]
+SpansKey = Annotated[str, typer.Option(help="The key of the gold in doc.spans.")]
 
 
 def blank_pipeline(lang: str, tokenizer: str | None) -> Language:
@@ -35,3 +37,11 @@ def check_encoding(encoding: str | None) -> None:
         "".encode(encoding or "utf-8")
     except LookupError:
         fail(f"--encoding {encoding} is not known. Use one of Python's names, such as cp1252.")
+
+
+def choose_device(gpu_id: int) -> None:
+    try:
+        if gpu_id >= 0:
+            spacy.require_gpu(gpu_id)
+    except (ValueError, RuntimeError) as error:
+        fail(f"--gpu-id {gpu_id}: {error}. It needs CuPy and a CUDA build of torch.")

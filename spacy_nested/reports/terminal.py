@@ -1,8 +1,18 @@
-"""Mentions as a tree of text."""
+"""Trees and tables, as text."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from wasabi import table
 
 from ..annotations.tree import Node
+
+
+def draw_table(header: Sequence[str], rows: Iterable[Sequence[object]], aligns: str) -> str:
+    """`aligns` has an l or r for each column."""
+    sides: Any = tuple(aligns)
+    text = table(list(rows), header=header, divider=True, aligns=sides, max_col=100)
+    return "\n".join(line.rstrip() for line in text.splitlines())
 
 
 def draw_forest(roots: Sequence[Node]) -> Iterator[str]:

@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from contextlib import nullcontext
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import spacy
+from spacy.language import Language
 from spacy.tokens import Doc
 
 from ..pipeline.component import NestedMentions
@@ -27,17 +29,24 @@ class Result(NamedTuple):
     n_mentions: int
 
 
+def load_pipeline(model: str | None) -> Language:
+    """By its name or folder. None is the starter, and so is "starter" unless that is a pipeline."""
+    try:
+        if model is None or (model == "starter" and not Path(model, "config.cfg").exists()):
+            nlp = load_starter()
+        else:
+            nlp = spacy.load(model)
+        nlp("")
+    except (OSError, ValueError) as error:
+        raise PipelineError(f"Cannot load the pipeline {model or 'starter'!r}: {error}") from None
+    return nlp
+
+
 class Annotator:
     """`model` is a pipeline's name or folder, or None for the starter."""
 
     def __init__(self, model: str | None, *, max_length: int) -> None:
-        try:
-            self.nlp = load_starter() if model is None else spacy.load(model)
-            self.nlp("")
-        except (OSError, ValueError) as error:
-            raise PipelineError(
-                f"Cannot load the pipeline {model or 'starter'!r}: {error}"
-            ) from None
+        self.nlp = load_pipeline(model)
         self.nlp.max_length = max_length
         pipes = (pipe for _, pipe in self.nlp.pipeline if isinstance(pipe, NestedMentions))
         self.keys = sorted(dict.fromkeys(pipe.key for pipe in pipes), key="nested".__ne__)

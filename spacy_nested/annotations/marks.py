@@ -1,0 +1,47 @@
+"""Spans from any component as plain values, which outlive their Doc."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+from spacy.tokens import Span, SpanGroup
+
+from .offsets import CharSpan
+
+
+class Mark(NamedTuple):
+    """A mention in characters, with what is known of it."""
+
+    start: int
+    end: int
+    label: str
+    score: float | None = None
+    anchor: tuple[int, int] | None = None
+    error: str | None = None  # its kind, if evaluation has found one
+
+    @property
+    def span(self) -> CharSpan:
+        return CharSpan(self.start, self.end, self.label)
+
+
+def read_marks(spans: SpanGroup | Iterable[Span]) -> list[Mark]:
+    scores, anchors = read_attr(spans, "scores"), read_attr(spans, "anchors")
+    marks = []
+    for i, span in enumerate(spans):
+        score = None if scores is None else float(scores[i])
+        token = None if anchors is None or anchors[i] is None else span.doc[int(anchors[i])]
+        anchor = None if token is None else (token.idx, token.idx + len(token))
+        marks.append(Mark(span.start_char, span.end_char, span.label_, score, anchor))
+    return marks
+
+
+def read_attr(spans: SpanGroup | Iterable[Span], name: str) -> Sequence[Any] | None:
+    """A group's value for each of its spans, if it has them."""
+    if not isinstance(spans, SpanGroup) or spans.attrs.get(name) is None:
+        return None
+    values = spans.attrs[name]
+    if len(values) != len(spans):
+        raise ValueError(
+            f"The span group has {len(spans)} spans but {len(values)} {name}: it was edited "
+            f"after it was predicted. Update attrs[{name!r}] too, or use list(spans)."
+        )
+    return values

@@ -1,0 +1,1 @@
+"""The figures of `evaluate`. docs/evaluation.md defines each."""
