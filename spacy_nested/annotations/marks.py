@@ -1,5 +1,6 @@
 """Spans from any component as plain values, which outlive their Doc."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
@@ -45,3 +46,24 @@ def read_attr(spans: SpanGroup | Iterable[Span], name: str) -> Sequence[Any] | N
             f"after it was predicted. Update attrs[{name!r}] too, or use list(spans)."
         )
     return values
+
+
+def uncrossed(cuts: Sequence[int], marks: Iterable[Mark]) -> list[int]:
+    """Those of the sorted offsets that are not inside a mention."""
+    inside = {
+        i
+        for mark in marks
+        for i in range(bisect_right(cuts, mark.start), bisect_left(cuts, mark.end))
+    }
+    return [cut for i, cut in enumerate(cuts) if i not in inside]
+
+
+def divide(marks: Iterable[Mark], starts: Sequence[int]) -> list[list[Mark]]:
+    """The mentions of each stretch of a text, in its own offsets. The first starts at 0."""
+    parts: list[list[Mark]] = [[] for _ in starts]
+    for mark in marks:
+        i = bisect_right(starts, mark.start) - 1
+        zero = starts[i]
+        anchor = mark.anchor and (mark.anchor[0] - zero, mark.anchor[1] - zero)
+        parts[i].append(mark._replace(start=mark.start - zero, end=mark.end - zero, anchor=anchor))
+    return parts

@@ -32,7 +32,7 @@ def annotate(
     ] = None,
     output: Annotated[
         Path | None,
-        Option("--output", "-o", help="A .jsonl or .spacy file, or - for JSONL. Else, a tree."),
+        Option("--output", "-o", help="A .jsonl, .spacy or .html file; - is JSONL. Else, a tree."),
     ] = None,
     lines: Annotated[bool, Option("--lines", help="Each line of plain text is a record.")] = False,
     max_length: Annotated[int, Option(min=1, help="The longest text, in characters.")] = MAX_LENGTH,

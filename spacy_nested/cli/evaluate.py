@@ -9,6 +9,7 @@ from typer import Option
 
 from ..annotations.corpus import make_example
 from ..evaluation.report import evaluate_pipeline
+from ..reports.evaluation import render_report
 from ..reports.tables import make_tables, summarize
 from ..reports.terminal import draw_table
 from ..streaming.annotator import load_pipeline
@@ -17,12 +18,14 @@ from .gold import CorpusPath, load_gold
 from .options import GpuId, SpansKey, choose_device
 from .output import replacing
 
+_N_WORST = 20
+
 
 def evaluate(
     pipeline: Annotated[str, typer.Argument(help="A pipeline's name or folder, or starter.")],
     path: CorpusPath,
     output: Annotated[
-        Path | None, Option("--output", "-o", help="A .json report to write as well.")
+        Path | None, Option("--output", "-o", help="A .json or .html report to write as well.")
     ] = None,
     gold_tokens: Annotated[
         bool, Option("--gold-tokens", help="Use the corpus's tokens, sentences and POS.")
@@ -31,8 +34,9 @@ def evaluate(
     gpu_id: GpuId = -1,
 ) -> None:
     """Score a pipeline's mentions against a corpus, and show where it goes wrong."""
-    if output is not None and output.suffix != ".json":
-        fail(f"{output}: the report must end in .json. Rename it.")
+    if output is not None and output.suffix not in (".json", ".html"):
+        fail(f"{output}: the report must end in .json or .html. Rename it.")
+    is_page = output is not None and output.suffix == ".html"
     choose_device(gpu_id)
     try:
         nlp = load_pipeline(pipeline)
@@ -40,7 +44,7 @@ def evaluate(
         # The corpus is in memory already, so no text of it is too long.
         nlp.max_length = max(nlp.max_length, *(len(doc.text) for doc in docs))
         examples = [make_example(nlp, doc, as_given=gold_tokens) for doc in docs]
-        report = evaluate_pipeline(nlp, examples, spans_key)
+        report = evaluate_pipeline(nlp, examples, spans_key, n_worst=_N_WORST if is_page else 0)
     except ValueError as error:
         fail(str(error))
     for line in summarize(report):
@@ -48,5 +52,7 @@ def evaluate(
     for table in make_tables(report):
         echo(draw_table(table.header, table.rows, table.aligns))
     if output is not None:
+        title = f"{pipeline} on {path}" + ", with gold tokens" * gold_tokens
+        text = render_report(report, title) if is_page else json.dumps(report, indent=2) + "\n"
         with replacing([output]) as (partial,):
-            partial.write_text(json.dumps(report, indent=2) + "\n", encoding="utf-8")
+            partial.write_text(text, encoding="utf-8", errors="backslashreplace")

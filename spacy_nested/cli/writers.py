@@ -11,20 +11,21 @@ from typing import Any
 
 import typer
 
+from ..reports.viewer import PageWriter
 from ..streaming.docbins import DocBinWriter
-from ..streaming.views import View, as_docbin, as_jsonl, as_trees
+from ..streaming.views import View, as_docbin, as_jsonl, as_sheets, as_trees
 from .errors import echo, fail
 from .output import replacing
 
 STANDARD_OUTPUT = Path("-")
-_VIEWS: dict[str, View] = {".jsonl": as_jsonl, ".spacy": as_docbin}
+_VIEWS: dict[str, View] = {".jsonl": as_jsonl, ".spacy": as_docbin, ".html": as_sheets}
 
 
 def choose_view(output: Path | None) -> View:
     if output is None:
         return as_trees
     if output != STANDARD_OUTPUT and output.suffix not in _VIEWS:
-        fail(f"{output}: the output must end in {' or '.join(_VIEWS)}. Rename it.")
+        fail(f"{output}: the output must end in .jsonl, .spacy or .html. Rename it.")
     return _VIEWS.get(output.suffix, as_jsonl)
 
 
@@ -39,9 +40,9 @@ def open_writer(output: Path | None) -> Iterator[Callable[[Any], object]]:
             if output.suffix == ".jsonl":
                 yield stream.write
             else:
-                with DocBinWriter() as docs:
-                    yield docs.add
-                    docs.write(stream)
+                with DocBinWriter() if output.suffix == ".spacy" else PageWriter() as writer:
+                    yield writer.add
+                    writer.write(stream)
 
 
 @contextmanager

@@ -15,12 +15,16 @@ from .confidence import Outcome, best_point, bootstrap, calibrate, trace_curve
 from .errors import KINDS
 from .groups import score_groups
 from .running import run_pipeline
+from .worst import find_worst
 
 
 def evaluate_pipeline(
-    nlp: Language, examples: Iterable[Example], spans_key: str = "nested"
+    nlp: Language, examples: Iterable[Example], spans_key: str = "nested", *, n_worst: int = 0
 ) -> dict[str, Any]:
-    """The JSON report of docs/evaluation.md. The pipeline and examples are left as they were."""
+    """The JSON report of docs/evaluation.md. The pipeline and examples are left as they were.
+
+    `n_worst` adds the key "worst", for the page. It is not in the JSON, since it quotes the corpus.
+    """
     examples = list(examples)
     annotated = {i: e for i, e in enumerate(examples, start=1) if spans_key in e.reference.spans}
     if not any(example.reference.spans[spans_key] for example in annotated.values()):
@@ -56,6 +60,7 @@ def evaluate_pipeline(
         "errors": {kind: kinds[kind] for kind in KINDS},
         "anchors": None if run.anchors is None else score_anchors(cases, run.anchors, run.labels),
         "curve": curve,
+        **({"worst": find_worst(cases, n_worst)} if n_worst else {}),
     }
 
 

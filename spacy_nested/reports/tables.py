@@ -61,7 +61,7 @@ def make_tables(report: Report) -> Iterator[Table]:
         rows = [(name, *_prf(scores)) for name, scores in parts.items()]
         yield Table("The anchor detector alone", ("part", "P", "R", "F1"), rows, "lrrr")
         words = [*anchors["words"].items(), ("(no anchor)", anchors["other_words"])]
-        rows = [(label, "  ".join(counts)) for label, counts in words]
+        rows = [(label, " | ".join(counts)) for label, counts in words]
         yield Table("Anchor words", ("type", "most frequent anchors"), rows, "ll")
 
 

@@ -1,4 +1,4 @@
-"""Annotated Docs as the bytes of each kind of output."""
+"""Annotated Docs as what each kind of output is written from."""
 
 import json
 from collections.abc import Callable, Iterator, Sequence
@@ -6,8 +6,11 @@ from typing import Any
 
 from spacy.tokens import Doc, DocBin, SpanGroup
 
+from ..annotations.marks import read_marks
+from ..annotations.offsets import text_of
 from ..annotations.tree import forest
 from ..reports.terminal import draw_forest
+from ..reports.viewer import Sheet
 from .items import Item
 
 Annotated = Sequence[tuple[Item, Doc]]
@@ -43,6 +46,16 @@ def as_docbin(batch: Annotated, keys: Sequence[str]) -> bytes:
                 (k, v) for k, v in item.fields.items() if k not in ("text", "spans")
             )
     return DocBin(store_user_data=True, docs=[doc for _, doc in batch]).to_bytes()
+
+
+def as_sheets(batch: Annotated, keys: Sequence[str]) -> list[Sheet]:
+    sheets = []
+    for item, doc in batch:
+        name = str(item.fields.get("id", item.place)) if item.fields else ""
+        for key in keys:
+            title = f"{name} [{key}]".strip() if len(keys) > 1 else name
+            sheets.append(Sheet(title, text_of(doc), read_marks(doc.spans[key])))
+    return sheets
 
 
 def as_trees(batch: Annotated, keys: Sequence[str]) -> str:

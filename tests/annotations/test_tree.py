@@ -1,10 +1,13 @@
 import pytest
 import spacy
+from hypothesis import given
+from hypothesis import strategies as st
+from spacy.tokens import Span, SpanGroup
 
 from spacy_nested import forest
 from spacy_nested.reports.terminal import draw_forest
 
-from ..helpers import gold_doc
+from ..helpers import gold_doc, mention_sets
 
 NLP = spacy.blank("en")
 
@@ -40,3 +43,26 @@ def test_a_drawn_tree_keeps_a_line_per_mention():
         "│  └─ C c",
         "└─ D d",
     ]
+
+
+@given(mention_sets(), st.randoms(use_true_random=False))
+def test_crossing_and_equal_spans_in_any_order_each_get_one_node(mentions, random):
+    doc = NLP("a b c d e f g h i j")
+    spans = [Span(doc, start, end, "ABC"[label]) for start, end, label in mentions]
+    spans += [doc[3:3], *spans[:1]]  # an empty one, and a repeat
+    random.shuffle(spans)
+    doc.spans["any"] = SpanGroup(doc, spans=spans, attrs={"scores": list(range(len(spans)))})
+    nodes = forest(doc.spans["any"])
+    for node in nodes:
+        nodes += node.children
+    assert sorted(node.score for node in nodes) == list(range(len(spans)))
+    for node in nodes:
+        span = spans[int(node.score)]
+        assert node.span == span
+        around = [
+            len(other)
+            for i, other in enumerate(spans)
+            if other.start <= span.start and span.end <= other.end and span.start < other.end
+            if len(other) > len(span) or i < node.score
+        ]
+        assert (len(node.parent.span) if node.parent else None) == min(around, default=None)

@@ -28,7 +28,7 @@ def test_unusable_input_is_explained(nested, tmp_path):
     assert "not valid Unicode" in error(text="a \udcff")
     assert "Raise --max-length" in error("--max-length", 3)
     assert "not both" in error(tmp_path)
-    assert "must end in .jsonl or .spacy" in error("-o", "out.csv")
+    assert "must end in .jsonl, .spacy or .html" in error("-o", "out.csv")
     assert "from one process" in error("--gpu-id", 0, "--n-process", 2)
     assert "--gpu-id 99" in error("--gpu-id", 99)
     assert "pass a text with --text" in nested("annotate", "Some text.").stderr

@@ -2,6 +2,7 @@ import json
 
 import pytest
 import spacy
+from lxml import html
 from spacy.tokens import Doc, Span
 
 import spacy_nested
@@ -34,6 +35,15 @@ def test_the_starter_gets_spacys_scores(nested, corpus, tmp_path):
         assert part in output
 
 
+def test_the_page_has_plots_and_the_worst_sentences(nested, corpus, tmp_path):
+    nested("evaluate", "starter", corpus, "-o", tmp_path / "r.html")
+    page = html.parse(tmp_path / "r.html").getroot()
+    assert len(page.xpath("//svg[@role='img'][.//polyline]")) == 3
+    assert page.xpath("//td[.='anchor detector']")
+    sides = page.xpath("//*[@class='side']/text()")
+    assert sides and sides == ["gold", "predicted"] * (len(sides) // 2)
+
+
 def test_gold_tokens_bring_their_sentences_and_tags(nested, tmp_path):
     doc = Doc(NLP.vocab, ["a", "b", "c"], [False, True, False], pos=["X", "NOUN", "X"])
     doc[1].is_sent_start = True
@@ -58,7 +68,7 @@ def test_unusable_input_is_explained(nested, corpus, tmp_path):
     blank = tmp_path / "blank"
     NLP.to_disk(blank)
     (tmp_path / "bad.spacy").write_text("text")
-    assert "must end in .json" in error(blank, corpus, "-o", "r.csv")
+    assert "must end in .json or .html" in error(blank, corpus, "-o", "r.csv")
     assert "Cannot load the pipeline" in error(tmp_path / "absent", corpus)
     assert "Check the path" in error(blank, tmp_path / "absent.spacy")
     assert "is not a DocBin" in error(blank, tmp_path / "bad.spacy")

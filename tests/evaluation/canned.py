@@ -39,6 +39,6 @@ def canned(markups, **config):
     return nlp
 
 
-def report_on(gold, predicted, **config):
-    nlp = canned(predicted, **config)
-    return evaluate_pipeline(nlp, make_examples(nlp, gold), "nested")
+def report_on(gold, predicted, n_worst=0):
+    nlp = canned(predicted)
+    return evaluate_pipeline(nlp, make_examples(nlp, gold), "nested", n_worst=n_worst)

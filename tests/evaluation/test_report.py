@@ -98,6 +98,21 @@ def test_errors_have_a_kind(gold, predicted, kinds):
     assert {k: n for k, n in report_on([gold], [predicted])["errors"].items() if n} == kinds
 
 
+def test_the_worst_sentences_come_first_and_no_mention_is_cut():
+    report = report_on(
+        ["[A Fine] day. So [A one] fails. Then [A two] go. And [B three] too.", "[A Good]."],
+        ["[A Fine] day. So one fails. Then [A two go. And] [A three] too.", "[A Good]."],
+        n_worst=5,
+    )
+    first, second = report["worst"]
+    assert (first["text"], first["n_errors"]) == ("Then two go. And three too.", 2)
+    assert [(first["text"][m.start : m.end], m.error) for m in first["predicted"]] == [
+        ("two go. And", "boundary"),
+        ("three", "label"),
+    ]
+    assert (second["start"], second["gold"]) == (10, [(3, 6, "A", None, None, "missed")])
+
+
 def test_the_interval_resamples_documents():
     gold = [f"[A a{i}] [A b]" for i in range(20)]
     report = report_on(gold, gold[:10] + [f"a{i} b" for i in range(10, 20)])

@@ -1,0 +1,111 @@
+"""Lays out one line's mentions as boxes, each with a strip for its tag below the text.
+
+| the mayor of | Lyon | |      The line is cut into runs wherever a mention starts or ends,
+|              | GPE  | |      and each run is wrapped in a slice of every box around it.
+| PER           ------  |      So boxes may cross, and the browser still wraps the text.
+ -----------------------
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import count, pairwise
+from typing import NamedTuple
+from unicodedata import category, east_asian_width
+
+from ..annotations.marks import Mark
+from .lines import letter_directions
+
+_LONGEST_HEAD = 24
+
+
+@dataclass(eq=False)
+class Box:
+    mark: Mark
+    runs: range
+    direction: str | None  # where all its letters have the same
+    anchor_word: str
+    lane: int = 0  # of its strip; 1 is next to the text
+
+
+class Piece(NamedTuple):
+    text: str
+    anchor_of: list[Box]
+
+
+class Run(NamedTuple):
+    number: int
+    boxes: list[Box]  # outermost first
+    opening: list[Box]  # those that start here. Their tags hang from `head`, and may widen it
+    head: list[Piece]
+    head_direction: str | None
+    rest: list[Piece]
+
+
+def lay_out(text: str, marks: Sequence[Mark]) -> Iterator[Run]:
+    # In half characters, so that an empty mention has a run of its own.
+    extents = [(2 * a + 1, 2 * b) if a < b else (2 * a, 2 * a + 1) for a, b, *_ in marks]
+    cuts = sorted({0, 2 * len(text) + 1, *(edge for extent in extents for edge in extent)})
+    numbers = {cut: i for i, cut in enumerate(cuts)}
+    boxes = [
+        Box(
+            mark,
+            range(numbers[start], numbers[end]),
+            _only_direction(text[mark.start : mark.end]),
+            text[slice(*mark.anchor)] if mark.anchor else "",
+        )
+        for mark, (start, end) in zip(marks, extents, strict=True)
+    ]
+    for i, around in enumerate(_stack(boxes, len(cuts) - 1)):
+        start, end = cuts[i] // 2, cuts[i + 1] // 2
+        opening = [box for box in around if box.runs.start == i]
+        if start < end or opening or any(box.runs[-1] == i for box in around):
+            middle = start + (_measure_head(text[start:end], opening) if opening else 0)
+            head, rest = _cut(text, start, middle, around), _cut(text, middle, end, around)
+            yield Run(i, around, opening, head, _only_direction(text[start:middle]), rest)
+
+
+def _stack(boxes: list[Box], n_runs: int) -> list[list[Box]]:
+    """Each run's boxes. A box takes the first free lane beyond those of the boxes inside it."""
+    around: list[list[Box]] = [[] for _ in range(n_runs)]
+    # Shortest first. Of equal extents the first comes last and so is outermost, as in `forest`.
+    for box in reversed(sorted(boxes, key=lambda box: -len(box.runs))):  # noqa: C413
+        met = {other for i in box.runs for other in around[i]}
+        inner = [o.lane for o in met if o.runs[0] in box.runs and o.runs[-1] in box.runs]
+        taken = {other.lane for other in met}
+        box.lane = next(n for n in count(max(inner, default=0) + 1) if n not in taken)
+        for i in box.runs:
+            around[i].append(box)
+    return [sorted(some, key=lambda box: -box.lane) for some in around]
+
+
+def _measure_head(text: str, opening: list[Box]) -> int:
+    """So many characters of whole words, in one direction, are about as wide as the tags."""
+    marks = [box.mark for box in opening]
+    wanted = 2 + max(len(m.label + (m.error or "")) + 4 * (m.score is not None) for m in marks)
+    end = width = 0
+    for i, character in enumerate(text):
+        is_wide = east_asian_width(character) == "W"
+        if character.isspace() or is_wide:
+            end = len(text[:i].rstrip())
+        if character in "\n\r" or len(set(letter_directions(text[: i + 1]))) > 1:
+            return end
+        if (character.isspace() or is_wide) and width >= wanted:
+            return end
+        if i >= _LONGEST_HEAD and not category(character).startswith("M"):
+            return end or i
+        width += 1 + is_wide
+    return len(text)
+
+
+def _cut(text: str, start: int, end: int, boxes: list[Box]) -> list[Piece]:
+    anchors = [(box, box.mark.anchor) for box in boxes if box.mark.anchor]
+    edges = {start, end, *(edge for _, anchor in anchors for edge in anchor if start < edge < end)}
+    return [
+        Piece(text[a:b], [box for box, anchor in anchors if anchor[0] <= a < anchor[1]])
+        for a, b in pairwise(sorted(edges))
+    ]
+
+
+def _only_direction(text: str) -> str | None:
+    directions = set(letter_directions(text))
+    return directions.pop() if len(directions) == 1 else None

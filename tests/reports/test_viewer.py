@@ -1,0 +1,132 @@
+import json
+import re
+
+import pytest
+import spacy
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from lxml import html
+from spacy.tokens import Doc, Span, SpanGroup
+
+from spacy_nested import render
+from spacy_nested.reports.evaluation import render_report
+
+from ..evaluation.canned import report_on
+from ..helpers import gold_doc, mention_sets
+
+NLP = spacy.blank("en")
+HOSTILE = "</script></title><img/src=x/onerror='a'>\"&amp;{{7*7}}"
+WORDS = st.sampled_from(
+    ["a", "word", "x" * 30, "\n", " ", "<b>", "&lt;", "שלום", "北京", "42", "."]
+)
+_TEXT = "//*[@class='sn-line']//text()[not(ancestor::*[@class='sn-tag'])]"
+
+
+def shown_text(page):
+    return "".join(html.fromstring(page).xpath(_TEXT))
+
+
+def shown_mentions(page):
+    """Each mention's tag, text and anchor, joined again from the slices of its box."""
+    mentions, by_lane = [], {}
+    for part in html.fromstring(page).xpath("//*[@data-label]"):
+        kind, *edges = part.get("class").split()
+        words = "".join(part.xpath(".//text()[not(ancestor::*[@class='sn-tag'])]"))
+        lane = part.get("style").partition("--lane:")[2]
+        if "sn-first" in edges:
+            assert lane not in by_lane or "closed" in by_lane[lane]
+            by_lane[lane] = {"sn-tag": "", "sn-box": "", "sn-anchor": ""}
+            mentions.append(by_lane[lane])
+        by_lane[lane][kind] += part.text_content() if kind == "sn-tag" else words
+        if "sn-last" in edges:
+            by_lane[lane]["closed"] = True
+    return sorted((m["sn-tag"], m["sn-box"], m["sn-anchor"]) for m in mentions)
+
+
+@settings(max_examples=50)
+@given(st.lists(st.tuples(WORDS, st.booleans()), min_size=10, max_size=10), mention_sets())
+def test_the_text_and_every_mention_can_be_read_back(tokens, mentions):
+    doc = Doc(NLP.vocab, *map(list, zip(*tokens, strict=True)))
+    spans = [Span(doc, start, end, "ABC"[label]) for start, end, label in mentions]
+    anchors = [(span.start + span.end) // 2 for span in spans]
+    pairs = zip(spans, anchors, strict=True)
+    expected = [(f"{span.label_} 0.25", span.text, doc[i].text) for span, i in pairs]
+    attrs = {"scores": [0.25] * (len(spans) + 1), "anchors": [*anchors, None]}
+    doc.spans["nested"] = SpanGroup(doc, spans=[*spans, doc[4:4]], attrs=attrs)
+    page = render(doc)
+    assert shown_text(page) == doc.text
+    assert shown_mentions(page) == sorted([*expected, ("(no label) 0.25", "", "")])
+
+
+def test_a_long_line_is_cut_between_sentences_and_never_in_a_mention():
+    doc = gold_doc(NLP, "So [A one thing. Then another] came. " * 300)
+    page = render(doc)
+    lines = [line.text_content() for line in html.fromstring(page).find_class("sn-line")]
+    assert len(lines) == 3 and all(line.endswith("came. ") for line in lines)
+    assert shown_text(page) == doc.text
+    assert shown_mentions(page) == [("A", "one thing. Then another", "")] * 300
+
+
+def test_text_labels_and_titles_stay_text_and_nothing_is_fetched():
+    def outline(page):
+        assert not re.search(r"url\(|@import|https?:| (src|href)=", page)
+        return {(node.tag, *sorted(node.attrib)) for node in html.fromstring(page).iter()}
+
+    def viewer(word):
+        doc = Doc(NLP.vocab, [word[:20], word, "\x00"], user_data={"id": word})
+        attrs = {"anchors": [1], "scores": [0.5]}
+        doc.spans["nested"] = SpanGroup(doc, spans=[Span(doc, 0, 2, word)], attrs=attrs)
+        return render(doc)
+
+    def report(word):
+        found = report_on([f"[{word} {word}] [A b]"], [f"{word} [{word}:0.5 b]"], n_worst=1)
+        anchors = {"p": 0, "r": 0, "f": 0, "words": {word: {word: 1}}, "other_words": {}}
+        return render_report({**found, "anchors": anchors, "predicted_key": word}, word)
+
+    plain = "x" * len(HOSTILE)
+    assert outline(viewer(HOSTILE)) == outline(viewer(plain))
+    assert outline(report(HOSTILE)) == outline(report(plain))
+    assert shown_mentions(viewer(HOSTILE)) == [
+        (f"{HOSTILE} 0.50", f"{HOSTILE[:20]} {HOSTILE}", HOSTILE)
+    ]
+    assert shown_text(viewer(HOSTILE)).endswith("\N{SYMBOL FOR NULL} ")
+
+
+def test_a_report_needs_neither_scores_nor_errors():
+    page = html.fromstring(render_report(report_on(["[A a]"], ["[A a]"], n_worst=1), "t"))
+    assert "There is no error" in page.text_content() and not page.xpath("//svg")
+
+
+def test_a_notebook_gets_the_body_alone():
+    page = render([gold_doc(NLP, "[A a] </body>", "sc"), gold_doc(NLP, "", "sc")], spans_key="sc")
+    fragment = page._repr_html_()
+    assert page.startswith("<!DOCTYPE html>") and len(repr(page)) < 50
+    assert "<style>" in fragment and "<head>" not in fragment and " id=" not in fragment
+    assert shown_text(fragment) == "a </body>"
+
+
+def test_what_cannot_be_shown_is_explained():
+    with pytest.raises(TypeError, match=r"got a str. Pass nlp\(text\)"):
+        render("Some text")
+    with pytest.raises(ValueError, match=r"Doc 1 has no .* Run a pipeline"):
+        render(NLP("a"))
+    doc = gold_doc(NLP, "[A a]", "sc")
+    with pytest.raises(ValueError, match=r"Pass one of \['sc'\]"):
+        render(doc)
+    doc.spans["sc"].attrs["anchors"] = []
+    with pytest.raises(ValueError, match="but 0 anchors"):
+        render(doc, spans_key="sc")
+
+
+def test_annotate_writes_what_its_jsonl_holds(nested, tmp_path):
+    texts = ["The daughter of the old doctor sailed.\r\nShe was <b>sad</b>.", "", "So it goes."]
+    source = tmp_path / "in.jsonl"
+    source.write_text("".join(json.dumps({"id": "\ud800", "text": t}) + "\n" for t in texts))
+    assert nested("annotate", source, "-o", tmp_path / "out.html").exit_code == 0
+    page = (tmp_path / "out.html").read_text(encoding="utf-8")
+    records = map(json.loads, nested("annotate", source, "-o", "-").stdout.splitlines())
+    expected = [(s["label"], r["text"][s["start"] : s["end"]]) for r in records for s in r["spans"]]
+    assert expected
+    assert sorted((tag[:3], text) for tag, text, _ in shown_mentions(page)) == sorted(expected)
+    assert shown_text(page) == "".join(texts).replace("\r", "")
+    assert html.fromstring(page).xpath("//*[@class='sn-title']//text()") == ["\\ud800"] * 3
