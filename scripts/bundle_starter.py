@@ -6,10 +6,15 @@ from pathlib import Path
 import spacy
 import srsly
 import typer
+from spacy.language import Language
 
 from spacy_nested.cli.errors import fail
+from spacy_nested.cli.evaluate import evaluate
+from spacy_nested.pipeline.bridge import get_shim
+from spacy_nested.pipeline.vectors import keep_vectors
 
 MAX_BYTES = 10_000_000
+N_VECTORS = 80_000
 META = {
     "name": "nested_starter",
     "version": "0.1.0",
@@ -26,27 +31,54 @@ META = {
             "author": "David Bamman, Sejal Popat and Sheng Shen",
             "url": "https://github.com/dbamman/litbank",
             "license": "CC BY 4.0",
-        }
+        },
+        {
+            "name": "Explosion Vectors, from en_core_web_lg 3.8.0",
+            "author": "Explosion",
+            "url": "https://github.com/explosion/spacy-vectors-builder",
+            "license": "CC0",
+        },
     ],
 }
 
 
-def main(trained: Path, test_metrics: Path, output: Path) -> None:
-    """Copy the pipeline TRAINED to OUTPUT, with its credit, its limits and its test scores."""
+def main(trained: Path, corpus: Path, output: Path) -> None:
+    """Copy the pipeline TRAINED to OUTPUT, with its credit, its limits and its scores on CORPUS."""
     source = spacy.load(trained)
-    # A new pipeline leaves behind the strings of the training text, which the model does not use.
+    ensemble = get_shim(source.get_pipe("anchor_region").model).ensemble  # type: ignore[attr-defined]
+    if ensemble is not None and source.vocab.vectors_length:
+        keep_vectors(ensemble, source.vocab, choose_words(source))
+    # A new pipeline leaves behind the vectors and the strings, which the model no longer needs.
     nlp = spacy.util.load_model_from_config(source.config.copy())
     nlp.from_bytes(source.to_bytes(exclude=["vocab", "meta.json"]), exclude=["vocab"])
     nlp.config["paths"] = dict.fromkeys(nlp.config["paths"])
-    scores = srsly.read_json(test_metrics)
-    nlp.meta.update(META, performance={k: v for k, v in scores.items() if k.startswith("spans_")})
-
+    nlp.meta.update(META)
     size = len(nlp.to_bytes())
     if size > MAX_BYTES:
         fail(f"{trained} takes {size} bytes, and the starter may take {MAX_BYTES}. Shrink it.")
     shutil.rmtree(output, ignore_errors=True)
     nlp.to_disk(output)
+
+    for part in ("dev", "test"):
+        evaluate(str(output), corpus / f"{part}.spacy", Path("metrics", f"starter-{part}.json"))
+    scores = srsly.read_json("metrics/starter-test.json")
+    nlp.meta["performance"] = {f"spans_nested_{key}": scores[key] for key in "prf"}
+    srsly.write_json(output / "meta.json", nlp.meta)
     typer.echo(f"Wrote the starter to {output} ({size / 1e6:.1f} MB).")
+
+
+def choose_words(nlp: Language) -> list[str]:
+    """The commonest that have a vector: spaCy's tables list their keys by frequency.
+
+    Left out are numbers and the like, and words in capitals, which fall back on lower case.
+    """
+    words = [nlp.vocab.strings[key] for key in nlp.vocab.vectors.key2row]
+    plain = [
+        word
+        for rank, word in enumerate(words)
+        if word.split() == [word] and (rank < 10_000 or (word.isalpha() and not word.isupper()))
+    ]
+    return plain[:N_VECTORS]
 
 
 if __name__ == "__main__":

@@ -12,6 +12,7 @@ import typer
 from spacy.util import load_config, run_command
 
 from spacy_nested.cli.errors import fail
+from spacy_nested.cli.evaluate import evaluate
 
 # With fewer mentions in dev, the best threshold there says little.
 MIN_MENTIONS_TO_TUNE = 1000
@@ -45,37 +46,40 @@ def main(
         fail(f"{train} or {dev} is missing. Run convert-{corpus} first.")
 
     name = "-".join(filter(None, (corpus, algorithm, preset, variant)))
-    folder, device = Path("training", name), f"--gpu-id={gpu_id}"
+    folder = Path("training", name)
     if not (keep and (folder / "run.json").exists()):
         (folder / "run.json").unlink(missing_ok=True)
-        paths = f"--paths.train={train}", f"--paths.dev={dev}"
-        spacy("train", config, f"--output={folder}", *paths, device, *context.args)
+        command = ["-m", "spacy", "train", str(config), f"--output={folder}", f"--gpu-id={gpu_id}"]
+        command += [f"--paths.train={train}", f"--paths.dev={dev}", *context.args]
+        typer.echo(f"Running command: python {shlex.join(command)}")
+        run_command([sys.executable, *command])
         run = {"corpus": corpus, "algorithm": algorithm, "preset": preset, "variant": variant}
         run["train_options"] = shlex.join(context.args)
         srsly.write_json(folder / "run.json", run | describe_cost(with_gpu=gpu_id >= 0))
-    score(folder / "model-best", dev, test, f"metrics/{name}", device)
+    score(folder / "model-best", dev, test, name, gpu_id)
 
 
-def score(pipeline: Path, dev: Path, test: Path, prefix: str, device: str) -> None:
-    """A threshold of 0, as the papers have it, is left alone."""
+def score(pipeline: Path, dev: Path, test: Path, name: str, gpu_id: int) -> None:
+    """By `spacy nested evaluate`. A threshold of 0, as the papers have it, is left alone."""
     config = load_config(pipeline / "config.cfg")
-    options = [device] + ["--gold-tokens"] * config["corpora"]["dev"].get("gold_tokens", False)
+    gold_tokens = config["corpora"]["dev"].get("gold_tokens", False)
 
-    def evaluate(part: Path) -> dict:
-        output = f"{prefix}-{part.stem}.json"
-        spacy("nested", "evaluate", pipeline, part, f"--output={output}", *options)
+    def measure(part: Path) -> dict:
+        output = Path("metrics", f"{name}-{part.stem}.json")
+        typer.echo(f"\nScoring {pipeline} on {part}")
+        evaluate(str(pipeline), part, output, gold_tokens=gold_tokens, gpu_id=gpu_id)
         return srsly.read_json(output)
 
-    report = evaluate(dev)
+    report = measure(dev)
     if report["threshold"] and report["best"] and report["n_gold"] >= MIN_MENTIONS_TO_TUNE:
         best = report["best"]["threshold"]
         if best != report["threshold"]:
             typer.echo(f"The best threshold on dev is {best}. Writing it to {pipeline}/config.cfg.")
             config["components"][config["nlp"]["pipeline"][-1]]["threshold"] = best
             config.to_disk(pipeline / "config.cfg", interpolate=False)
-            evaluate(dev)
+            measure(dev)
     if test.is_file():
-        evaluate(test)
+        measure(test)
 
 
 def describe_cost(*, with_gpu: bool) -> dict[str, object]:
@@ -86,12 +90,6 @@ def describe_cost(*, with_gpu: bool) -> dict[str, object]:
         "cpu_minutes": round((times.children_user + times.children_system) / 60, 1),
         "hardware": (named[1] if named else platform.processor()) + " and a GPU" * with_gpu,
     }
-
-
-def spacy(*arguments: object) -> None:
-    command = ["-m", "spacy", *map(str, arguments)]
-    typer.echo(f"Running command: python {shlex.join(command)}")
-    run_command([sys.executable, *command])
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ import numpy
 from ..mentions import Mention
 from .recurrence import Indices
 
-# Mentions stand in for those of their label and length. From this length on, all are alike.
+# From this length on, mentions count as equally long.
 _LONG = 3
 
 
@@ -19,12 +19,21 @@ class Passage(NamedTuple):
     mentions: Sequence[Mention]
 
 
-def swap_mentions(passages: Sequence[Passage], rate: float) -> list[Passage]:
-    """Each mention is replaced at this rate, with all inside it, unless another crosses it."""
+def swap_mentions(passages: Sequence[Passage], is_lower: Indices, rate: float) -> list[Passage]:
+    """Each mention is replaced at this rate, with all inside it, unless another crosses it.
+
+    Its replacement has the same label, length and case of the first word, so that a name takes the
+    place of a name. `is_lower` has a value for each token of the batch.
+    """
+
+    def kind(passage: Passage, mention: Mention) -> tuple[int, int, int]:
+        first = passage.tokens.item(mention.start)
+        return mention.label, min(mention.length, _LONG), is_lower.item(first)
+
     donors = defaultdict(list)
     for passage in passages:
         for mention in passage.mentions:
-            donors[_kind(mention)].append((passage, mention))
+            donors[kind(passage, mention)].append((passage, mention))
     swapped = []
     for passage in passages:
         untouched_end = len(passage.tokens)
@@ -32,15 +41,10 @@ def swap_mentions(passages: Sequence[Passage], rate: float) -> list[Passage]:
             (m for m in passage.mentions if random.random() < rate), reverse=True
         ):
             if mention.end <= untouched_end and not _is_crossed(mention, passage):
-                passage = _replace(passage, mention, *random.choice(donors[_kind(mention)]))
+                passage = _replace(passage, mention, *random.choice(donors[kind(passage, mention)]))
                 untouched_end = mention.start
         swapped.append(passage)
     return swapped
-
-
-def _kind(mention: Mention) -> tuple[int, int, bool]:
-    """A first word may be written differently, so first mentions are a kind of their own."""
-    return mention.label, min(mention.length, _LONG), mention.start == 0
 
 
 def _holds(outer: Mention, inner: Mention) -> bool:

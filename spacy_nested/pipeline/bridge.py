@@ -113,5 +113,7 @@ def _forward(model: Model, batch: Batch, is_train: bool) -> tuple[Any, Callable]
             return predict(members, inputs, segments, batch.settings), backprop
     passages = [Passage(*pair) for pair in zip(segments, batch.gold, strict=True)]
     with torch.enable_grad():
-        losses = [learn(m, inputs, passages, model.attrs["dropout_rate"]) for m in members]
+        losses = [
+            learn(m, inputs, passages, batch.docs, model.attrs["dropout_rate"]) for m in members
+        ]
     return sum(losses) / len(losses), backprop

@@ -37,7 +37,8 @@ DEFAULT_CONFIG = {
     "spans_key": "nested",
     "scorer": {"@scorers": "spacy_nested.Scorer.v1"},
     "annotate_ents": None,
-    "temperature": 1.3,
+    "threshold": 0.4,
+    "temperature": 1.5,
 }
 DEFAULT_SCORE_WEIGHTS = {
     "spans_nested_f": 1.0,
@@ -135,9 +136,7 @@ class NestedMentions(TrainablePipe):
             settings["threshold"] = soften(settings["threshold"], 1 / temperature)
             outputs = self.model.predict(Batch(docs, segments, settings=settings))
             for (i, segment), predictions in zip(segments, outputs, strict=True):
-                found[i] += (
-                    calibrate(segment.to_doc(predictions), temperature) if predictions else []
-                )
+                found[i] += calibrate(segment.to_doc(predictions), temperature)
         return found
 
     def set_annotations(self, docs: Iterable[Doc], found: Sequence[Sequence[Prediction]]) -> None:

@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy
 import torch
+from spacy.attrs import IS_LOWER
+from spacy.tokens import Doc
 from spacy.util import minibatch
 from torch import Tensor
 
@@ -24,13 +26,20 @@ Inputs = WordInputs | Tok2VecInputs
 _GROUPS_SHARING_WORDS = 8
 
 
-def learn(network: Network, inputs: Inputs, passages: Sequence[Passage], dropout: float) -> float:
+def learn(
+    network: Network,
+    inputs: Inputs,
+    passages: Sequence[Passage],
+    docs: Sequence[Doc],
+    dropout: float,
+) -> float:
     """Each group is backpropagated at once, so that only one graph is held at a time."""
     if rate := network.plan.swap_rate:
+        is_lower = numpy.concatenate([doc.to_array(IS_LOWER) for doc in docs])
         representable = network.head.representable
         passages = [
             new if new is old else Passage(new.tokens, representable(new.mentions, len(new.tokens)))
-            for old, new in zip(passages, swap_mentions(passages, rate), strict=True)
+            for old, new in zip(passages, swap_mentions(passages, is_lower, rate), strict=True)
         ]
     total = 0.0
     for group in batch_by_length([len(passage.tokens) for passage in passages]):

@@ -75,7 +75,6 @@ def build_anchor_region(
     assigns=["doc.spans"],
     default_config={
         **DEFAULT_CONFIG,
-        "threshold": 0.35,
         "model": {
             "@architectures": ARCHITECTURE,
             "tok2vec": DEFAULT_TOK2VEC,

@@ -62,7 +62,6 @@ def build_transition(
     assigns=["doc.spans"],
     default_config={
         **DEFAULT_CONFIG,
-        "threshold": 0.3,
         "beam_width": 1,
         "model": {
             "@architectures": ARCHITECTURE,
