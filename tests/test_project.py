@@ -131,8 +131,12 @@ def test_kbp_in_the_ldc_layout(checkout, run):
         write(checkout, ere_files(f"assets/kbp17/train/LDC{i % 2}/data", f"ENG_DF_{i}"))
     write(checkout, kbp_files("assets/kbp17/test/data", "ENG_NW_1"))
     output = run("train-kbp17")
-    for counts, part in (("18 in 3", "train"), ("6 in 1", "dev"), ("2 in 1", "test")):
-        assert f"Wrote {counts} documents to corpus/kbp17/{part}.spacy" in output
+    for counts, part in (
+        ("18 in 3 documents", "train"),
+        ("6 in 1 document", "dev"),
+        ("2 in 1 document", "test"),
+    ):
+        assert f"Wrote {counts} to corpus/kbp17/{part}.spacy" in output
     assert "GPE" in scores("kbp17-anchor_region-fast-test")["spans_nested_per_type"]
 
 

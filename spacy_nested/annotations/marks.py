@@ -43,7 +43,7 @@ def read_attr(spans: SpanGroup | Iterable[Span], name: str) -> Sequence[Any] | N
     if len(values) != len(spans):
         raise ValueError(
             f"The span group has {len(spans)} spans but {len(values)} {name}: it was edited "
-            f"after it was predicted. Update attrs[{name!r}] too, or use list(spans)."
+            f"after it was predicted. Update attrs[{name!r}] too, or remove it."
         )
     return values
 

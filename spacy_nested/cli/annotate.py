@@ -16,6 +16,7 @@ from ..streaming.inputs import STANDARD_INPUT, Reader
 from ..streaming.items import MAX_LENGTH, Failure, Item, make_batches, too_long
 from ..streaming.texts import TextReader
 from ..streaming.workers import annotate_in_processes
+from ..wording import counted
 from .errors import echo, fail
 from .options import Encoding, GpuId, check_encoding, choose_device
 from .writers import choose_view, ending_cleanly, open_writer
@@ -69,11 +70,12 @@ def annotate(
         if not totals["texts"] and totals["failures"]:
             fail("No text could be annotated, so nothing was written.")
     if output is not None or not totals["texts"]:
-        echo(f"Annotated {totals['texts']} texts, with {totals['mentions']} mentions.", err=True)
+        sizes = (counted(totals[noun], noun) for noun in ("texts", "mentions"))
+        echo(f"Annotated {', with '.join(sizes)}.", err=True)
     for note, count in (+texts.notes).items():
-        echo(f"  {count} {note}", err=True)
+        echo(f"  {counted(count, note)}", err=True)
     if totals["failures"]:
-        fail(f"{totals['failures']} records or files were left out, as reported above.")
+        fail(counted(totals["failures"], "records or files were left out, as reported above."))
 
 
 def _check_inputs(paths: list[Path], text: str | None) -> list[Path]:

@@ -86,7 +86,7 @@ def _flatten(record: Record, options: DocOptions) -> list[CharSpan]:
             record.changed["were discontinuous, and became a mention for each piece"] += 1
             record.notes["more mentions came of those pieces"] += len(pieces) - 1
         elif len(pieces) > 1:
-            record.changed["were discontinuous, and now span their gaps (--discontinuous)"] += 1
+            record.changed["were discontinuous, and grew to span their gaps (--discontinuous)"] += 1
             pieces = [cover(pieces)]
         spans += [CharSpan(start, end, label) for start, end in pieces]
     steps = sorted(s for start, end, _ in set(spans) for s in ((start, 1), (end, -1)))

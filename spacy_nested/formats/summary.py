@@ -7,6 +7,7 @@ from pathlib import Path
 from spacy.tokens import Doc
 
 from ..annotations.tokenizer import FINE_TOKENIZER
+from ..wording import counted
 from .docs import SPANS_KEY, UNREACHABLE
 from .labels import LabelMap
 from .record import FormatError, Record
@@ -71,11 +72,12 @@ class Summary:
         )
 
     def lines(self) -> Iterator[str]:
-        formats, n_documents = ", ".join(self._documents), self._documents.total()
-        yield f"Read {self._n_mentions} mentions in {n_documents} documents ({formats})."
+        mentions, formats = counted(self._n_mentions, "mentions"), ", ".join(self._documents)
+        yield f"Read {mentions} in {counted(self._documents.total(), 'documents')} ({formats})."
         for path, n in self._written.items():
-            sentences = f" and {n['sentences']} sentences" if n["sentences"] else ""
-            yield f"Wrote {n['mentions']} in {n['documents']} documents{sentences} to {path}."
+            sentences = f" and {counted(n['sentences'], 'sentences')}" if n["sentences"] else ""
+            documents = counted(n["documents"], "documents")
+            yield f"Wrote {n['mentions']} in {documents}{sentences} to {path}."
         for title, counts in (
             ("Mentions dropped:", +self._dropped),
             ("Mentions changed:", +self._changed),
@@ -83,7 +85,7 @@ class Summary:
         ):
             if counts:
                 yield title
-                yield from (f"  {count} {cause}" for cause, count in counts.most_common())
+                yield from (f"  {counted(count, cause)}" for cause, count in counts.most_common())
         if self._notes[UNREACHABLE] and self._tokenizer != FINE_TOKENIZER:
             yield f"A finer tokenizer, for --tokenizer and [nlp.tokenizer], is {FINE_TOKENIZER}."
 

@@ -62,7 +62,7 @@ def _shared_findings(lost: dict[Cause, list[Place]], nlp: Language) -> Iterator[
     advice = "No tokenizer of ours reaches them. Check their boundaries."
     if n_reached := _count_reached_by_fine_tokens(inside, nlp):
         advice = (
-            f'{n_reached} of them are reached with @tokenizers = "{FINE_TOKENIZER}" in the '
+            f'{n_reached} of them can be reached with @tokenizers = "{FINE_TOKENIZER}" in the '
             "config's [nlp.tokenizer]. Check the boundaries of any others."
         )
     yield from report(inside, "mentions cannot be reached by the tokenizer", advice)

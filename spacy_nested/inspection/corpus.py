@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 from spacy.tokens import Doc, Span
 
+from ..wording import counted
+
 
 class Finding(NamedTuple):
     summary: str
@@ -80,7 +82,7 @@ class Corpus(NamedTuple):
 def report(cases: Sequence[object], summary: str, advice: str) -> Iterator[Finding]:
     """A finding, if there are any cases. Their number starts the summary."""
     if cases:
-        yield Finding(f"{len(cases)} {summary}", str(cases[0]), advice)
+        yield Finding(counted(len(cases), summary), str(cases[0]), advice)
 
 
 def by_text(corpus: Corpus) -> dict[str, list[Document]]:

@@ -17,7 +17,7 @@ def find_problems(corpus: Corpus) -> Iterator[Finding]:
     documents = corpus.documents
     yield from report(
         [d.place() for d in documents if not d.is_annotated],
-        "documents lack the span group, and give no loss and no score",
+        "documents lack the span group, so they will give no loss and no score",
         "If they were read and hold no mention, give them an empty group.",
     )
     yield from report(
@@ -34,7 +34,7 @@ def find_problems(corpus: Corpus) -> Iterator[Finding]:
     ]
     yield from report(
         [d.place(a) for d, a, b in neighbours if a.label == b.label],
-        "mentions are duplicates",
+        "mentions repeat another",
         "Training and scoring count each once. `spacy nested convert` removes them.",
     )
     yield from report(

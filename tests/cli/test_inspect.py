@@ -43,16 +43,16 @@ def test_each_problem_is_counted_with_an_example(nested, tmp_path):
     ]
     output = nested("inspect", write_corpus(tmp_path / "a.spacy", docs)).output
     for finding in (
-        "1 documents lack the span group",
-        "1 documents repeat the text of another. | documents 1 and 4",
-        "1 mentions are duplicates. | X 'a b' at character 0 of document 1",
-        "1 mentions cross an earlier one. | X 'a b' and X 'b c'",
-        "1 mentions are empty or have white space at an edge. | x 'a '",
-        "1 labels are spelled in several ways",
+        "1 document lacks the span group",
+        "1 document repeats the text of another. | documents 1 and 4",
+        "1 mention repeats another. | X 'a b' at character 0 of document 1",
+        "1 mention crosses an earlier one. | X 'a b' and X 'b c'",
+        "1 mention is empty or has white space at an edge. | x 'a '",
+        "1 label is spelled in several ways",
         "2 mentions cannot be reached by the tokenizer",
-        "1 of them are reached with",
-        "1 mentions cross a sentence boundary",
-        "1 mentions are beyond nested_transition. | X 'b c'",
+        "1 of them can be reached with",
+        "1 mention crosses a sentence boundary",
+        "1 mention is beyond nested_transition. | X 'b c'",
     ):
         assert finding in findings(output)
     assert "anchor_region 33.33% nested_transition 16.67%" in " ".join(output.split())
@@ -62,9 +62,9 @@ def test_a_second_corpus_is_compared(nested, tmp_path):
     train = write_corpus(tmp_path / "train.spacy", [gold_doc(NLP, m) for m in SENTENCES[:2]])
     dev = write_corpus(tmp_path / "dev.spacy", [gold_doc(NLP, m) for m in (SENTENCES[0], "[Z z]")])
     found = findings(nested("inspect", train, dev).output)
-    assert f"1 labels of {dev} are not in {train}: Z. | Z 'z'" in found
-    assert f"1 labels of {train} are not in {dev}: ORG" in found
-    assert f'1 texts of {dev} are also in {train}. | "We met' in found
+    assert f"1 label of {dev} is not in {train}: Z. | Z 'z'" in found
+    assert f"1 label of {train} is not in {dev}: ORG" in found
+    assert f'1 text of {dev} is also in {train}. | "We met' in found
 
 
 def test_an_unusable_corpus_is_explained(nested, tmp_path):

@@ -69,7 +69,7 @@ def test_rich_ere(convert):
         ("Oslo", "GPE"),
     ]
     assert "<" not in result.doc.text and "Paris" not in result.doc.text
-    for line in ("Read 8 ", "1 lay inside a tag", "1 were fillers", "1 were off by one", "69 char"):
+    for line in ("Read 8 ", "1 lay inside a tag", "1 was of a fill", "1 was off by one", "69 char"):
         assert line in result.output
     assert ("mayor", "PER") in convert(ere_files("data", "ENG_DF_1"), "--heads").mentions
 

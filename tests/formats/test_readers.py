@@ -49,7 +49,7 @@ lex="T*">T</cons> cells</cons> &lt; 5 µm.</sentence>
     assert result.mentions == [("CD28", "protein"), ("B and T cells", "cell_type")]
     assert sentences(result.doc) == ["CD28-led growth.", "B and T cells < 5 µm.", "None."]
     assert result.ids == ["MEDLINE:1"]
-    assert "1 were not of GENIA's five" in result.output and "4 characters outside" in result.output
+    assert "1 was not of GENIA's five" in result.output and "4 characters outside" in result.output
 
 
 def test_three_lines_with_empty_repeated_and_discontinuous_mentions(convert):
@@ -160,7 +160,7 @@ def test_prodigy_answers_and_tokens(convert):
     first, empty, unseen = result.docs
     assert (mentions(first), len(first), mentions(empty)) == ([("a-b c", "X")], 2, [])
     assert "nested" not in unseen.spans
-    for line in ("Read 4 ", "1 were in a task that", "1 were rejected", "1 documents were not ann"):
+    for line in ("Read 4 ", "1 was in a task that", "1 was rejected", "1 document was not ann"):
         assert line in result.output
 
 
@@ -258,7 +258,7 @@ def test_conllu_compounds_repeated_ids_and_parts(convert):
     assert [token.text for token in result.doc] == ["Lyon", "'s", "club", ",", "du"]
     assert result.mentions == [("Lyon's club", "org"), ("Lyon", "place"), (", du", "x")]
     assert (result.ids, result.doc[0].pos_, result.doc[0].tag_) == (["d"], "X", "x")
-    assert "1 were empty" in result.output and "1 were discontinuous" in result.output
+    assert "1 was empty" in result.output and "1 was discontinuous" in result.output
 
 
 def test_a_docbin_keeps_its_other_annotations(convert):

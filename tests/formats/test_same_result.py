@@ -100,7 +100,7 @@ def test_every_format_is_here_or_has_tests_of_its_own():
 def test_files_as_people_save_them(convert, name):
     def check(result, how):
         assert (result.doc.text, result.mentions) == (TEXT, EXPECTED), how
-        assert f"Read 3 mentions in 1 documents ({name})" in result.output, how
+        assert f"Read 3 mentions in 1 document ({name})" in result.output, how
 
     for how, edit in EDITS.items():
         check(
@@ -134,7 +134,7 @@ def test_other_code_pages(convert, text, encoding, options):
     files = {"a.conll": "".join(f"{word}\tB-X\n" for word in text.split())}
     result = convert(files, *options, encoding=encoding)
     assert result.doc.text == text
-    assert (f"were read as {encoding}" in result.output) == ("--encoding" not in options)
+    assert (f"read as {encoding}" in result.output) == ("--encoding" not in options)
 
 
 def test_damaged_utf8_is_not_taken_for_a_code_page(convert):

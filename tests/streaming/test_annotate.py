@@ -76,7 +76,7 @@ def test_folders_archives_and_lines(annotate, nested, tmp_path):
         (tmp_path / name).write_bytes(data)
     records, messages = annotate(tmp_path)
     assert [r["id"] for r in records] == [str(tmp_path / "b.txt"), str(tmp_path / "sub/a.txt")]
-    assert "1 files in folders were not read (*.pdf)" in messages
+    assert "1 file in folders was not read (*.pdf)" in messages
     assert [r["text"] for r in annotate("--lines", stdin="one\n\ntwo")[0]] == ["one", "", "two"]
     assert [r["text"] for r in annotate("-", stdin="one\ntwo")[0]] == ["one\ntwo"]
     for _ in range(2):

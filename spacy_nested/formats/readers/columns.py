@@ -135,7 +135,7 @@ def _decode(sentence: Sentence, rows: Sequence[list[str]], *, layered: bool) -> 
         opened = []
         for column, kind, label in tags:
             if kind in "IMEL" and column not in continued:
-                sentence.changed["had no B- tag, and start at their first word"] += 1
+                sentence.changed["had no B- tag, and started at their first word"] += 1
             start = continued[column].start if column in continued else i
             if kind in "ELSU":
                 sentence.add(sentence.place, label, [(start, i + 1)])

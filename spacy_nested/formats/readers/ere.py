@@ -48,4 +48,4 @@ def _parse(file: File, root: Element, heads: bool, dropped: Counter[str]) -> Ite
         if (kind := attribute(file, filler, "type").lower()) in _FILLERS:
             yield claim(_FILLERS[kind], filler, filler.text)
         else:
-            dropped["were fillers other than a weapon or a vehicle"] += 1
+            dropped["were of a filler type other than weapon or vehicle"] += 1

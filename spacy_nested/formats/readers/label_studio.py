@@ -34,7 +34,7 @@ def _read_task(record: Record, task: Value, predicted: bool) -> None:
     claims = _claims(region["value"] for region in regions)
     n_given = sum(len(_claims(r["value"] for r in _regions(a))) for a in given.items())
     record.dropped["were in a task's other or skipped annotations"] += n_given - len(claims)
-    record.changed["were a model's predictions, since the file has no annotations"] += (
+    record.changed["came from a model's predictions, since the file has no annotations"] += (
         predicted * len(claims)
     )
     names = {str(r.first("source", "to_name").data).lstrip("$") for r in regions}
