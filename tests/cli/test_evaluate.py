@@ -7,7 +7,8 @@ from spacy.tokens import Doc, Span
 
 import spacy_nested
 
-from ..helpers import SENTENCES, gold_doc, make_examples, write_corpus
+from ..evaluation.canned import report_on
+from ..helpers import ROOT, SENTENCES, gold_doc, make_examples, write_corpus
 
 NLP = spacy.blank("en")
 
@@ -33,6 +34,14 @@ def test_the_starter_gets_spacys_scores(nested, corpus, tmp_path):
     assert f"{100 * report['f']:.2f}" in output
     for part in ("5 documents, 9 gold", "Left out: 1 document without", "anchor detector"):
         assert part in output
+
+
+def test_every_key_of_the_report_is_documented():
+    manual = (ROOT / "docs" / "evaluation.md").read_text(encoding="utf-8")
+    report = report_on(["[A a]", "[A b]"], ["[A:0.5 a]", "b"])
+    parts = report["interval"], report["best"], report["errors"], report["calibration"]
+    keys = [key for part in (report, *parts, report["calibration"]["bins"][0]) for key in part]
+    assert [key for key in keys if f"`{key}`" not in manual] == []
 
 
 def test_the_page_has_plots_and_the_worst_sentences(nested, corpus, tmp_path):

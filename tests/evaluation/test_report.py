@@ -10,7 +10,7 @@ from spacy.training import Example
 from spacy_nested.annotations.scorer import score_mentions
 from spacy_nested.evaluation.report import evaluate_pipeline
 
-from ..helpers import make_examples, mention_sets
+from ..helpers import SENTENCES, initialized, make_examples, mention_sets
 from .canned import canned, report_on
 
 NLP = canned([], threshold=0.5)
@@ -155,6 +155,14 @@ def test_spancat_is_scored_under_its_own_key_and_below_its_threshold():
     # Untrained, it is sure of nothing, but at the lowest threshold it gives both tokens.
     assert report["curve"][0] == pytest.approx({"threshold": 0.01, "p": 0.5, "r": 1, "f": 2 / 3})
     assert pipe.cfg["threshold"] == report["threshold"] == 0.9
+
+
+def test_a_transition_pipeline_has_a_curve_from_zero_and_no_anchors():
+    nlp, examples = initialized("nested_transition", SENTENCES[:2], beam_width=2, threshold=0.0)
+    report = evaluate_pipeline(nlp, examples, "nested")
+    scores = nlp.evaluate(examples)
+    assert report["curve"][0] == {"threshold": 0, **{k: scores[f"spans_nested_{k}"] for k in "prf"}}
+    assert (report["n_unscored"], report["anchors"]) == (0, None)
 
 
 def test_an_unclear_key_is_refused():
