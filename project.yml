@@ -7,6 +7,8 @@ vars:
   # With the preset, it names the config: configs/ALGORITHM/PRESET.cfg.
   algorithm: anchor_region
   preset: fast
+  # Ends the run's name, to keep it apart from other runs of the preset.
+  variant: ""
   # More options for `spacy nested convert` and `spacy train`.
   convert_options: ""
   train_options: ""
@@ -20,6 +22,8 @@ vars:
   ace05_dir: assets/ace05
   kbp17_dir: assets/kbp17
   custom_dir: assets/custom
+  genia_tagged_dir: assets/genia-tagged
+  knb_dir: assets/knbc
   # For train-custom.
   lang: en
   split: 80/10/10
@@ -39,11 +43,14 @@ workflows:
   train-custom: [convert-custom, fit-custom]
   train-litbank: [convert-litbank, fit-litbank]
   train-genia: [convert-genia, fit-genia]
+  train-genia-tagged: [convert-genia-tagged, fit-genia-tagged]
   train-ace04: [convert-ace04, fit-ace04]
   train-ace05: [convert-ace05, fit-ace05]
   train-kbp17: [convert-kbp17, fit-kbp17]
   benchmark: [convert-litbank, fit-benchmark, run-benchmark]
-  starter: [convert-litbank, fit-litbank, bundle-starter]
+  starter: [convert-litbank, fit-starter, bundle-starter]
+  check-claims: [convert-litbank, fit-benchmark, fit-seeds, fit-ablations]
+  check-defaults: [convert-others, fit-others]
 
 # No command is ever skipped, because spaCy cannot see that the plugin's code has changed.
 commands:
@@ -62,7 +69,7 @@ commands:
     script:
       - >-
         python scripts/fit.py sample ${vars.algorithm} ${vars.preset} --gpu-id ${vars.gpu_id}
-        --training.max_steps 300 --training.eval_frequency 50 ${vars.train_options}
+        --variant "${vars.variant}" --training.max_steps 300 --training.eval_frequency 50 ${vars.train_options}
 
   - name: convert-custom
     help: Convert and split your own annotations, and inspect them
@@ -84,7 +91,7 @@ commands:
     script:
       - >-
         python scripts/fit.py custom ${vars.algorithm} ${vars.preset} --gpu-id ${vars.gpu_id}
-        --nlp.lang ${vars.lang} ${vars.train_options}
+        --variant "${vars.variant}" --nlp.lang ${vars.lang} ${vars.train_options}
 
   - name: convert-litbank
     help: Fetch, verify and convert LitBank, and inspect it
@@ -116,7 +123,7 @@ commands:
     script:
       - >-
         python scripts/fit.py litbank ${vars.algorithm} ${vars.preset} --gpu-id ${vars.gpu_id}
-        ${vars.train_options}
+        --variant "${vars.variant}" ${vars.train_options}
 
   - name: convert-genia
     help: Fetch, verify and convert GENIA by the papers' split, and inspect it
@@ -139,7 +146,33 @@ commands:
     script:
       - >-
         python scripts/fit.py genia ${vars.algorithm} ${vars.preset} --gpu-id ${vars.gpu_id}
-        ${vars.train_options}
+        --variant "${vars.variant}" ${vars.train_options}
+
+  - name: convert-genia-tagged
+    help: Convert your copy of GENIA with tokens and tags, which the preset paper needs
+    no_skip: true
+    script:
+      - >-
+        python scripts/require.py "${vars.genia_tagged_dir}"
+        "GENIA's train.data, dev.data and test.data, with tags, in the three-line format"
+        genia_tagged_dir
+      - >-
+        python -m spacy nested convert "${vars.genia_tagged_dir}/train.data"
+        -o corpus/genia-tagged/train.spacy ${vars.convert_options}
+      - >-
+        python -m spacy nested convert "${vars.genia_tagged_dir}/dev.data"
+        -o corpus/genia-tagged/dev.spacy ${vars.convert_options}
+      - >-
+        python -m spacy nested convert "${vars.genia_tagged_dir}/test.data"
+        -o corpus/genia-tagged/test.spacy ${vars.convert_options}
+
+  - name: fit-genia-tagged
+    help: Train on tagged GENIA, choosing the checkpoint on dev, and score dev and test
+    no_skip: true
+    script:
+      - >-
+        python scripts/fit.py genia-tagged ${vars.algorithm} ${vars.preset} --gpu-id ${vars.gpu_id}
+        --variant "${vars.variant}" ${vars.train_options}
 
   - name: convert-ace04
     help: Convert your copy of ACE 2004 by the papers' split, and inspect it
@@ -169,7 +202,7 @@ commands:
     script:
       - >-
         python scripts/fit.py ace04 ${vars.algorithm} ${vars.preset} --gpu-id ${vars.gpu_id}
-        ${vars.train_options}
+        --variant "${vars.variant}" ${vars.train_options}
 
   - name: convert-ace05
     help: Convert your copy of ACE 2005 by the papers' split, and inspect it
@@ -199,7 +232,7 @@ commands:
     script:
       - >-
         python scripts/fit.py ace05 ${vars.algorithm} ${vars.preset} --gpu-id ${vars.gpu_id}
-        ${vars.train_options}
+        --variant "${vars.variant}" ${vars.train_options}
 
   - name: convert-kbp17
     help: Convert your copies of the Rich ERE corpora and of KBP 2017, and inspect them
@@ -227,7 +260,7 @@ commands:
     script:
       - >-
         python scripts/fit.py kbp17 ${vars.algorithm} ${vars.preset} --gpu-id ${vars.gpu_id}
-        ${vars.train_options}
+        --variant "${vars.variant}" ${vars.train_options}
 
   - name: package
     help: Build the wheels of a trained pipeline and of the plugin, in dist/
@@ -248,10 +281,90 @@ commands:
     script:
       - python -m benchmarks ${vars.benchmarks}
 
-  - name: bundle-starter
-    help: Replace the starter inside the package with the pipeline trained on LitBank
+  - name: fit-seeds
+    help: Train both algorithms on LitBank with two more seeds
+    no_skip: true
+    script:
+      - python scripts/fit.py litbank anchor_region fast --variant seed1 --system.seed 1
+      - python scripts/fit.py litbank anchor_region fast --variant seed2 --system.seed 2
+      - python scripts/fit.py litbank nested_transition fast --variant seed1 --system.seed 1
+      - python scripts/fit.py litbank nested_transition fast --variant seed2 --system.seed 2
+
+  - name: fit-ablations
+    help: Train the variants that test the papers' claims on LitBank
     no_skip: true
     script:
       - >-
-        python scripts/bundle_starter.py training/litbank-anchor_region-${vars.preset}/model-best
-        metrics/litbank-anchor_region-${vars.preset}-test.json spacy_nested/starter/pipeline
+        python scripts/fit.py litbank anchor_region fast --variant alpha0
+        --components.anchor_region.model.alpha 0
+      - >-
+        python scripts/fit.py litbank anchor_region fast --variant c6
+        --components.anchor_region.model.max_length 6
+      - >-
+        python scripts/fit.py litbank nested_transition fast --variant vectors
+        --paths.vectors en_core_web_lg
+      - >-
+        python scripts/fit.py litbank nested_transition fast --variant no-characters
+        --paths.vectors en_core_web_lg --components.nested_transition.model.tok2vec.char_width 0
+      - >-
+        python scripts/fit.py litbank nested_transition fast --variant no-dropout
+        --paths.vectors en_core_web_lg --training.dropout 0
+        --components.nested_transition.model.encoder.dropout 0
+        --components.nested_transition.model.tok2vec.vector_dropout 0
+
+  - name: convert-others
+    help: Convert GENIA with all its 36 types (fetched by convert-genia), and Japanese blogs
+    no_skip: true
+    script:
+      - >-
+        python scripts/require.py "${vars.knb_dir}/corpus1"
+        "the KNB Corpus 1.0, which NLTK's data has as corpora/knbc" knb_dir
+      - python scripts/carry_over.py knb "${vars.knb_dir}/corpus1" corpus/knb.jsonl
+      - >-
+        python -m spacy nested convert corpus/knb.jsonl -o corpus/knb --split 80/10/10
+        --lang xx --tokenizer spacy_nested.FineTokenizer.v1
+      - >-
+        python scripts/carry_over.py genia-types "${vars.genia_dir}/GENIAcorpus3.02.tgz"
+        corpus/genia-types.jsonl
+      - >-
+        python -m spacy nested convert corpus/genia-types.jsonl -o corpus/genia-types
+        --split 80/10/10 --tokenizer spacy_nested.FineTokenizer.v1
+
+  - name: fit-others
+    help: Train both algorithms on those two, changing only the language and the tokenizer
+    no_skip: true
+    script:
+      - >-
+        python scripts/fit.py knb anchor_region fast --nlp.lang xx
+        --nlp.tokenizer '{"@tokenizers":"spacy_nested.FineTokenizer.v1"}'
+      - >-
+        python scripts/fit.py knb nested_transition fast --nlp.lang xx
+        --nlp.tokenizer '{"@tokenizers":"spacy_nested.FineTokenizer.v1"}'
+      - >-
+        python scripts/fit.py genia-types anchor_region fast
+        --nlp.tokenizer '{"@tokenizers":"spacy_nested.FineTokenizer.v1"}'
+      - >-
+        python scripts/fit.py genia-types nested_transition fast
+        --nlp.tokenizer '{"@tokenizers":"spacy_nested.FineTokenizer.v1"}'
+
+  - name: write-results
+    help: Copy the benchmarks' figures to docs/figures, and write the tables of docs/results.md
+    no_skip: true
+    script:
+      - python scripts/write_results.py
+
+  - name: fit-starter
+    help: Train the starter on LitBank
+    no_skip: true
+    script:
+      - >-
+        python scripts/fit.py litbank anchor_region starter --gpu-id ${vars.gpu_id}
+        ${vars.train_options}
+
+  - name: bundle-starter
+    help: Replace the starter inside the package with that pipeline, and score it
+    no_skip: true
+    script:
+      - >-
+        python scripts/bundle_starter.py training/litbank-anchor_region-starter/model-best
+        corpus/litbank spacy_nested/starter/pipeline

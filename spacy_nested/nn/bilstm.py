@@ -30,7 +30,7 @@ def run_lstms(
 
 
 class BiLSTM(nn.Module):
-    """Eq. 1 of Lin et al. `width` is that of each direction."""
+    """Eq. 1 of Lin et al. `width` is that of each direction. Further layers are residual."""
 
     def __init__(self, *, input_width: int, width: int, depth: int, dropout: float) -> None:
         super().__init__()
@@ -41,9 +41,10 @@ class BiLSTM(nn.Module):
 
     def forward(self, vectors: Tensor, lengths: Tensor, *, first_layer: int = 0) -> Tensor:
         """Over sequences laid end to end: (n_tokens, input_width) to (n_tokens, 2 * width)."""
-        for layer in self._layers()[first_layer:]:
-            vectors = dropout(vectors, self.dropout, self.training)
-            vectors = run_lstms(layer, (False, True), vectors, lengths)
+        for i, layer in enumerate(self._layers()[first_layer:], start=first_layer):
+            inputs = dropout(vectors, self.dropout, self.training)
+            outputs = run_lstms(layer, (False, True), inputs, lengths)
+            vectors = vectors + outputs if i else outputs
         return vectors
 
     def wordwise(self, words: Tensor, groups: Sequence[tuple[Tensor, Tensor]]) -> Iterator[Tensor]:

@@ -85,3 +85,13 @@ def test_missing_gold_is_named(tmp_path, options, message):
 def test_a_missing_file_is_named(tmp_path):
     with pytest.raises(ValueError, match=r"no \.spacy file at .*absent"):
         list(make_corpus(tmp_path / "absent.spacy")(NLP))
+
+
+def test_a_cached_corpus_is_read_once_for_each_pipeline(tmp_path):
+    nlp = spacy.blank("en")
+    path = write_corpus(tmp_path / "a.spacy", [gold_doc(nlp, "[PER Anna] left. [PER Ruth] came.")])
+    corpus = make_corpus(path, max_length=1, cache=True)
+    first = [example.text for example in corpus(nlp)]
+    write_corpus(path, [gold_doc(nlp, "Changed.")])
+    assert [example.text for example in corpus(nlp)] == first == ["Anna left. ", "Ruth came."]
+    assert [example.text for example in corpus(spacy.blank("en"))] == ["Changed."]

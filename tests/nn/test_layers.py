@@ -33,18 +33,23 @@ def test_the_compiled_tanh():
 @given(st.lists(st.integers(1, 9), min_size=1, max_size=6))
 def test_bilstm_and_its_gradients_equal_a_packed_bidirectional_lstms(dtype, sizes):
     ours = BiLSTM(input_width=4, width=19, depth=2, dropout=0.0).to(dtype)
-    twin = nn.LSTM(4, 19, num_layers=2, bidirectional=True, dtype=dtype)
+    twin = nn.ModuleList(nn.LSTM(n, 19, bidirectional=True, dtype=dtype) for n in (4, 38))
     weights = {
-        name.replace("l0", f"l{depth}{suffix}"): value
+        f"{depth}.{name}{suffix}": value
         for layers, suffix in ((ours.forwards, ""), (ours.backwards, "_reverse"))
         for depth, layer in enumerate(layers)
         for name, value in layer.named_parameters()
     }
     twin.load_state_dict(weights)
+
+    def run(lstm, values):
+        packed, _ = lstm(pack_sequence(values.split(sizes), enforce_sorted=False))
+        return torch.cat(unpack_sequence(packed))
+
     flat = (3 * torch.randn(sum(sizes), 4, dtype=dtype)).requires_grad_()
     found = ours(flat, torch.tensor(sizes))
-    packed, _ = twin(pack_sequence(flat.split(sizes), enforce_sorted=False))
-    expected = torch.cat(unpack_sequence(packed))
+    first = run(twin[0], flat)
+    expected = first + run(twin[1], first)
     assert_close(found, expected)
     signal = torch.randn_like(found)
     assert_close(

@@ -32,7 +32,7 @@ def build_anchor_region(
     boundary_loss: str = "softmax",
     margin: float = 0.75,
     n_members: int = 1,
-    swap_rate: float = 0.0,
+    swap_rate: float = 0.15,
     adversarial: float = 0.0,
     window: int = 256,
     learn_rate_scale: float = 1.0,

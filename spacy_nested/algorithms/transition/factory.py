@@ -30,7 +30,7 @@ def build_transition(
     composition_tanh: bool = True,
     labels_per_span: int = 4,
     n_members: int = 1,
-    swap_rate: float = 0.0,
+    swap_rate: float = 0.15,
     adversarial: float = 0.0,
     window: int = 256,
     learn_rate_scale: float = 1.0,

@@ -1,0 +1,130 @@
+"""Writes the tables of docs/results.md from the figures that the benchmarks measured.
+
+New figures in metrics/ are first merged into docs/figures/, which is what the tables are made of.
+"""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from statistics import mean, stdev
+from typing import Any
+
+import srsly
+
+FIGURES, PAGE = Path("docs", "figures"), Path("docs", "results.md")
+ALGORITHMS = ("anchor_region", "nested_transition")
+_BLOCK = re.compile(r"(<!-- table: (\S+) -->\n).*?(<!-- end -->)", re.DOTALL)
+
+Rows = Iterable[Sequence[object]]
+
+
+def read(part: str) -> Any:
+    return srsly.read_json(FIGURES / f"{part}.json")
+
+
+def accuracy(corpus: str) -> Rows:
+    yield "system", "preset", "dev", "test", "95% interval", "threshold", "calibration", "minutes"
+    for run in read("accuracy").values():
+        if run["corpus"] == corpus and not run["variant"]:
+            interval = "{:.1f} to {:.1f}".format(*run["test_interval"])
+            rest = run["threshold"], f"{run['calibration_error']:.3f}", round(run["cpu_minutes"])
+            yield f"`{run['algorithm']}`", f"`{run['preset']}`", *_f1(run), interval, *rest
+
+
+def seeds() -> Rows:
+    yield "system", "dev", "test", "calibration, worst"
+    for algorithm in ALGORITHMS:
+        names = (f"litbank-{algorithm}-fast{end}" for end in ("", "-seed1", "-seed2"))
+        runs = [read("accuracy")[name] for name in names]
+        scores = ([run[part] for run in runs] for part in ("dev", "test"))
+        worst = max(run["calibration_error"] for run in runs)
+        yield f"`{algorithm}`", *(f"{mean(s):.1f} ± {stdev(s):.1f}" for s in scores), f"{worst:.3f}"
+
+
+def raw_text() -> Rows:
+    yield "run", "gold tokens and sentences", "detokenized and wrapped"
+    for name, run in read("accuracy").items():
+        others = (run.get(form) for form in ("test_gold", "test_wrapped"))
+        if "test_gold" in run:
+            yield name, *("" if f is None else f"{f:.2f} ({f - run['test']:+.2f})" for f in others)
+
+
+def claims() -> Rows:
+    yield "system", "variant", "dev", "test", "minutes"
+    for run in read("accuracy").values():
+        if run["variant"] and not run["variant"].startswith("seed"):
+            yield f"`{run['algorithm']}`", run["variant"], *_f1(run), round(run["cpu_minutes"])
+    for width, run in read("accuracy")["litbank-nested_transition-fast"]["beams"].items():
+        yield "`nested_transition`", f"`beam_width` {width}", *_f1(run), ""
+
+
+def speed() -> Rows:
+    yield "system", "words a second", "ms for one sentence", "training, words a second"
+    forms = "{:,.0f} ({:.1f}x)", "{:.2f} ({:.2f}x)", "{:,.0f} ({:.1f}x)"
+    for name, figures in read("speed").items():
+        values = list(figures.values())
+        pairs = zip(forms, values[::2], values[1::2], strict=False)
+        yield name, *(form.format(*pair) for form, *pair in pairs)
+
+
+def scale() -> Rows:
+    yield "system", "case", "with punctuation", "without"
+    cases = {
+        "trained": "prediction",
+        "untrained": "prediction, untrained",
+        "training": "one update",
+    }
+    rows = read("scale")
+    for pair in zip(rows[::2], rows[1::2], strict=True):
+        cells = (f"{row['time_ratio']}x, {row['more_mb']} MB" for row in pair)
+        yield f"`{pair[0]['system']}`", cases[pair[0]["task"]], *cells
+
+
+def streaming() -> Rows:
+    yield "records", "`--n-process`", "seconds", "peak MB"
+    for row in read("streaming"):
+        yield f"{row['records']:,}", row["processes"], round(row["seconds"]), row["peak_mb"]
+
+
+def hardware() -> Rows:
+    yield "trained on", "runs"
+    machines = [run["hardware"] for run in read("accuracy").values()]
+    yield from ((machine, machines.count(machine)) for machine in sorted(set(machines)))
+
+
+def _f1(run: dict[str, Any]) -> tuple[str, str]:
+    return f"{run['dev']:.2f}", f"{run['test']:.2f}"
+
+
+TABLES: dict[str, Callable[[], Rows]] = {
+    table.__name__: table for table in (seeds, raw_text, claims, speed, scale, streaming, hardware)
+}
+
+
+def fill(page: str) -> str:
+    """A block's name is one of `TABLES`, or else a corpus."""
+
+    def block(match: re.Match[str]) -> str:
+        header, *rows = TABLES[match[2]]() if match[2] in TABLES else accuracy(match[2])
+        rule = "|" + "---|" * len(header)
+        first, *rest = (
+            "| " + " | ".join(map(str, [*row, *[""] * (len(header) - len(row))])) + " |"
+            for row in (header, *rows)
+        )
+        return "\n".join([match[1] + first, rule, *rest, match[3]])
+
+    return _BLOCK.sub(block, page)
+
+
+def main() -> None:
+    FIGURES.mkdir(exist_ok=True)
+    for file in Path("metrics").glob("benchmark-*.json"):
+        part, figures = file.stem.removeprefix("benchmark-"), srsly.read_json(file)
+        if part == "accuracy" and (FIGURES / "accuracy.json").exists():
+            figures = dict(sorted((read(part) | figures).items()))
+        srsly.write_json(FIGURES / f"{part}.json", figures)
+    PAGE.write_text(fill(PAGE.read_text(encoding="utf-8")), encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main()
