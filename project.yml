@@ -28,6 +28,9 @@ vars:
   lang: en
   split: 80/10/10
 
+  # For starter: the pipeline whose word vectors it learns from.
+  starter_vectors: en_core_web_lg
+
   # The parts of the benchmark to run.
   benchmarks: accuracy speed scale streaming
 
@@ -354,9 +357,10 @@ commands:
       - python scripts/write_results.py
 
   - name: fit-starter
-    help: Train the starter on LitBank
+    help: Train the starter on LitBank, with the commoner words' vectors
     no_skip: true
     script:
+      - python scripts/starter_vectors.py ${vars.starter_vectors} training/starter-vectors
       - >-
         python scripts/fit.py litbank anchor_region starter --gpu-id ${vars.gpu_id}
         ${vars.train_options}

@@ -7,7 +7,7 @@ from itertools import islice
 from spacy.language import Language
 from spacy.training import Example
 
-from .systems import BASELINE, SYSTEMS, batches, load, read_sentences, untrained
+from .systems import BASELINE, STARTER, SYSTEMS, batches, load, read_sentences, untrained
 from .timing import interleave, show
 
 N_SINGLE_SENTENCES = 300
@@ -15,7 +15,7 @@ N_UPDATES = 20
 
 
 def measure_speed(n_rounds: int) -> dict[str, dict[str, float]]:
-    pipelines = {name: load(name) for name in SYSTEMS}
+    pipelines = {name: load(name) for name in (STARTER, *SYSTEMS)}
     examples = read_sentences(pipelines[BASELINE], "test")
     texts = [example.text for example in examples]
     few = texts[:: len(texts) // N_SINGLE_SENTENCES][:N_SINGLE_SENTENCES]
@@ -39,16 +39,20 @@ def measure_speed(n_rounds: int) -> dict[str, dict[str, float]]:
             "speedup": in_batches[BASELINE] / in_batches[name],
             "ms_per_sentence": 1000 * singly[name] / len(few),
             "sentence_time_ratio": singly[name] / singly[BASELINE],
-            "training_words_per_second": n_training_words / training[name],
-            "training_speedup": training[BASELINE] / training[name],
         }
-        for name in SYSTEMS
+        for name in pipelines
     }
+    for name in SYSTEMS:
+        figures[name]["training_words_per_second"] = n_training_words / training[name]
+        figures[name]["training_speedup"] = training[BASELINE] / training[name]
     forms = ("{:,.0f}", "{:.1f}x", "{:.2f}", "{:.2f}x", "{:,.0f}", "{:.1f}x")
     show(
         f"One thread, against {BASELINE}",
         ("system", "words/s", "speed", "ms/sentence", "time", "training words/s", "speed"),
-        [(name, *map(str.format, forms, row.values())) for name, row in figures.items()],
+        [
+            [name, *map(str.format, forms, row.values()), "", ""][:7]
+            for name, row in figures.items()
+        ],
     )
     return figures
 

@@ -12,11 +12,12 @@ from spacy.training import Example, minibatch_by_words
 from spacy.util import filter_spans
 from thinc.api import fix_random_seed
 
+from spacy_nested import load_starter
 from spacy_nested.annotations.corpus import make_corpus
 from spacy_nested.cli.errors import fail
 
 OURS = ("anchor_region", "nested_transition")
-BASELINE = "spancat"
+STARTER, BASELINE = "starter", "spancat"
 _UP_TO_8 = {"@misc": "spacy.ngram_range_suggester.v1", "min_size": 1, "max_size": 8}
 # Each system's factory, and its config beyond the factory's defaults.
 SYSTEMS: dict[str, tuple[str, dict[str, Any]]] = {
@@ -55,6 +56,8 @@ def load(name: str) -> Language:
 
     More training would not change its work, but for a few more spans to write.
     """
+    if name == STARTER:
+        return load_starter()
     path = trained_path(name)
     if not path.exists() and name in OURS:
         fail(f"{path} is missing. Run: spacy project run train-litbank . --vars.algorithm {name}")

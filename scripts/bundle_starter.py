@@ -6,7 +6,6 @@ from pathlib import Path
 import spacy
 import srsly
 import typer
-from spacy.language import Language
 
 from spacy_nested.cli.errors import fail
 from spacy_nested.cli.evaluate import evaluate
@@ -14,7 +13,6 @@ from spacy_nested.pipeline.bridge import get_shim
 from spacy_nested.pipeline.vectors import keep_vectors
 
 MAX_BYTES = 10_000_000
-N_VECTORS = 80_000
 META = {
     "name": "nested_starter",
     "version": "0.1.0",
@@ -47,11 +45,13 @@ def main(trained: Path, corpus: Path, output: Path) -> None:
     source = spacy.load(trained)
     ensemble = get_shim(source.get_pipe("anchor_region").model).ensemble  # type: ignore[attr-defined]
     if ensemble is not None and source.vocab.vectors_length:
-        keep_vectors(ensemble, source.vocab, choose_words(source))
+        words = [source.vocab.strings[key] for key in source.vocab.vectors.key2row]
+        keep_vectors(ensemble, source.vocab, words)
     # A new pipeline leaves behind the vectors and the strings, which the model no longer needs.
     nlp = spacy.util.load_model_from_config(source.config.copy())
     nlp.from_bytes(source.to_bytes(exclude=["vocab", "meta.json"]), exclude=["vocab"])
     nlp.config["paths"] = dict.fromkeys(nlp.config["paths"])
+    nlp.vocab.vectors.name = None
     nlp.meta.update(META)
     size = len(nlp.to_bytes())
     if size > MAX_BYTES:
@@ -65,20 +65,6 @@ def main(trained: Path, corpus: Path, output: Path) -> None:
     nlp.meta["performance"] = {f"spans_nested_{key}": scores[key] for key in "prf"}
     srsly.write_json(output / "meta.json", nlp.meta)
     typer.echo(f"Wrote the starter to {output} ({size / 1e6:.1f} MB).")
-
-
-def choose_words(nlp: Language) -> list[str]:
-    """The commonest that have a vector: spaCy's tables list their keys by frequency.
-
-    Left out are numbers and the like, and words in capitals, which fall back on lower case.
-    """
-    words = [nlp.vocab.strings[key] for key in nlp.vocab.vectors.key2row]
-    plain = [
-        word
-        for rank, word in enumerate(words)
-        if word.split() == [word] and (rank < 10_000 or (word.isalpha() and not word.isupper()))
-    ]
-    return plain[:N_VECTORS]
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import venv
 
+import numpy
 import pytest
 import spacy
 import srsly
@@ -14,7 +15,7 @@ import weasel.cli.run
 from spacy.util import split_command
 
 from .formats.ldc import ace_files, ere_files, kbp_files
-from .helpers import ROOT, run_python
+from .helpers import ROOT, network, run_python
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*cannot be learned as given")
 
@@ -72,7 +73,7 @@ def scores(name):
 
 def test_the_sample_is_trained_packaged_and_installed(checkout, run, tmp_path_factory):
     run("train-sample", train_options="--training.max_steps 150")
-    assert scores("sample-anchor_region-fast-dev")["spans_nested_f"] > 0.3
+    assert scores("sample-anchor_region-fast-dev")["f"] > 0.3
     run_python("-m", "spacy", "project", "run", "package", cwd=checkout)
     wheels = list(checkout.glob("dist/*-py3-none-any.whl"))
     assert len(wheels) == 2
@@ -97,7 +98,7 @@ def test_a_custom_corpus_with_the_other_algorithm(run):
     run("train-custom", custom_dir="assets/sample.jsonl", algorithm="nested_transition", lang="de")
     nlp = spacy.load("training/custom-nested_transition-fast/model-best")
     assert (nlp.lang, nlp.pipe_names) == ("de", ["nested_transition"])
-    assert "PER" in scores("custom-nested_transition-fast-test")["spans_nested_per_type"]
+    assert "PER" in scores("custom-nested_transition-fast-test")["by_label"]
 
 
 @pytest.mark.parametrize(
@@ -123,7 +124,7 @@ def test_ace_in_the_ldc_layout(checkout, run, samples, year, final_pass):
     output = run(f"train-ace{year}", ace_splits_dir=splits)
     for part, size in sizes.items():
         assert f"Wrote {8 * size} in {size} documents to corpus/ace{year}/{part}.spacy" in output
-    assert "ORG" in scores(f"ace{year}-anchor_region-fast-test")["spans_nested_per_type"]
+    assert "ORG" in scores(f"ace{year}-anchor_region-fast-test")["by_label"]
 
 
 def test_kbp_in_the_ldc_layout(checkout, run):
@@ -137,15 +138,20 @@ def test_kbp_in_the_ldc_layout(checkout, run):
         ("2 in 1 document", "test"),
     ):
         assert f"Wrote {counts} to corpus/kbp17/{part}.spacy" in output
-    assert "GPE" in scores("kbp17-anchor_region-fast-test")["spans_nested_per_type"]
+    assert "GPE" in scores("kbp17-anchor_region-fast-test")["by_label"]
 
 
 def test_the_starter_workflow_runs_on_litbank(checkout, run, corpora):
     shutil.rmtree(checkout / "spacy_nested" / "starter" / "pipeline")
-    run("starter", litbank_dir=corpora / "litbank")
+    source = spacy.blank("en")
+    for i, word in enumerate(["the", "Anna", "anna"]):
+        source.vocab.set_vector(word, numpy.eye(3, dtype="float32")[i])
+    source.to_disk(checkout / "vectors")
+    run("starter", litbank_dir=corpora / "litbank", starter_vectors="vectors")
     nlp = spacy.load(checkout / "spacy_nested" / "starter" / "pipeline")
-    per_type = scores("litbank-anchor_region-fast-test")["spans_nested_per_type"]
-    assert nlp.meta["performance"]["spans_nested_per_type"] == per_type
+    assert nlp.meta["performance"]["spans_nested_f"] == scores("starter-test")["f"]
+    assert list(network(nlp, "anchor_region").embed.static.rows) == ["the", "Anna", "anna"]
+    assert not nlp.vocab.vectors_length
     assert "corpus/litbank" not in nlp.config.to_str()
 
 

@@ -75,7 +75,7 @@ class WordInputs:
         )
         static = tags = None
         if self._embed.static_width:
-            static = read_vectors(self._vocab, texts).to(device)
+            static = read_vectors(self._vocab, plain).to(device)
         elif isinstance(self._embed.static, KeptVectors):
             static = torch.as_tensor(find_rows(self._embed.static.rows, plain), device=device)
         if self._tags is not None:

@@ -17,7 +17,9 @@ def passages_of(sets):
 
 
 def described(passage):
-    return {(*passage.tokens[m.start : m.end].tolist(), f"label {m.label}") for m in passage.mentions}
+    return {
+        (*passage.tokens[m.start : m.end].tolist(), f"label {m.label}") for m in passage.mentions
+    }
 
 
 def test_a_mention_moves_with_what_is_inside_it_and_its_host_grows():
