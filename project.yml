@@ -9,9 +9,16 @@ vars:
   preset: fast
   # Ends the run's name, to keep it apart from other runs of the preset.
   variant: ""
+  # For the preset transformer: a Hugging Face name or a folder, and half precision on a GPU.
+  transformer: FacebookAI/roberta-base
+  mixed_precision: false
   # More options for `spacy nested convert` and `spacy train`.
   convert_options: ""
   train_options: ""
+  # What the fit commands pass on. Set the variables above, not this one.
+  fit: >-
+    ${vars.algorithm} ${vars.preset} --variant "${vars.variant}" --gpu-id ${vars.gpu_id}
+    --transformer "${vars.transformer}" --mixed-precision ${vars.mixed_precision}
 
   # Public data. What is not in place is fetched.
   genia_dir: assets/genia
@@ -71,8 +78,8 @@ commands:
     no_skip: true
     script:
       - >-
-        python scripts/fit.py sample ${vars.algorithm} ${vars.preset} --gpu-id ${vars.gpu_id}
-        --variant "${vars.variant}" --training.max_steps 300 --training.eval_frequency 50 ${vars.train_options}
+        python scripts/fit.py sample ${vars.fit}
+        --training.max_steps 300 --training.eval_frequency 50 ${vars.train_options}
 
   - name: convert-custom
     help: Convert and split your own annotations, and inspect them
@@ -93,8 +100,8 @@ commands:
     no_skip: true
     script:
       - >-
-        python scripts/fit.py custom ${vars.algorithm} ${vars.preset} --gpu-id ${vars.gpu_id}
-        --variant "${vars.variant}" --nlp.lang ${vars.lang} ${vars.train_options}
+        python scripts/fit.py custom ${vars.fit}
+        --nlp.lang ${vars.lang} ${vars.train_options}
 
   - name: convert-litbank
     help: Fetch, verify and convert LitBank, and inspect it
@@ -124,9 +131,7 @@ commands:
     help: Train on LitBank, choosing the checkpoint on dev, and score dev and test
     no_skip: true
     script:
-      - >-
-        python scripts/fit.py litbank ${vars.algorithm} ${vars.preset} --gpu-id ${vars.gpu_id}
-        --variant "${vars.variant}" ${vars.train_options}
+      - python scripts/fit.py litbank ${vars.fit} ${vars.train_options}
 
   - name: convert-genia
     help: Fetch, verify and convert GENIA by the papers' split, and inspect it
@@ -147,9 +152,7 @@ commands:
     help: Train on GENIA, choosing the checkpoint on dev, and score dev and test
     no_skip: true
     script:
-      - >-
-        python scripts/fit.py genia ${vars.algorithm} ${vars.preset} --gpu-id ${vars.gpu_id}
-        --variant "${vars.variant}" ${vars.train_options}
+      - python scripts/fit.py genia ${vars.fit} ${vars.train_options}
 
   - name: convert-genia-tagged
     help: Convert your copy of GENIA with tokens and tags, which the preset paper needs
@@ -173,9 +176,7 @@ commands:
     help: Train on tagged GENIA, choosing the checkpoint on dev, and score dev and test
     no_skip: true
     script:
-      - >-
-        python scripts/fit.py genia-tagged ${vars.algorithm} ${vars.preset} --gpu-id ${vars.gpu_id}
-        --variant "${vars.variant}" ${vars.train_options}
+      - python scripts/fit.py genia-tagged ${vars.fit} ${vars.train_options}
 
   - name: convert-ace04
     help: Convert your copy of ACE 2004 by the papers' split, and inspect it
@@ -203,9 +204,7 @@ commands:
     help: Train on ACE 2004, choosing the checkpoint on dev, and score dev and test
     no_skip: true
     script:
-      - >-
-        python scripts/fit.py ace04 ${vars.algorithm} ${vars.preset} --gpu-id ${vars.gpu_id}
-        --variant "${vars.variant}" ${vars.train_options}
+      - python scripts/fit.py ace04 ${vars.fit} ${vars.train_options}
 
   - name: convert-ace05
     help: Convert your copy of ACE 2005 by the papers' split, and inspect it
@@ -233,9 +232,7 @@ commands:
     help: Train on ACE 2005, choosing the checkpoint on dev, and score dev and test
     no_skip: true
     script:
-      - >-
-        python scripts/fit.py ace05 ${vars.algorithm} ${vars.preset} --gpu-id ${vars.gpu_id}
-        --variant "${vars.variant}" ${vars.train_options}
+      - python scripts/fit.py ace05 ${vars.fit} ${vars.train_options}
 
   - name: convert-kbp17
     help: Convert your copies of the Rich ERE corpora and of KBP 2017, and inspect them
@@ -261,9 +258,7 @@ commands:
     help: Train on Rich ERE, choosing the checkpoint on dev, and score dev and test
     no_skip: true
     script:
-      - >-
-        python scripts/fit.py kbp17 ${vars.algorithm} ${vars.preset} --gpu-id ${vars.gpu_id}
-        --variant "${vars.variant}" ${vars.train_options}
+      - python scripts/fit.py kbp17 ${vars.fit} ${vars.train_options}
 
   - name: package
     help: Build the wheels of a trained pipeline and of the plugin, in dist/

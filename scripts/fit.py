@@ -5,6 +5,7 @@ import platform
 import re
 import shlex
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import srsly
@@ -28,6 +29,8 @@ def main(
     preset: str,
     variant: str = "",
     gpu_id: int = -1,
+    transformer: str = "",
+    mixed_precision: str = "false",
     keep: bool = False,
 ) -> None:
     """Further options go to `spacy train`. PRESET-CORPUS.cfg is preferred to PRESET.cfg.
@@ -50,13 +53,31 @@ def main(
     if not (keep and (folder / "run.json").exists()):
         (folder / "run.json").unlink(missing_ok=True)
         command = ["-m", "spacy", "train", str(config), f"--output={folder}", f"--gpu-id={gpu_id}"]
-        command += [f"--paths.train={train}", f"--paths.dev={dev}", *context.args]
+        command += [f"--paths.train={train}", f"--paths.dev={dev}"]
+        command += [
+            *transformer_options(config, transformer, mixed_precision, gpu_id),
+            *context.args,
+        ]
         typer.echo(f"Running command: python {shlex.join(command)}")
         run_command([sys.executable, *command])
         run = {"corpus": corpus, "algorithm": algorithm, "preset": preset, "variant": variant}
         run["train_options"] = shlex.join(context.args)
         srsly.write_json(folder / "run.json", run | describe_cost(with_gpu=gpu_id >= 0))
     score(folder / "model-best", dev, test, name, gpu_id)
+
+
+def transformer_options(config: Path, name: str, mixed_precision: str, gpu_id: int) -> list[str]:
+    is_mixed = mixed_precision.lower() == "true"
+    has_transformer = "transformer" in load_config(config)["components"]
+    if is_mixed and not (has_transformer and gpu_id >= 0):
+        fail("mixed_precision is for a transformer on a GPU. Set preset and gpu_id, or unset it.")
+    if not has_transformer:
+        return []
+    if find_spec("spacy_transformers") is None:
+        fail(f'{config} needs spacy-transformers. In the clone, run: pip install ".[transformers]"')
+    prefix = "--components.transformer.model"
+    options = [f"{prefix}.mixed_precision={str(is_mixed).lower()}"]
+    return options + [f"{prefix}.name={name}"] * bool(name)
 
 
 def score(pipeline: Path, dev: Path, test: Path, name: str, gpu_id: int) -> None:

@@ -1,4 +1,5 @@
 import os
+import string
 from pathlib import Path
 
 import pytest
@@ -38,6 +39,24 @@ def corpora():
 @pytest.fixture(scope="session")
 def samples():
     return real_data("SPACY_NESTED_SAMPLES")
+
+
+@pytest.fixture(scope="session")
+def tiny_bert(tmp_path_factory):
+    """An untrained BERT that spells words out, so that no download is needed."""
+    pytest.importorskip("spacy_transformers")
+    from transformers import BertConfig, BertModel, BertTokenizer
+
+    folder = tmp_path_factory.mktemp("bert")
+    letters = string.ascii_lowercase
+    pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *letters, *".',"]
+    pieces += [f"##{letter}" for letter in letters]
+    BertTokenizer(vocab={piece: i for i, piece in enumerate(pieces)}).save_pretrained(folder)
+    sizes = {"hidden_size": 32, "num_attention_heads": 2, "intermediate_size": 32}
+    BertModel(BertConfig(vocab_size=len(pieces), num_hidden_layers=1, **sizes)).save_pretrained(
+        folder
+    )
+    return str(folder)
 
 
 def real_data(variable):

@@ -12,13 +12,15 @@ import pytest
 import spacy
 import srsly
 import weasel.cli.run
+from spacy.cli.package import get_third_party_dependencies
 from spacy.util import split_command
 
 from .formats.ldc import ace_files, ere_files, kbp_files
-from .helpers import ROOT, network, run_python
+from .helpers import ROOT, network, read_corpus, run_python, write_corpus
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*cannot be learned as given")
 
+SMALL_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 SHORT = "--training.max_steps 2 --corpora.train.limit 2 --corpora.dev.limit 1"
 
 
@@ -67,6 +69,14 @@ def write(folder, files):
         (folder / name).write_text(text, encoding="utf-8")
 
 
+def write_vectors(folder):
+    nlp = spacy.blank("en")
+    for i, word in enumerate(["the", "Anna", "anna", "The1"]):
+        nlp.vocab.set_vector(word, numpy.eye(4, dtype="float32")[i])
+    nlp.to_disk(folder / "vectors")
+    return "vectors"
+
+
 def scores(name):
     return srsly.read_json(f"metrics/{name}.json")
 
@@ -99,6 +109,61 @@ def test_a_custom_corpus_with_the_other_algorithm(run):
     nlp = spacy.load("training/custom-nested_transition-fast/model-best")
     assert (nlp.lang, nlp.pipe_names) == ("de", ["nested_transition"])
     assert "PER" in scores("custom-nested_transition-fast-test")["by_label"]
+
+
+@pytest.mark.parametrize("algorithm", ["anchor_region", "nested_transition"])
+def test_a_transformer_is_trained_scored_and_packaged(checkout, run, algorithm):
+    pytest.importorskip("spacy_transformers")
+    run("train-sample", algorithm=algorithm, preset="transformer", transformer=SMALL_ENCODER)
+    name = f"sample-{algorithm}-transformer"
+    assert scores(f"{name}-test")["n_gold"] > 0
+    nlp = spacy.load(f"training/{name}/model-best")
+    assert nlp.config["components"]["transformer"]["model"]["name"] == SMALL_ENCODER
+    # This is past the encoder's limit of 512 pieces.
+    doc = nlp("The mayor of Oslo left. " * 150)
+    assert doc._.trf_data.align.lengths.all() and "nested" in doc.spans
+    needs = get_third_party_dependencies(nlp.config)
+    assert {need.split(">")[0] for need in needs} == {"spacy-nested", "spacy-transformers"}
+
+
+def test_the_transformer_preset_says_what_it_lacks(run, capsys, monkeypatch):
+    with pytest.raises(SystemExit):
+        run("train-sample", preset="transformer", mixed_precision="true")
+    assert "on a GPU" in capsys.readouterr().err
+    monkeypatch.setitem(sys.modules, "spacy_transformers", None)
+    with pytest.raises(SystemExit):
+        run("fit-sample", preset="transformer")
+    assert 'pip install ".[transformers]"' in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("preset", ["paper", "accurate"])
+@pytest.mark.parametrize("algorithm", ["anchor_region", "nested_transition"])
+def test_the_presets_with_vectors_run_on_a_tagged_corpus(checkout, run, algorithm, preset):
+    record = "IL-2 gene expression\nNN NN NN\n0,1 G#protein|0,2 G#DNA\n\n"
+    write(checkout, {f"assets/genia-tagged/{p}.data": record for p in ("train", "dev", "test")})
+    options = f"{SHORT} --paths.vectors {write_vectors(checkout)}"
+    variables = {"algorithm": algorithm, "preset": preset, "convert_options": "--ends exclusive"}
+    run("train-genia-tagged", train_options=options, **variables)
+    assert scores(f"genia-tagged-{algorithm}-{preset}-test")["n_gold"] == 2
+
+
+def test_the_threshold_is_chosen_on_dev_and_saved(checkout, run):
+    run("convert-sample")
+    dev = read_corpus(checkout / "corpus/sample/dev.spacy")
+    write_corpus(checkout / "corpus/sample/dev.spacy", dev * 60)
+    run("fit-sample", train_options="--training.max_steps 51 --corpora.dev.limit 8")
+    dev, test = (scores(f"sample-anchor_region-fast-{part}") for part in ("dev", "test"))
+    saved = spacy.load("training/sample-anchor_region-fast/model-best").get_pipe("anchor_region")
+    assert saved.cfg["threshold"] == test["threshold"] == dev["best"]["threshold"] != 0.4
+
+
+def test_the_tables_of_results_are_those_of_the_committed_figures(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "scripts")
+    monkeypatch.chdir(ROOT)
+    from write_results import PAGE, fill
+
+    page = PAGE.read_text(encoding="utf-8")
+    assert fill(page) == page != fill(page.replace("table: litbank", "table: genia"))
 
 
 @pytest.mark.parametrize(
@@ -143,14 +208,10 @@ def test_kbp_in_the_ldc_layout(checkout, run):
 
 def test_the_starter_workflow_runs_on_litbank(checkout, run, corpora):
     shutil.rmtree(checkout / "spacy_nested" / "starter" / "pipeline")
-    source = spacy.blank("en")
-    for i, word in enumerate(["the", "Anna", "anna"]):
-        source.vocab.set_vector(word, numpy.eye(3, dtype="float32")[i])
-    source.to_disk(checkout / "vectors")
-    run("starter", litbank_dir=corpora / "litbank", starter_vectors="vectors")
+    run("starter", litbank_dir=corpora / "litbank", starter_vectors=write_vectors(checkout))
     nlp = spacy.load(checkout / "spacy_nested" / "starter" / "pipeline")
     assert nlp.meta["performance"]["spans_nested_f"] == scores("starter-test")["f"]
-    assert list(network(nlp, "anchor_region").embed.static.rows) == ["the", "Anna", "anna"]
+    assert list(network(nlp, "anchor_region").embed.static.rows) == ["the", "Anna", "anna", "The1"]
     assert not nlp.vocab.vectors_length
     assert "corpus/litbank" not in nlp.config.to_str()
 

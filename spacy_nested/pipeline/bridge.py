@@ -58,7 +58,8 @@ def build_model(
         encoders=encoders,
         head=head,
         n_members=n_members,
-        swap_rate=swap_rate,
+        # An outside encoder has already put each word in its context.
+        swap_rate=swap_rate if embed else 0.0,
         adversarial=adversarial,
     )
     return Model(

@@ -1,5 +1,3 @@
-import string
-
 import numpy
 import pytest
 import spacy
@@ -21,24 +19,6 @@ from ..helpers import (
 )
 
 SHORT = SENTENCES[:3]
-
-
-@pytest.fixture(scope="session")
-def tiny_bert(tmp_path_factory):
-    """An untrained BERT that spells words out, so that no download is needed."""
-    pytest.importorskip("spacy_transformers")
-    from transformers import BertConfig, BertModel, BertTokenizer
-
-    folder = tmp_path_factory.mktemp("bert")
-    letters = string.ascii_lowercase
-    pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *letters, *".',"]
-    pieces += [f"##{letter}" for letter in letters]
-    BertTokenizer(vocab={piece: i for i, piece in enumerate(pieces)}).save_pretrained(folder)
-    sizes = {"hidden_size": 32, "num_attention_heads": 2, "intermediate_size": 32}
-    BertModel(BertConfig(vocab_size=len(pieces), num_hidden_layers=1, **sizes)).save_pretrained(
-        folder
-    )
-    return str(folder)
 
 
 @pytest.fixture(params=["tok2vec", "transformer"])

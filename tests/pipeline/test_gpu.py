@@ -1,18 +1,115 @@
+"""These need a GPU, but for the last, which counts on a CPU what would stall one."""
+
+import contextlib
+
+import numpy
 import pytest
-from thinc.api import require_cpu, require_gpu
+import spacy
+import torch
+from thinc.api import Adam, require_cpu, require_gpu
 from thinc.compat import has_cupy_gpu, has_torch_cuda_gpu
+from torch.overrides import TorchFunctionMode
 
-from ..helpers import GOLD, TEXTS, blank, initialized, learn, network, offsets
+from spacy_nested.pipeline.component import list_factories
+
+from ..helpers import (
+    GOLD,
+    ROOT,
+    SENTENCES,
+    TEXTS,
+    blank,
+    gold_doc,
+    initialized,
+    learn,
+    network,
+    offsets,
+    run_python,
+    write_corpus,
+)
+
+needs_gpu = pytest.mark.skipif(
+    not (has_cupy_gpu and has_torch_cuda_gpu), reason="needs a GPU and CuPy"
+)
+pytestmark = pytest.mark.parametrize("factory", list_factories())
 
 
-@pytest.mark.skipif(not (has_cupy_gpu and has_torch_cuda_gpu), reason="needs a GPU and CuPy")
-def test_a_model_trained_on_the_gpu_runs_on_the_cpu():
-    require_gpu()
+@contextlib.contextmanager
+def on(device):
+    require_gpu() if device == "cuda" else require_cpu()
     try:
-        nlp, examples = initialized("anchor_region")
-        learn(nlp, examples)
-        assert next(network(nlp, "anchor_region").parameters()).is_cuda
-        data = nlp.to_bytes()
+        yield
     finally:
         require_cpu()
-    assert [offsets(doc) for doc in blank("anchor_region").from_bytes(data).pipe(TEXTS)] == GOLD
+
+
+def run(nlp):
+    docs = list(nlp.pipe(TEXTS))
+    scores = numpy.concatenate([doc.spans["nested"].attrs["scores"] for doc in docs])
+    return [offsets(doc) for doc in docs], scores
+
+
+@needs_gpu
+@pytest.mark.parametrize(("first", "second"), [("cuda", "cpu"), ("cpu", "cuda")])
+def test_a_model_trained_on_one_device_gives_the_same_on_the_other(factory, first, second):
+    with on(first):
+        nlp, examples = initialized(factory)
+        learn(nlp, examples, sgd=Adam(0.005))
+        assert next(network(nlp, factory).parameters()).device.type == first
+        data, (spans, scores) = nlp.to_bytes(), run(nlp)
+    with on(second):
+        moved = blank(factory).from_bytes(data)
+        assert next(network(moved, factory).parameters()).device.type == second
+        moved_spans, moved_scores = run(moved)
+    assert moved_spans == spans == GOLD
+    numpy.testing.assert_allclose(moved_scores, scores, atol=5e-3)
+
+
+@needs_gpu
+@pytest.mark.parametrize("preset", ["fast", "accurate", "paper", "transformer"])
+def test_each_preset_trains_on_the_gpu(factory, preset, tmp_path, request):
+    nlp = spacy.blank("en")
+    docs = [gold_doc(nlp, markup) for markup in SENTENCES]
+    for doc in docs:
+        for token in doc:
+            token.tag_, token.is_sent_start = token.shape_, token.i == 0
+            nlp.vocab.set_vector(token.text, numpy.random.rand(8).astype("float32"))
+    nlp.to_disk(tmp_path / "vectors")
+    corpus = write_corpus(tmp_path / "corpus.spacy", docs)
+    options = [f"--paths.train={corpus}", f"--paths.dev={corpus}", "--training.max_steps=4"]
+    if preset == "transformer":
+        model = "--components.transformer.model"
+        options += [f"{model}.name={request.getfixturevalue('tiny_bert')}"]
+        options += [f"{model}.mixed_precision=true"]
+    else:
+        options += [f"--paths.vectors={tmp_path / 'vectors'}"]
+    config = ROOT / "configs" / factory / f"{preset}.cfg"
+    result = run_python("-m", "spacy", "train", config, "-o", tmp_path, "--gpu-id=0", *options)
+    assert "Using GPU" in result.stdout
+    weights = network(spacy.load(tmp_path / "model-last"), factory).parameters()
+    assert all(weight.isfinite().all() for weight in weights)
+
+
+class HostCopies(TorchFunctionMode):
+    """Counts the calls that need a tensor's values on the host."""
+
+    NAMES = ("item", "tolist", "numpy", "cpu", "nonzero", "__bool__", "__int__", "__index__")
+    count = 0
+
+    def __torch_function__(self, function, types, args=(), kwargs=None):
+        self.count += getattr(function, "__name__", "") in self.NAMES
+        return function(*args, **(kwargs or {}))
+
+
+def test_copies_to_the_host_do_not_grow_with_the_sentences(factory):
+    nlp, examples = initialized(factory, SENTENCES[:1])
+    learn(nlp, examples, sgd=Adam(0.005))
+    # In float64 the CPU takes the GPU's path.
+    network(nlp, factory).to(torch.float64)
+
+    def copies(n_sentences):
+        with HostCopies() as counter:
+            docs = list(nlp.pipe([TEXTS[0]] * n_sentences))
+        assert all(offsets(doc) == GOLD[0] for doc in docs)
+        return counter.count
+
+    assert 0 < copies(2) == copies(50)
