@@ -329,14 +329,14 @@ commands:
         --split 80/10/10 --tokenizer spacy_nested.FineTokenizer.v1
 
   - name: fit-others
-    help: Train both algorithms on those two, changing only the language and the tokenizer
+    help: Train both algorithms on those two, with only the language, tokenizer and steps to fit
     no_skip: true
     script:
       - >-
-        python scripts/fit.py knb anchor_region fast --nlp.lang xx
+        python scripts/fit.py knb anchor_region fast --nlp.lang xx --training.max_steps 2000
         --nlp.tokenizer '{"@tokenizers":"spacy_nested.FineTokenizer.v1"}'
       - >-
-        python scripts/fit.py knb nested_transition fast --nlp.lang xx
+        python scripts/fit.py knb nested_transition fast --nlp.lang xx --training.max_steps 2000
         --nlp.tokenizer '{"@tokenizers":"spacy_nested.FineTokenizer.v1"}'
       - >-
         python scripts/fit.py genia-types anchor_region fast

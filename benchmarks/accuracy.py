@@ -39,7 +39,7 @@ def _measure(folder: Path, run: dict[str, Any]) -> dict[str, Any]:
     name = "starter" if is_starter else folder.name
     dev, test = (srsly.read_json(f"metrics/{name}-{part}.json") for part in ("dev", "test"))
     figures = {
-        "threshold": test["threshold"],
+        "threshold": round(test["threshold"], 6),
         "dev": _percent(dev["f"]),
         "test": _percent(test["f"]),
         "test_interval": [*map(_percent, test["interval"]["f"])],

@@ -93,7 +93,7 @@ def score(pipeline: Path, dev: Path, test: Path, name: str, gpu_id: int) -> None
 
     report = measure(dev)
     if report["threshold"] and report["best"] and report["n_gold"] >= MIN_MENTIONS_TO_TUNE:
-        best = report["best"]["threshold"]
+        best = round(report["best"]["threshold"], 6)
         if best != report["threshold"]:
             typer.echo(f"The best threshold on dev is {best}. Writing it to {pipeline}/config.cfg.")
             config["components"][config["nlp"]["pipeline"][-1]]["threshold"] = best

@@ -41,7 +41,7 @@ def test_it_can_be_sourced_after_a_sentence_setter_without_a_warning(starter):
     assert snapshot(other(TEXT)) == snapshot(starter(TEXT))
 
 
-@pytest.mark.parametrize(("split", "floor"), [("dev", 0.62), ("test", 0.70)])
+@pytest.mark.parametrize(("split", "floor"), [("dev", 0.66), ("test", 0.76)])
 def test_f1_on_whole_litbank_documents(starter, corpora, split, floor):
     docs = convert_in_memory(corpora / "litbank/brat", corpora / f"litbank/splits/{split}.ids")
     examples = [Example(starter.make_doc(doc.text), doc) for doc in docs]
