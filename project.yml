@@ -9,16 +9,17 @@ vars:
   preset: fast
   # Ends the run's name, to keep it apart from other runs of the preset.
   variant: ""
-  # For the preset transformer: a Hugging Face name or a folder, and half precision on a GPU.
-  transformer: FacebookAI/roberta-base
+  # For the preset transformer: another encoder than the config's, as a Hugging Face name or a
+  # folder, and half precision on a GPU.
+  transformer: ""
   mixed_precision: false
   # More options for `spacy nested convert` and `spacy train`.
   convert_options: ""
   train_options: ""
   # What the fit commands pass on. Set the variables above, not this one.
   fit: >-
-    ${vars.algorithm} ${vars.preset} --variant "${vars.variant}" --gpu-id ${vars.gpu_id}
-    --transformer "${vars.transformer}" --mixed-precision ${vars.mixed_precision}
+    ${vars.algorithm} ${vars.preset} --variant='${vars.variant}' --gpu-id ${vars.gpu_id}
+    --transformer='${vars.transformer}' --mixed-precision ${vars.mixed_precision}
 
   # Public data. What is not in place is fetched.
   genia_dir: assets/genia

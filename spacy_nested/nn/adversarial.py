@@ -26,5 +26,6 @@ def backpropagate(
         steps = size * norms(clean.detach()) / norms(clean.grad).clamp(min=1e-9)
         moved = (clean.detach() + steps[segments, None] * clean.grad).requires_grad_()
         loss_of(moved).backward()
+        assert moved.grad is not None
         inputs.backward(clean.grad + moved.grad)
     return loss.item()

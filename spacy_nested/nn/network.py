@@ -97,7 +97,10 @@ class Network(nn.Module):
         return map(_side_by_side, zip(*outputs, strict=True))
 
     def _embed(self, tokens: Words | Tensor) -> Tensor:
-        return tokens if self.embed is None or isinstance(tokens, Tensor) else self.embed(tokens)
+        if isinstance(tokens, Tensor):
+            return tokens
+        assert self.embed is not None
+        return self.embed(tokens)
 
 
 def _side_by_side(parts: Sequence[Tensor]) -> Tensor:

@@ -35,7 +35,7 @@ def learn(
 ) -> float:
     """Each group is backpropagated at once, so that only one graph is held at a time."""
     if rate := network.plan.swap_rate:
-        is_lower = numpy.concatenate([doc.to_array(IS_LOWER) for doc in docs])
+        is_lower = numpy.concatenate([doc.to_array(IS_LOWER) for doc in docs]).astype(int)
         representable = network.head.representable
         passages = [
             new if new is old else Passage(new.tokens, representable(new.mentions, len(new.tokens)))
