@@ -37,7 +37,9 @@ def sentence_words(doc: Doc) -> list[Indices]:
     columns: Any = doc.to_array(_ATTRS).reshape(-1, 4).T
     orths, is_space, is_punct, marks = columns.tolist()
     words = [i for i, space in enumerate(is_space) if not space]
-    if any(marks[1:]):
+    if "sents" in doc.user_hooks:
+        starts = [sentence.start for sentence in doc.sents]
+    elif any(marks[1:]):
         starts = [i for i, mark in enumerate(marks) if mark == 1]
     else:
         stops = [

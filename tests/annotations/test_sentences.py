@@ -55,6 +55,12 @@ def test_the_docs_own_boundaries_win():
     assert sentences(doc) == ["It rained. We", "left early"]
 
 
+def test_a_hook_that_gives_the_sentences_is_followed():
+    doc = NLP("It rained. We left early")
+    doc.user_hooks["sents"] = lambda doc: [doc[:4], doc[4:]]
+    assert sentences(doc) == ["It rained. We", "left early"]
+
+
 @given(st.text(alphabet="aB1 .!\"'”(),\n。", max_size=40))
 def test_every_word_is_in_one_sentence(text):
     doc = NLP(text)

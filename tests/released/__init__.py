@@ -1,0 +1,1 @@
+"""What each format version saved. It is never rewritten: later releases must open it."""

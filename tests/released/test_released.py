@@ -1,0 +1,39 @@
+from pathlib import Path
+
+import pytest
+import spacy
+import srsly
+
+from spacy_nested.pipeline.component import list_factories
+from spacy_nested.pipeline.shim import FORMAT_VERSION
+
+from ..helpers import offsets, snapshot
+
+HERE = Path(__file__).parent
+FORMATS = [HERE / f"format-{version}" for version in range(1, FORMAT_VERSION + 1)]
+PIPELINES = sorted(config.parent for config in HERE.glob("format-*/*/config.cfg"))
+
+
+def test_every_factory_and_format_has_been_saved():
+    assert {path.parent for path in PIPELINES} == set(FORMATS)
+    assert {path.name for path in PIPELINES} >= set(list_factories())
+
+
+@pytest.mark.parametrize("path", PIPELINES, ids=lambda path: f"{path.parent.name}/{path.name}")
+def test_a_saved_pipeline_gives_what_it_gave(path, tmp_path):
+    spacy.load(path).to_disk(tmp_path)
+    expected = srsly.read_json(path.parent / "expected.json")[path.name]
+    assert any(spans for spans, _, _ in expected.values())
+    for nlp in spacy.load(path), spacy.load(tmp_path):
+        for text, (spans, scores, anchors) in expected.items():
+            assert snapshot(nlp(text)) == [spans, pytest.approx(scores, abs=0.002), anchors]
+
+
+@pytest.mark.parametrize("folder", FORMATS, ids=lambda folder: folder.name)
+def test_a_saved_corpus_is_read_whole(folder):
+    read = spacy.registry.readers.get("spacy_nested.Corpus.v1")(folder / "corpus.spacy")
+    found = [(e.text, offsets(e.reference)) for e in read(spacy.blank("en"))]
+    assert found == [
+        (record["text"], sorted((s["start"], s["end"], s["label"]) for s in record["spans"]))
+        for record in srsly.read_jsonl(folder / "corpus.jsonl")
+    ]
