@@ -19,7 +19,7 @@ Under them every legal prefix can finish, since a complete top can always be red
 lies below, and every forest has exactly one sequence.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import groupby
 from typing import NamedTuple
@@ -67,15 +67,6 @@ class Choices(NamedTuple):
     first_unary_label: int  # UNARY is legal for this label and all later ones
     reduce_label: int
     can_stay_temporary: bool
-
-    def allow(self, action: int) -> bool:
-        kind, label = split_action(action)
-        if kind == SHIFT:
-            return self.can_shift
-        if kind == UNARY:
-            return label >= self.first_unary_label
-        fits = self.reduce_label in (ANY_LABEL, label)
-        return fits and (kind == REDUCE or self.can_stay_temporary)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -135,14 +126,6 @@ def apply(top: Node, action: int) -> Node:
     return Node(
         left.start, top.end, label, temporary, 1, left.below.n_temporary + temporary, left.below
     )
-
-
-def replay(actions: Iterable[int]) -> Iterator[Mention]:
-    top = EMPTY
-    for action in actions:
-        top = apply(top, action)
-        if action != SHIFT and not top.is_temporary:
-            yield Mention(top.start, top.end, top.label)
 
 
 def oracle(mentions: Iterable[Mention], length: int) -> list[int]:

@@ -14,13 +14,13 @@ from spacy_nested.algorithms.transition.system import (
     UNARY,
     apply,
     oracle,
-    replay,
     split_action,
 )
 from spacy_nested.mentions import Mention
 
 from ...helpers import mention_sets
 from .test_system import all_sequences, legal
+from .twins import replay
 
 SIZES = [4, 10, 1]
 LENGTHS = torch.tensor(SIZES)

@@ -18,15 +18,15 @@ from spacy_nested.algorithms.transition.system import (
     apply,
     make_action,
     oracle,
-    replay,
 )
 from spacy_nested.mentions import Mention
 
 from ...helpers import convert_in_memory, mention_sets
+from .twins import allows, replay
 
 
 def legal(system, state, length):
-    return [a for a in range(system.n_actions) if system.choices(state, length).allow(a)]
+    return [a for a in range(system.n_actions) if allows(system.choices(state, length), a)]
 
 
 def all_sequences(system, length, state=EMPTY, prefix=()):
@@ -139,7 +139,7 @@ def test_replay_is_exact_on_real_corpora(corpora, read, n_mentions):
         gold = sorted(Mention(a, b, labels.setdefault(x, len(labels))) for a, b, x in sorted(spans))
         actions, state = oracle(system.representable(gold), length), EMPTY
         for action in actions:
-            assert system.choices(state, length).allow(action)
+            assert allows(system.choices(state, length), action)
             state = apply(state, action)
         assert sorted(replay(actions)) == gold
         n_replayed += len(gold)
