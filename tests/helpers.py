@@ -94,6 +94,11 @@ def convert_in_memory(path, ids=None):
         return [make_doc(nlp, record, DocOptions(pretokenized=True)) for _, record in found]
 
 
+def blocks(page, language):
+    """A Markdown page's examples in that language."""
+    return re.findall(rf"```{language}\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
+
+
 def mentions(doc):
     return [(span.text, span.label_) for span in doc.spans["nested"]]
 

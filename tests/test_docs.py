@@ -5,13 +5,9 @@ import re
 import pytest
 import spacy
 
-from .helpers import ROOT
+from .helpers import ROOT, blocks
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-
-
-def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
 
 
 @pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "python")], ids=lambda p: p.name)
@@ -28,6 +24,17 @@ def test_configs_build(text):
     names = list(config["components"])
     config["nlp"] = {"lang": "en", "pipeline": names}
     assert spacy.util.load_model_from_config(config, auto_fill=True).pipe_names == names
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    links = re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8"))
+    for path, fragment in links:
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if fragment:
+            titles = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
+            assert fragment in [re.sub(r"[^\w -]", "", t).lower().replace(" ", "-") for t in titles]
 
 
 def test_every_setting_is_documented():

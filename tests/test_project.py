@@ -16,7 +16,7 @@ from spacy.cli.package import get_third_party_dependencies
 from spacy.util import split_command
 
 from .formats.ldc import ace_files, ere_files, kbp_files
-from .helpers import ROOT, network, read_corpus, run_python, write_corpus
+from .helpers import ROOT, blocks, network, read_corpus, run_python, write_corpus
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*cannot be learned as given")
 
@@ -36,8 +36,8 @@ def checkout(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def run(checkout, monkeypatch, capsys):
-    """Runs a workflow with every step in this process, which saves importing spaCy for each."""
+def run_command(monkeypatch):
+    """Runs a command and those that it starts in this process, which saves importing spaCy."""
 
     def run_command(command, **_):
         _, *arguments = split_command(command) if isinstance(command, str) else command
@@ -53,7 +53,11 @@ def run(checkout, monkeypatch, capsys):
 
     monkeypatch.setattr(weasel.cli.run, "run_command", run_command)
     monkeypatch.setattr(spacy.util, "run_command", run_command)
+    return run_command
 
+
+@pytest.fixture
+def run(checkout, run_command, capsys):
     def run_workflow(name, **variables):
         variables = {"train_options": SHORT, **variables}
         overrides = {f"vars.{key}": str(value) for key, value in variables.items()}
@@ -102,6 +106,15 @@ def test_the_sample_is_trained_packaged_and_installed(checkout, run, tmp_path_fa
     assert "[The mayor of Oslo, Oslo]" in run_python("-c", code, python=python, cwd=folder).stdout
     command = ["-m", "spacy", "nested", "annotate", "--text", "The son of the old doctor sailed."]
     assert "└─ PER the old doctor" in run_python(*command, python=python, cwd=folder).stdout
+
+
+def test_the_commands_of_the_readme_lead_from_an_export_to_a_wheel(checkout, run_command):
+    shutil.copytree(checkout / "assets", checkout / "my-export")
+    commands = blocks(ROOT / "README.md", "sh")[-1].replace("\\\n", "").splitlines()
+    for command in commands[:-1]:  # the last installs the wheels, as the test above does
+        run_command(f"{command} {SHORT}" if "spacy train" in command else command)
+    assert "By label" in (checkout / "metrics/mine.html").read_text(encoding="utf-8")
+    assert len(list(checkout.glob("dist/en_mine-*.whl"))) == 1
 
 
 def test_a_custom_corpus_with_the_other_algorithm(run):

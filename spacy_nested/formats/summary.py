@@ -87,7 +87,7 @@ class Summary:
                 yield title
                 yield from (f"  {counted(count, cause)}" for cause, count in counts.most_common())
         if self._notes[UNREACHABLE] and self._tokenizer != FINE_TOKENIZER:
-            yield f"A finer tokenizer, for --tokenizer and [nlp.tokenizer], is {FINE_TOKENIZER}."
+            yield f"`spacy nested inspect` tells if --tokenizer {FINE_TOKENIZER} would help."
 
     def _count(self, record: Record) -> None:
         self._dropped.update(record.dropped)

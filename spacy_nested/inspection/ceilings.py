@@ -59,7 +59,7 @@ def _untrained(factory: str, spans_key: str, labels: list[str]) -> NestedMention
 
 def _shared_findings(lost: dict[Cause, list[Place]], nlp: Language) -> Iterator[Finding]:
     inside = lost[Cause.INSIDE_TOKEN]
-    advice = "No tokenizer of ours reaches them. Check their boundaries."
+    advice = "A finer tokenizer would not help. Check the boundaries."
     if n_reached := _count_reached_by_fine_tokens(inside, nlp):
         advice = (
             f'{n_reached} of them can be reached with @tokenizers = "{FINE_TOKENIZER}" in the '
