@@ -9,6 +9,7 @@ import srsly
 from spacy.language import Language
 from spacy.tokens import Doc, DocBin
 from spacy.training import Example
+from spacy.util import load_config
 
 from spacy_nested import load_starter
 from spacy_nested.annotations.corpus import make_example
@@ -45,6 +46,9 @@ def _measure(folder: Path, run: dict[str, Any]) -> dict[str, Any]:
         "test_interval": [*map(_percent, test["interval"]["f"])],
         "calibration_error": round(test["calibration"]["error"], 3),
     }
+    if run["preset"] == "transformer":
+        components = load_config(folder / "model-best" / "config.cfg")["components"]
+        figures["encoder"] = components["transformer"]["model"]["name"]
     if run["variant"] or run["corpus"] not in ("genia", "litbank") or run["algorithm"] == "spancat":
         return figures
 

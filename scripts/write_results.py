@@ -14,6 +14,7 @@ import srsly
 FIGURES, PAGE = Path("docs", "figures"), Path("docs", "results.md")
 ALGORITHMS = ("anchor_region", "nested_transition")
 _BLOCK = re.compile(r"(<!-- table: (\S+) -->\n).*?(<!-- end -->)", re.DOTALL)
+_COLUMNS = "dev", "test", "95% interval", "threshold", "calibration", "minutes"
 
 Rows = Iterable[Sequence[object]]
 
@@ -23,12 +24,17 @@ def read(part: str) -> Any:
 
 
 def accuracy(corpus: str) -> Rows:
-    yield "system", "preset", "dev", "test", "95% interval", "threshold", "calibration", "minutes"
+    yield "system", "preset", *_COLUMNS
     for run in read("accuracy").values():
-        if run["corpus"] == corpus and not run["variant"]:
-            interval = "{:.1f} to {:.1f}".format(*run["test_interval"])
-            rest = run["threshold"], f"{run['calibration_error']:.3f}", round(run["cpu_minutes"])
-            yield f"`{run['algorithm']}`", f"`{run['preset']}`", *_f1(run), interval, *rest
+        if run["corpus"] == corpus and not run["variant"] and "encoder" not in run:
+            yield f"`{run['algorithm']}`", f"`{run['preset']}`", *_cells(run)
+
+
+def transformers() -> Rows:
+    yield "system", "encoder", *_COLUMNS
+    for run in read("accuracy").values():
+        if run["corpus"] == "litbank" and "encoder" in run:
+            yield f"`{run['algorithm']}`", f"`{run['encoder']}`", *_cells(run)
 
 
 def seeds() -> Rows:
@@ -52,7 +58,7 @@ def raw_text() -> Rows:
 def claims() -> Rows:
     yield "system", "variant", "dev", "test", "minutes"
     for run in read("accuracy").values():
-        if run["variant"] and not run["variant"].startswith("seed"):
+        if run["preset"] == "fast" and run["variant"] and not run["variant"].startswith("seed"):
             yield f"`{run['algorithm']}`", run["variant"], *_f1(run), round(run["cpu_minutes"])
     for width, run in read("accuracy")["litbank-nested_transition-fast"]["beams"].items():
         yield "`nested_transition`", f"`beam_width` {width}", *_f1(run), ""
@@ -96,8 +102,15 @@ def _f1(run: dict[str, Any]) -> tuple[str, str]:
     return f"{run['dev']:.2f}", f"{run['test']:.2f}"
 
 
+def _cells(run: dict[str, Any]) -> tuple[object, ...]:
+    interval = "{:.1f} to {:.1f}".format(*run["test_interval"])
+    calibration = f"{run['calibration_error']:.3f}"
+    return *_f1(run), interval, run["threshold"], calibration, round(run["cpu_minutes"])
+
+
 TABLES: dict[str, Callable[[], Rows]] = {
-    table.__name__: table for table in (seeds, raw_text, claims, speed, scale, streaming, hardware)
+    table.__name__: table
+    for table in (transformers, seeds, raw_text, claims, speed, scale, streaming, hardware)
 }
 
 
