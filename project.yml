@@ -307,7 +307,7 @@ commands:
         --paths.vectors en_core_web_lg --components.nested_transition.model.tok2vec.char_width 0
       - >-
         python scripts/fit.py litbank nested_transition fast --variant no-dropout
-        --paths.vectors en_core_web_lg --training.dropout 0
+        --paths.vectors en_core_web_lg --training.dropout 0.0
         --components.nested_transition.model.encoder.dropout 0
         --components.nested_transition.model.tok2vec.vector_dropout 0
 
