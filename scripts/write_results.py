@@ -4,6 +4,7 @@ New figures in metrics/ are first merged into docs/figures/, which is what the t
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from statistics import mean, stdev
@@ -15,6 +16,12 @@ FIGURES, PAGE = Path("docs", "figures"), Path("docs", "results.md")
 ALGORITHMS = ("anchor_region", "nested_transition")
 _BLOCK = re.compile(r"(<!-- table: (\S+) -->\n).*?(<!-- end -->)", re.DOTALL)
 _COLUMNS = "dev", "test", "95% interval", "threshold", "calibration", "minutes"
+_DETAILS = {
+    "test_interval": "{0[0]:.1f} to {0[1]:.1f}",
+    "threshold": "{:g}",
+    "calibration_error": "{:.3f}",
+    "cpu_minutes": "{:.0f}",
+}
 
 Rows = Iterable[Sequence[object]]
 
@@ -94,18 +101,20 @@ def streaming() -> Rows:
 
 def hardware() -> Rows:
     yield "trained on", "runs"
-    machines = [run["hardware"] for run in read("accuracy").values()]
-    yield from ((machine, machines.count(machine)) for machine in sorted(set(machines)))
+    names = defaultdict(list)
+    for name, run in read("accuracy").items():
+        names[run["hardware"]].append(name)
+    *others, usual = sorted(names, key=lambda machine: len(names[machine]))
+    yield usual, "All others" if others else "All"
+    yield from ((machine, ", ".join(names[machine])) for machine in others)
 
 
 def _f1(run: dict[str, Any]) -> tuple[str, str]:
     return f"{run['dev']:.2f}", f"{run['test']:.2f}"
 
 
-def _cells(run: dict[str, Any]) -> tuple[object, ...]:
-    interval = "{:.1f} to {:.1f}".format(*run["test_interval"])
-    calibration = f"{run['calibration_error']:.3f}"
-    return *_f1(run), interval, run["threshold"], calibration, round(run["cpu_minutes"])
+def _cells(run: dict[str, Any]) -> tuple[str, ...]:
+    return *_f1(run), *(form.format(run[k]) if k in run else "" for k, form in _DETAILS.items())
 
 
 TABLES: dict[str, Callable[[], Rows]] = {
