@@ -37,7 +37,7 @@ def test_the_component_gives_every_anchor_that_its_detector_finds():
     outputs = []
     detector = network(nlp, "anchor_region").head.detector
     detector.register_forward_hook(lambda _, __, output: outputs.append(output.exp()))
-    pipe.cfg["anchors_only"] = True
+    pipe.cfg.update(anchors_only=True, temperature=1.0)  # so the scores are the detector's own
     doc = nlp(TEXTS[3])
     expected = {}
     for i, slots in enumerate(outputs[0][1:].permute(2, 1, 0).tolist()):

@@ -52,7 +52,8 @@ def test_averages_are_used_and_then_put_back():
     latest = weights(nlp, "anchor_region")
     with nlp.use_params(optimizer.averages):
         averaged = weights(nlp, "anchor_region")
-    assert averaged == {name: value.tolist() for (_, name), value in optimizer.averages.items()}
+    kept = {name: value.tolist() for (_, name), value in optimizer.averages.items()}
+    assert kept == {f"0.{name}": value for name, value in averaged.items()}  # the only member's
     assert averaged != latest == weights(nlp, "anchor_region")
 
 
