@@ -95,12 +95,21 @@ def score(pipeline: Path, dev: Path, test: Path, name: str, gpu_id: int) -> None
     if report["threshold"] and report["best"] and report["n_gold"] >= MIN_MENTIONS_TO_TUNE:
         best = round(report["best"]["threshold"], 6)
         if best != report["threshold"]:
-            typer.echo(f"The best threshold on dev is {best}. Writing it to {pipeline}/config.cfg.")
-            config["components"][config["nlp"]["pipeline"][-1]]["threshold"] = best
-            config.to_disk(pipeline / "config.cfg", interpolate=False)
+            typer.echo(f"The best threshold on dev is {best}. Saving it in {pipeline}.")
+            save_threshold(pipeline, best)
             measure(dev)
     if test.is_file():
         measure(test)
+
+
+def save_threshold(pipeline: Path, threshold: float) -> None:
+    config = load_config(pipeline / "config.cfg")
+    name = config["nlp"]["pipeline"][-1]
+    config["components"][name]["threshold"] = threshold
+    config.to_disk(pipeline / "config.cfg", interpolate=False)
+    # spancat saves its settings a second time, and that copy wins when it is loaded.
+    if (copy := pipeline / name / "cfg").is_file():
+        srsly.write_json(copy, srsly.read_json(copy) | {"threshold": threshold})
 
 
 def describe_cost(*, with_gpu: bool) -> dict[str, object]:

@@ -170,6 +170,18 @@ def test_the_threshold_is_chosen_on_dev_and_saved(checkout, run):
     assert saved.cfg["threshold"] == test["threshold"] == dev["best"]["threshold"] != 0.4
 
 
+def test_the_baseline_loads_with_the_threshold_chosen_for_it(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "scripts")
+    from fit import save_threshold
+
+    nlp = spacy.blank("en")
+    nlp.add_pipe("spancat").add_label("PER")
+    nlp.initialize()
+    nlp.to_disk(tmp_path)
+    save_threshold(tmp_path, 0.31)
+    assert spacy.load(tmp_path).get_pipe("spancat").cfg["threshold"] == 0.31
+
+
 def test_the_tables_of_results_are_those_of_the_committed_figures(monkeypatch):
     monkeypatch.syspath_prepend(ROOT / "scripts")
     monkeypatch.chdir(ROOT)
