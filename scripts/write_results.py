@@ -114,7 +114,7 @@ def _f1(run: dict[str, Any]) -> tuple[str, str]:
 
 
 def _cells(run: dict[str, Any]) -> tuple[str, ...]:
-    return *_f1(run), *(form.format(run[k]) if k in run else "" for k, form in _DETAILS.items())
+    return *_f1(run), *(form.format(run[key]) for key, form in _DETAILS.items())
 
 
 TABLES: dict[str, Callable[[], Rows]] = {
