@@ -13,7 +13,8 @@ vars:
   # folder, and half precision on a GPU.
   transformer: ""
   mixed_precision: false
-  # More options for `spacy nested convert` and `spacy train`.
+  # More options for `spacy nested convert` and `spacy train`. On the command line, begin with a
+  # space, or spaCy removes the dashes: --vars.train_options " --training.max_steps 2000"
   convert_options: ""
   train_options: ""
   # What the fit commands pass on. Set the variables above, not this one.

@@ -37,6 +37,7 @@ def main(
 
     --variant ends the run's name. With --keep, a pipeline that has been trained is only scored.
     """
+    require_dashes(context.args)
     configs = [Path("configs", algorithm, f"{name}.cfg") for name in (f"{preset}-{corpus}", preset)]
     config = next(filter(Path.is_file, configs), None)
     if config is None:
@@ -64,6 +65,18 @@ def main(
         run["train_options"] = shlex.join(context.args)
         srsly.write_json(folder / "run.json", run | describe_cost(with_gpu=gpu_id >= 0))
     score(folder / "model-best", dev, test, name, gpu_id)
+
+
+def require_dashes(options: list[str]) -> None:
+    """`spacy project run` removes them from a variable's value, unless a space comes first."""
+    takes_value = False
+    for word in options:
+        if not (takes_value or word.startswith("--")):
+            fail(
+                f"train_options has '{word}' where an option should be. Begin it with a space, and "
+                'use no "=" before it: --vars.train_options " --training.max_steps 2000"'
+            )
+        takes_value = word.startswith("--") and "=" not in word
 
 
 def transformer_options(config: Path, name: str, mixed_precision: str, gpu_id: int) -> list[str]:

@@ -1,9 +1,11 @@
 """The manual's Python examples run, and its configs build."""
 
 import re
+import shlex
 
 import pytest
 import spacy
+from weasel.util import parse_config_overrides
 
 from .helpers import ROOT, blocks
 
@@ -35,6 +37,13 @@ def test_links_lead_somewhere(page):
         if fragment:
             titles = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
             assert fragment in [re.sub(r"[^\w -]", "", t).lower().replace(" ", "-") for t in titles]
+
+
+def test_options_given_as_variables_keep_their_dashes():
+    manual = "\n".join(page.read_text(encoding="utf-8") for page in PAGES)
+    uses = re.findall(r"--vars\.\w+_options[^`\n]*", manual)
+    values = [v for use in uses for v in parse_config_overrides(shlex.split(use)).values()]
+    assert values and all(str(value).lstrip().startswith("--") for value in values)
 
 
 def test_every_setting_is_documented():

@@ -60,8 +60,10 @@ def run_command(monkeypatch):
 def run(checkout, run_command, capsys):
     def run_workflow(name, **variables):
         variables = {"train_options": SHORT, **variables}
-        overrides = {f"vars.{key}": str(value) for key, value in variables.items()}
-        weasel.cli.run.project_run(checkout, name, overrides=overrides)
+        command = ["python", "-m", "spacy", "project", "run", name, "."]
+        for key, value in variables.items():
+            command += [f"--vars.{key}", f" {value}" if key.endswith("_options") else str(value)]
+        run_command(command)
         return capsys.readouterr().out
 
     return run_workflow
@@ -158,6 +160,12 @@ def test_the_presets_with_vectors_run_on_a_tagged_corpus(checkout, run, algorith
     variables = {"algorithm": algorithm, "preset": preset, "convert_options": "--ends exclusive"}
     run("train-genia-tagged", train_options=options, **variables)
     assert scores(f"genia-tagged-{algorithm}-{preset}-test")["n_gold"] == 2
+
+
+def test_options_that_lost_their_dashes_get_the_fix(checkout, run_command, capsys):
+    with pytest.raises(SystemExit):
+        run_command('python -m spacy project run fit-sample . --vars.train_options="--a.b 2"')
+    assert "Begin it with a space" in capsys.readouterr().err
 
 
 def test_the_threshold_is_chosen_on_dev_and_saved(checkout, run):
