@@ -368,4 +368,4 @@ commands:
     script:
       - >-
         python scripts/bundle_starter.py training/litbank-anchor_region-starter/model-best
-        corpus/litbank spacy_nested/starter/pipeline
+        corpus/litbank spacy_nested/pretrained/fiction

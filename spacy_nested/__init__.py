@@ -1,7 +1,7 @@
 """Nested entity mentions for spaCy. docs/compatibility.md lists what is public."""
 
 from .annotations.tree import forest
+from .pretrained import load, load_starter
 from .reports.viewer import render
-from .starter import load_starter
 
-__all__ = ["forest", "load_starter", "render"]
+__all__ = ["forest", "load", "load_starter", "render"]

@@ -6,6 +6,9 @@ from typing import NamedTuple
 # How reports group mentions by their tokens: each group's name, and the most that it holds.
 LENGTH_GROUPS = {"1": 1, "2-3": 3, "4-8": 8, "9-20": 20, "21-50": 50, "over 50": float("inf")}
 
+# How a mention refers to its entity: "Lyon", "the city" or "it".
+KINDS = ("name", "nominal", "pronoun")
+
 
 class Mention(NamedTuple):
     """Token offsets and the index of a label."""

@@ -17,7 +17,7 @@ def starter():
 
 
 def test_it_is_small_and_says_what_it_is(starter):
-    folder = ROOT / "spacy_nested" / "starter" / "pipeline"
+    folder = ROOT / "spacy_nested" / "pretrained" / "fiction"
     assert sum(file.stat().st_size for file in folder.rglob("*") if file.is_file()) <= 10**7
     assert starter.pipe_names == ["anchor_region"]
     assert starter.meta["labels"]["anchor_region"] == ["FAC", "GPE", "LOC", "ORG", "PER", "VEH"]

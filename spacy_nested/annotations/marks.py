@@ -17,7 +17,8 @@ class Mark(NamedTuple):
     label: str
     score: float | None = None
     anchor: tuple[int, int] | None = None
-    error: str | None = None  # its kind, if evaluation has found one
+    error: str | None = None  # the type of error, if evaluation has found one
+    kind: str | None = None  # "name", "nominal" or "pronoun"
 
     @property
     def span(self) -> CharSpan:
@@ -26,12 +27,14 @@ class Mark(NamedTuple):
 
 def read_marks(spans: SpanGroup | Iterable[Span]) -> list[Mark]:
     scores, anchors = read_attr(spans, "scores"), read_attr(spans, "anchors")
+    kinds = read_attr(spans, "kinds")
     marks = []
     for i, span in enumerate(spans):
         score = None if scores is None else float(scores[i])
         token = None if anchors is None or anchors[i] is None else span.doc[int(anchors[i])]
         anchor = None if token is None else (token.idx, token.idx + len(token))
-        marks.append(Mark(span.start_char, span.end_char, span.label_, score, anchor))
+        kind = None if kinds is None else kinds[i]
+        marks.append(Mark(span.start_char, span.end_char, span.label_, score, anchor, kind=kind))
     return marks
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from contextlib import nullcontext
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import spacy
@@ -10,7 +9,7 @@ from spacy.language import Language
 from spacy.tokens import Doc
 
 from ..pipeline.component import NestedMentions
-from ..starter import load_starter
+from ..pretrained import load_starter, locate
 from .items import Failure, Item
 from .views import View
 
@@ -32,10 +31,7 @@ class Result(NamedTuple):
 def load_pipeline(model: str | None) -> Language:
     """By its name or folder. None is the starter, and so is "starter" unless that is a pipeline."""
     try:
-        if model is None or (model == "starter" and not Path(model, "config.cfg").exists()):
-            nlp = load_starter()
-        else:
-            nlp = spacy.load(model)
+        nlp = load_starter() if model is None else spacy.load(locate(model))
         nlp("")
     except (OSError, ValueError) as error:
         raise PipelineError(f"Cannot load the pipeline {model or 'starter'!r}: {error}") from None
