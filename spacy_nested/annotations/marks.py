@@ -1,22 +1,26 @@
-"""Spans from any component as plain values, which outlive their Doc."""
+"""The spans of any component as plain values, which outlive their Doc."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
+from math import isnan
 from typing import Any, NamedTuple
 
 from spacy.tokens import Span, SpanGroup
 
 from .offsets import CharSpan
 
+# The attributes of a span group that hold one value for each span.
+SPAN_ATTRS = ("scores", "anchors", "kinds", "weights")
+
 
 class Mark(NamedTuple):
-    """A mention in characters, with what is known of it."""
+    """A mention as character offsets, with all that a page or a table shows about it."""
 
     start: int
     end: int
     label: str
-    score: float | None = None
-    anchor: tuple[int, int] | None = None
+    score: float | None = None  # None for gold, and for a span that a rule added
+    anchor: tuple[int, int] | None = None  # the offsets of the head word
     error: str | None = None  # the type of error, if evaluation has found one
     kind: str | None = None  # "name", "nominal" or "pronoun"
 
@@ -26,33 +30,55 @@ class Mark(NamedTuple):
 
 
 def read_marks(spans: SpanGroup | Iterable[Span]) -> list[Mark]:
-    scores, anchors = read_attr(spans, "scores"), read_attr(spans, "anchors")
-    kinds = read_attr(spans, "kinds")
+    """Make a `Mark` of each span, in order, with the score, anchor and kind that its group has."""
+    if not isinstance(spans, SpanGroup):
+        return [Mark(span.start_char, span.end_char, span.label_) for span in spans]
+    columns = read_scores(spans), read_attr(spans, "anchors"), read_attr(spans, "kinds")
     marks = []
-    for i, span in enumerate(spans):
-        score = None if scores is None else float(scores[i])
-        token = None if anchors is None or anchors[i] is None else span.doc[int(anchors[i])]
+    for span, score, head, kind in zip(spans, *columns, strict=True):
+        token = None if head is None else span.doc[int(head)]
         anchor = None if token is None else (token.idx, token.idx + len(token))
-        kind = None if kinds is None else kinds[i]
         marks.append(Mark(span.start_char, span.end_char, span.label_, score, anchor, kind=kind))
     return marks
 
 
-def read_attr(spans: SpanGroup | Iterable[Span], name: str) -> Sequence[Any] | None:
-    """A group's value for each of its spans, if it has them."""
-    if not isinstance(spans, SpanGroup) or spans.attrs.get(name) is None:
-        return None
-    values = spans.attrs[name]
-    if len(values) != len(spans):
+def read_scores(group: SpanGroup) -> list[float | None]:
+    """List the score of each span, with None for a span that has no score."""
+    scores = read_attr(group, "scores")
+    return [None if score is None or isnan(score) else float(score) for score in scores]
+
+
+def read_attr(group: SpanGroup, name: str) -> list[Any]:
+    """List each span's value of a group attribute, with None for a span that has no value.
+
+    spaCy's `span_ruler` appends spans to a group and leaves its attributes as they are, so a
+    short list belongs to the first spans. Any other edit that can be seen here is refused.
+    """
+    if group.attrs.get(name) is None:
+        return [None] * len(group)
+    values = list(group.attrs[name])
+    if len(values) > len(group) or (len(values) < len(group) and _has_shifted(group, name)):
         raise ValueError(
-            f"The span group has {len(spans)} spans but {len(values)} {name}: it was edited "
-            f"after it was predicted. Update attrs[{name!r}] too, or remove it."
+            f"The span group has {len(group)} spans but {len(values)} {name}: spans were removed "
+            f"or put in front after it was predicted. Filter with spacy_nested.select, and add "
+            f"spans at the end; or update attrs[{name!r}] too."
         )
-    return values
+    return values + [None] * (len(group) - len(values))
+
+
+def _has_shifted(group: SpanGroup, name: str) -> bool:
+    """Tell whether spans were put before those that the group's attributes describe."""
+    # The sum `rules + predicted` takes its name from `rules` and its attributes from `predicted`.
+    namesake = group.doc.spans.get(group.name)
+    if namesake and name not in namesake.attrs:
+        return True
+    anchors = group.attrs.get("anchors")
+    pairs = zip(group, () if anchors is None else anchors, strict=False)
+    return any(head is not None and not span.start <= head < span.end for span, head in pairs)
 
 
 def uncrossed(cuts: Sequence[int], marks: Iterable[Mark]) -> list[int]:
-    """Those of the sorted offsets that are not inside a mention."""
+    """Keep those of the sorted offsets that are not inside a mention."""
     inside = {
         i
         for mark in marks
@@ -62,7 +88,10 @@ def uncrossed(cuts: Sequence[int], marks: Iterable[Mark]) -> list[int]:
 
 
 def divide(marks: Iterable[Mark], starts: Sequence[int]) -> list[list[Mark]]:
-    """The mentions of each stretch of a text, in its own offsets. The first starts at 0."""
+    """Share mentions out among the stretches of a text that begin at `starts`, the first at 0.
+
+    The offsets of each mention then count from the start of its stretch.
+    """
     parts: list[list[Mark]] = [[] for _ in starts]
     for mark in marks:
         i = bisect_right(starts, mark.start) - 1

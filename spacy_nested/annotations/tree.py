@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from spacy.tokens import Span, SpanGroup
 
 from ..mentions import find_parents
-from .marks import read_attr
+from .marks import read_scores
 
 
 @dataclass(eq=False)
 class Node:
-    """A mention in its tree. `score` is None where the spans came without scores."""
+    """A mention in its tree. `score` is None for a span without one, such as a rule's."""
 
     span: Span
     score: float | None
@@ -20,16 +20,14 @@ class Node:
 
 
 def forest(spans: SpanGroup | Iterable[Span]) -> list[Node]:
-    """The outermost mentions among the spans of one Doc, each with the mentions inside it.
+    """Find the outermost mentions among the spans of one Doc, each with the mentions inside it.
 
     A span's parent is the shortest other span that contains it. Spans with equal extents form a
     chain, the first outermost. Siblings are in the order of the text.
     """
     members = list(spans)
-    scores = read_attr(spans, "scores")
-    nodes = [
-        Node(span, None if scores is None else float(scores[i])) for i, span in enumerate(members)
-    ]
+    scores = read_scores(spans) if isinstance(spans, SpanGroup) else [None] * len(members)
+    nodes = [Node(span, score) for span, score in zip(members, scores, strict=True)]
     nodes.sort(key=lambda node: (node.span.start, -node.span.end))
     parents = find_parents([(node.span.start, node.span.end) for node in nodes])
     for node, parent in zip(nodes, parents, strict=True):

@@ -30,8 +30,8 @@ def test_any_spans_will_do():
 
 def test_stale_scores_are_refused():
     doc = gold_doc(NLP, "[A a] [B b]")
-    doc.spans["nested"].attrs["scores"] = [0.5]
-    with pytest.raises(ValueError, match="2 spans but 1 scores"):
+    doc.spans["nested"].attrs["scores"] = [0.5, 0.6, 0.7]
+    with pytest.raises(ValueError, match="2 spans but 3 scores"):
         forest(doc.spans["nested"])
 
 

@@ -113,8 +113,8 @@ def test_what_cannot_be_shown_is_explained():
     doc = gold_doc(NLP, "[A a]", "sc")
     with pytest.raises(ValueError, match=r"Pass one of \['sc'\]"):
         render(doc)
-    doc.spans["sc"].attrs["anchors"] = []
-    with pytest.raises(ValueError, match="but 0 anchors"):
+    doc.spans["sc"].attrs["anchors"] = [0, 0]
+    with pytest.raises(ValueError, match="but 2 anchors"):
         render(doc, spans_key="sc")
 
 
