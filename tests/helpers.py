@@ -15,9 +15,8 @@ from spacy.vocab import create_vocab
 
 from spacy_nested.formats.corpus import read_records
 from spacy_nested.formats.docs import DocOptions, make_doc
-from spacy_nested.formats.encoding import Hints
 from spacy_nested.formats.record import ReadOptions
-from spacy_nested.formats.sources import Sources
+from spacy_nested.inputs.sources import Sources
 from spacy_nested.mentions import Mention
 from spacy_nested.pipeline.bridge import get_shim
 
@@ -89,7 +88,7 @@ def read_corpus(path):
 
 def convert_in_memory(path, ids=None):
     nlp = spacy.blank("en")
-    with Sources(Hints()) as sources:
+    with Sources() as sources:
         found = read_records(sources, [path], format_=None, options=ReadOptions(), ids=ids)
         return [make_doc(nlp, record, DocOptions(pretokenized=True)) for _, record in found]
 

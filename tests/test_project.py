@@ -221,7 +221,7 @@ def test_ace_in_the_ldc_layout(checkout, run, samples, year, final_pass):
             write(checkout, ace_files(f"assets/ace{year}/data/English/{genre}{final_pass}", id_))
     output = run(f"train-ace{year}", ace_splits_dir=splits)
     for part, size in sizes.items():
-        assert f"Wrote {8 * size} in {size} documents to corpus/ace{year}/{part}.spacy" in output
+        assert f"ace{year}/{part}.spacy: documents: {size}, mentions: {8 * size}" in output
     assert "ORG" in scores(f"ace{year}-anchor_region-fast-test")["by_label"]
 
 
@@ -231,11 +231,11 @@ def test_kbp_in_the_ldc_layout(checkout, run):
     write(checkout, kbp_files("assets/kbp17/test/data", "ENG_NW_1"))
     output = run("train-kbp17")
     for counts, part in (
-        ("18 in 3 documents", "train"),
-        ("6 in 1 document", "dev"),
-        ("2 in 1 document", "test"),
+        ("documents: 3, mentions: 18", "train"),
+        ("documents: 1, mentions: 6", "dev"),
+        ("documents: 1, mentions: 2", "test"),
     ):
-        assert f"Wrote {counts} to corpus/kbp17/{part}.spacy" in output
+        assert f"Wrote corpus/kbp17/{part}.spacy: {counts}" in output
     assert "GPE" in scores("kbp17-anchor_region-fast-test")["by_label"]
 
 

@@ -10,15 +10,14 @@ import typer
 from tqdm import tqdm
 from typer import Option
 
-from ..formats.encoding import Hints
 from ..streaming.annotator import Annotator, PipelineError, Result
 from ..streaming.inputs import STANDARD_INPUT, Reader
 from ..streaming.items import MAX_LENGTH, Failure, Item, make_batches, too_long
 from ..streaming.texts import TextReader
 from ..streaming.workers import annotate_in_processes
-from ..wording import counted
 from .errors import echo, fail
 from .options import Encoding, GpuId, check_encoding, choose_device
+from .output import check_outputs
 from .writers import choose_view, ending_cleanly, open_writer
 
 
@@ -44,6 +43,7 @@ def annotate(
     """Find the nested mentions in texts, and print them as trees or write them to a file."""
     paths = _check_inputs(inputs or [], text)
     view = choose_view(output)
+    check_outputs([output] if output else [], paths)
     check_encoding(encoding)
     if gpu_id >= 0 and n_process > 1:
         fail("A GPU is used from one process. Leave out --n-process or --gpu-id.")
@@ -54,9 +54,7 @@ def annotate(
         fail(str(error))
 
     nlp = annotator.nlp
-    texts = TextReader(
-        hints=Hints(encoding, nlp.lang or "xx"), max_length=max_length, by_line=lines
-    )
+    texts = TextReader(encoding=encoding, max_length=max_length, by_line=lines)
     reader = Reader(vocab=nlp.vocab, texts=texts, exclude=output.resolve() if output else None)
     items = reader.read(paths) if text is None else [_given(text, max_length)]
     batches = make_batches(_count_replaced(items, annotator.keys, texts.notes) if output else items)
@@ -70,12 +68,12 @@ def annotate(
         if not totals["texts"] and totals["failures"]:
             fail("No text could be annotated, so nothing was written.")
     if output is not None or not totals["texts"]:
-        sizes = (counted(totals[noun], noun) for noun in ("texts", "mentions"))
-        echo(f"Annotated {', with '.join(sizes)}.", err=True)
+        sizes = (f"{noun}: {totals[noun]}" for noun in ("texts", "mentions"))
+        echo(f"Annotated {', '.join(sizes)}.", err=True)
     for note, count in (+texts.notes).items():
-        echo(f"  {counted(count, note)}", err=True)
+        echo(f"  {note}: {count}", err=True)
     if totals["failures"]:
-        fail(counted(totals["failures"], "records or files were left out, as reported above."))
+        fail(f"Records or files left out, as reported above: {totals['failures']}")
 
 
 def _check_inputs(paths: list[Path], text: str | None) -> list[Path]:

@@ -12,15 +12,15 @@ from typer import Option
 from ..formats.corpus import read_records
 from ..formats.detect import FORMATS
 from ..formats.docs import Discontinuous, DocOptions, Misaligned, make_doc
-from ..formats.encoding import Hints
 from ..formats.labels import LabelMap
-from ..formats.record import FormatError, ReadOptions, Record
-from ..formats.sources import Sources
+from ..formats.record import ReadOptions, Record
 from ..formats.splits import PARTS, parse_shares, split_by_document, split_genia
 from ..formats.summary import Summary
+from ..inputs.errors import FormatError
+from ..inputs.sources import Sources
 from .errors import echo, fail
 from .options import Encoding, Lang, Tokenizer, blank_pipeline, check_encoding
-from .output import replacing
+from .output import check_outputs, replacing
 
 
 class Ends(StrEnum):
@@ -73,6 +73,7 @@ def convert(
     nlp = blank_pipeline(lang, tokenizer)
     inclusive_ends = None if ends is None else ends == Ends.INCLUSIVE
     outputs = _name_outputs(output, split)
+    check_outputs(outputs, [*inputs, ids] if ids else inputs)
     summary = Summary(tokenizer=tokenizer)
     try:
         shares = None if split in (None, "genia") else parse_shares(split or "")
@@ -82,7 +83,7 @@ def convert(
             misaligned=misaligned,
             pretokenized=pretokenized,
         )
-        with Sources(Hints(encoding, lang)) as sources:
+        with Sources(encoding) as sources:
             found = read_records(
                 sources,
                 inputs,
@@ -91,7 +92,6 @@ def convert(
                     lang=lang, heads=heads, inclusive_ends=inclusive_ends, layer=layer
                 ),
                 ids=ids,
-                outputs=outputs,
             )
             records = summary.read(found)
             parts: Iterable[Iterable[Record]] = [records]

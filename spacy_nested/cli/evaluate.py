@@ -16,7 +16,7 @@ from ..streaming.annotator import load_pipeline
 from .errors import echo, fail
 from .gold import CorpusPath, load_gold
 from .options import GpuId, SpansKey, choose_device
-from .output import replacing
+from .output import check_outputs, replacing
 
 _N_WORST = 20
 
@@ -37,6 +37,7 @@ def evaluate(
     if output is not None and output.suffix not in (".json", ".html"):
         fail(f"{output}: the report must end in .json or .html. Rename it.")
     is_page = output is not None and output.suffix == ".html"
+    check_outputs([output] if output else [], [path, Path(pipeline)])
     choose_device(gpu_id)
     try:
         nlp = load_pipeline(pipeline)

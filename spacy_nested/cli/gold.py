@@ -7,9 +7,9 @@ import typer
 from spacy.language import Language
 from spacy.tokens import Doc
 
-from ..formats.readers.docbin import load_docs
-from ..formats.record import FormatError
-from ..formats.sources import File
+from ..inputs.docbins import load_docs
+from ..inputs.errors import FormatError
+from ..inputs.sources import Sources
 from .errors import fail
 
 CorpusPath = Annotated[Path, typer.Argument(metavar="CORPUS", help="A .spacy file, or a folder.")]
@@ -19,8 +19,10 @@ def load_gold(path: Path, nlp: Language, spans_key: str) -> list[Doc]:
     """All its Docs, at least one of which has a mention under the key."""
     docs: list[Doc] = []
     try:
-        for file in sorted(path.rglob("*.spacy")) if path.is_dir() else [path]:
-            docs += load_docs(File(file, str(file)), nlp.vocab)
+        with Sources() as sources:
+            for file in sources.add(path):
+                if file.named or file.suffix == ".spacy":
+                    docs += load_docs(file, nlp.vocab)
     except FormatError as error:
         fail(str(error))
     if not docs:

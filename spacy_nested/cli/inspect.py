@@ -12,7 +12,6 @@ from ..inspection.corpus import Corpus, Document, Finding
 from ..inspection.figures import describe
 from ..inspection.problems import find_problems
 from ..reports.terminal import draw_table
-from ..wording import counted
 from .errors import echo
 from .gold import CorpusPath, load_gold
 from .options import Lang, SpansKey, Tokenizer, blank_pipeline
@@ -35,7 +34,7 @@ def inspect(
     n_mentions = sum(1 for _ in corpus.mentions())
     n_tokens = sum(len(document.doc) for document in corpus.documents)
     sizes = {"documents": len(corpus.documents), "tokens": n_tokens, "mentions": n_mentions}
-    echo(f"{path}: {', '.join(counted(n, noun) for noun, n in sizes.items())}")
+    echo(f"{path}: " + ", ".join(f"{noun}: {n}" for noun, n in sizes.items()))
     for name, rows in describe(corpus).items():
         cells = [
             (r.name, r.n_mentions, f"{r.n_mentions / n_mentions:.1%}", r.example) for r in rows

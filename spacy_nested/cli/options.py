@@ -16,7 +16,7 @@ Tokenizer = Annotated[
     typer.Option(help=f"A registered tokenizer to use instead, such as {FINE_TOKENIZER}."),
 ]
 Encoding = Annotated[
-    str | None, typer.Option(help="Of files that are not Unicode. Without it, it is guessed.")
+    str | None, typer.Option(help="The encoding of every text file. Without it, it is detected.")
 ]
 GpuId = Annotated[int, typer.Option(help="The GPU to use, or -1 for the CPU.")]
 SpansKey = Annotated[str, typer.Option(help="The key of the gold in doc.spans.")]

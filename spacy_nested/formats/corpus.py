@@ -4,10 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from ..inputs.errors import FormatError, quote
+from ..inputs.files import File, base_name
+from ..inputs.sources import Sources
 from .detect import FORMATS, detect, has_suffix
 from .job import Job
-from .record import FormatError, ReadOptions, Record, quote
-from .sources import File, Sources, base_name
+from .record import ReadOptions, Record
 
 _ANNOTATION_SUFFIXES = {".txt": [".ann"], ".sgm": [".apf.xml"]}
 
@@ -19,17 +21,13 @@ def read_records(
     format_: str | None,
     options: ReadOptions,
     ids: Path | None = None,
-    outputs: Sequence[Path] = (),
 ) -> Iterator[tuple[str, Record]]:
-    """Each document, with the name of its format. `ids` lists the only ones to read.
-
-    `outputs` are read only if named, so that a second run does not take in what the first wrote.
-    """
+    """Each document, with the name of its format. `ids` lists the only ones to read."""
     held = {path: sources.add(path) for path in inputs}
-    formats = _assign_formats(sources, format_, {path.resolve() for path in outputs})
+    formats = _assign_formats(sources, format_)
     if not formats:
         raise _nothing_in(inputs[0], held[inputs[0]], format_)
-    listed = _read_ids(File(ids, str(ids), sources.hints)) if ids else {}
+    listed = _read_ids(File(ids, str(ids), sources.encoding)) if ids else {}
     # A list that names whole files spares reading the others.
     by_file = bool(listed) and listed.keys() <= {file.id for file in formats}
     files = defaultdict(list)
@@ -53,12 +51,10 @@ def read_records(
             raise _nothing_in(path, some, format_)
 
 
-def _assign_formats(sources: Sources, wanted: str | None, outputs: set[Path]) -> dict[File, str]:
+def _assign_formats(sources: Sources, wanted: str | None) -> dict[File, str]:
     formats = {}
     for file in sources.files:
-        if has_suffix(file, "docbin") and not file.named and file.path.resolve() in outputs:
-            continue
-        annotations = sources.beside(file, _ANNOTATION_SUFFIXES.get(file.path.suffix.lower(), []))
+        annotations = sources.beside(file, _ANNOTATION_SUFFIXES.get(file.suffix, []))
         if annotations is not None and (wanted is None or has_suffix(annotations, wanted)):
             # A text stands for its annotations.
             formats[annotations] = detect(annotations) or ""
@@ -78,7 +74,7 @@ def _is_meant(file: File, wanted: str) -> bool:
         return True
     if has_suffix(file, "jsonl"):
         return False
-    return detect(file) == wanted or (file.named and file.path.suffix not in (".xml", ".txt"))
+    return detect(file) == wanted or (file.named and file.suffix not in (".xml", ".txt"))
 
 
 def _read_ids(file: File) -> dict[str, str]:

@@ -4,8 +4,9 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from ..inputs.files import File
+from ..inputs.json_rows import Value, read_rows
 from .job import Job
-from .json_rows import Value, read_rows
 from .readers import columns, kbp, three_line
 from .readers.ace import read_ace
 from .readers.brat import read_brat
@@ -18,7 +19,6 @@ from .readers.text_json import read_doccano, read_spans
 from .readers.token_json import read_dygiepp, read_oneie, read_spert, read_w2ner
 from .readers.webanno import read_webanno
 from .record import Record
-from .sources import File
 
 
 class Format(NamedTuple):
@@ -67,7 +67,7 @@ _JSON_KEYS = {
 
 
 def has_suffix(file: File, format_: str) -> bool:
-    return file.path.name.lower().endswith(FORMATS[format_].suffixes)
+    return file.name.lower().endswith(FORMATS[format_].suffixes)
 
 
 def detect(file: File) -> str | None:

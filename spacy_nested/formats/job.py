@@ -3,8 +3,9 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
+from ..inputs.files import File, base_name
+from ..inputs.sources import Sources
 from .record import ReadOptions
-from .sources import File, Sources, base_name
 
 
 class Job(NamedTuple):

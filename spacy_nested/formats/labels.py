@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from .record import FormatError, quote
+from ..inputs.errors import FormatError, quote
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,9 @@ from collections.abc import Iterable
 
 from lxml import etree
 
-from .record import Annotation, FormatError, Record, quote
-from .sources import File
+from ..inputs.errors import FormatError, quote
+from ..inputs.files import File
+from .record import Annotation, Record
 from .standoff import squeeze
 
 Element = etree._Element

@@ -1,23 +1,17 @@
 """What every reader is given, what it yields, and how it reports trouble."""
 
-import re
 from collections import Counter
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from spacy.tokens import Doc
 
-Extent = tuple[int, int]
+from ..inputs.errors import FormatError
 
-# Converting CRLF a second time leaves two carriage returns.
-LINE_END = re.compile(r"\r{0,2}\n|\r")
+Extent = tuple[int, int]
 
 # The most mentions over one character. Past it, work would no longer be linear in the input.
 MAX_DEPTH = 100
-
-
-class FormatError(ValueError):
-    """Input that cannot be read. The message names the place and the fix."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,9 +63,3 @@ def too_deep(place: str) -> FormatError:
 
 def cover(pieces: list[Extent]) -> Extent:
     return min(pieces)[0], max(end for _, end in pieces)
-
-
-def quote(text: object) -> str:
-    """A piece of the input, short and safe enough for a message."""
-    shown = str(text)
-    return repr(shown[:60]) + "..." * (len(shown) > 60)

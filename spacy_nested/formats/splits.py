@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import accumulate
 
-from .record import Annotation, FormatError, Record, Word, cover, quote
+from ..inputs.errors import FormatError, quote
+from .record import Annotation, Record, Word, cover
 
 PARTS = ("train", "dev", "test")
 GENIA_SENTENCES = (15_022, 1_669, 1_855)

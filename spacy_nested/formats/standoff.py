@@ -9,8 +9,10 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from .record import LINE_END, Annotation, Extent, FormatError, quote
-from .sources import File
+from ..inputs.encoding import LINE_END
+from ..inputs.errors import FormatError, quote
+from ..inputs.files import File
+from .record import Annotation, Extent
 
 
 class Claim(NamedTuple):

@@ -7,11 +7,11 @@ from pathlib import Path
 from spacy.tokens import Doc
 
 from ..annotations.tokenizer import FINE_TOKENIZER
-from ..wording import counted
+from ..inputs.errors import FormatError
+from ..inputs.sources import Sources
 from .docs import SPANS_KEY, UNREACHABLE
 from .labels import LabelMap
-from .record import FormatError, Record
-from .sources import Sources
+from .record import Record
 
 
 class Summary:
@@ -63,21 +63,23 @@ class Summary:
             (skipped, "files were not read"),
             (sources.skipped_links, "links were not followed"),
         ):
-            self._notes[f"{what}: {', '.join(names[:3])}{', ...' * (len(names) > 3)}"] += len(names)
+            self._notes[f"{what} ({', '.join(names[:3])}{', ...' * (len(names) > 3)})"] += len(
+                names
+            )
         self._notes.update(
-            f"files were not Unicode, and were read as {file.guessed_encoding}. If their letters "
-            "look wrong, pass --encoding"
+            f"files were not Unicode, and were read as {file.guessed_encoding} (if their letters "
+            "look wrong, pass --encoding)"
             for file in sources.files
             if file.guessed_encoding
         )
 
     def lines(self) -> Iterator[str]:
-        mentions, formats = counted(self._n_mentions, "mentions"), ", ".join(self._documents)
-        yield f"Read {mentions} in {counted(self._documents.total(), 'documents')} ({formats})."
-        for path, n in self._written.items():
-            sentences = f" and {counted(n['sentences'], 'sentences')}" if n["sentences"] else ""
-            documents = counted(n["documents"], "documents")
-            yield f"Wrote {n['mentions']} in {documents}{sentences} to {path}."
+        formats, n_documents = ", ".join(self._documents), self._documents.total()
+        yield f"Read ({formats}): documents: {n_documents}, mentions: {self._n_mentions}"
+        for path, counts in self._written.items():
+            sizes = f"documents: {counts['documents']}, mentions: {counts['mentions']}"
+            sentences = f", sentences: {counts['sentences']}" if counts["sentences"] else ""
+            yield f"Wrote {path}: {sizes}{sentences}"
         for title, counts in (
             ("Mentions dropped:", +self._dropped),
             ("Mentions changed:", +self._changed),
@@ -85,7 +87,7 @@ class Summary:
         ):
             if counts:
                 yield title
-                yield from (f"  {counted(count, cause)}" for cause, count in counts.most_common())
+                yield from (f"  {cause}: {count}" for cause, count in counts.most_common())
         if self._notes[UNREACHABLE] and self._tokenizer != FINE_TOKENIZER:
             yield f"`spacy nested inspect` tells if --tokenizer {FINE_TOKENIZER} would help."
 

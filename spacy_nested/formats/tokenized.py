@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 from itertools import groupby
 
 from ..annotations.tokenizer import UNSPACED
-from .record import Annotation, FormatError, Record, Word
-from .sources import File
+from ..inputs.errors import FormatError
+from ..inputs.files import File
+from .record import Annotation, Record, Word
 
 # A longer file without document marks is taken for a collection of sentences.
 MAX_DOCUMENT_WORDS = 10_000

@@ -8,8 +8,6 @@ from typing import NamedTuple
 
 from spacy.tokens import Doc, Span
 
-from ..wording import counted
-
 
 class Finding(NamedTuple):
     summary: str
@@ -80,9 +78,9 @@ class Corpus(NamedTuple):
 
 
 def report(cases: Sequence[object], summary: str, advice: str) -> Iterator[Finding]:
-    """A finding, if there are any cases. Their number starts the summary."""
+    """A finding, if there are any cases. Their number ends the summary."""
     if cases:
-        yield Finding(counted(len(cases), summary), str(cases[0]), advice)
+        yield Finding(f"{summary} ({len(cases)})", str(cases[0]), advice)
 
 
 def by_text(corpus: Corpus) -> dict[str, list[Document]]:

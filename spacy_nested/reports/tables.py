@@ -3,8 +3,6 @@
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-from ..wording import counted
-
 Report = Mapping[str, Any]
 
 _GROUPS = {
@@ -31,17 +29,16 @@ class Table(NamedTuple):
 def summarize(report: Report) -> Iterator[str]:
     """What was scored, and what was not."""
     yield (
-        f"{counted(report['n_documents'], 'documents')}, "
-        f"{counted(report['n_gold'], 'gold mentions')}, {report['n_predicted']} predicted, "
-        f"{report['n_correct']} correct."
+        f"Documents: {report['n_documents']}, gold mentions: {report['n_gold']}, "
+        f"predicted: {report['n_predicted']}, correct: {report['n_correct']}."
     )
     key, written = report["spans_key"], report["predicted_key"]
     if n := report["n_unannotated"]:
-        yield f"Left out: {counted(n, 'documents')} without doc.spans[{key!r}]."
+        yield f"Documents left out for lack of doc.spans[{key!r}]: {n}."
     if written != key:
         yield f"The gold is under {key!r}, and the pipeline's mentions under {written!r}."
     if n := report["n_unscored"]:
-        yield f"No calibration or best threshold: {counted(n, 'mentions')} had no probability."
+        yield f"No calibration or best threshold. Mentions without a probability: {n}."
     if calibration := report["calibration"]:
         yield f"Expected calibration error: {calibration['error']:.3f}."
 

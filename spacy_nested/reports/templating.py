@@ -2,7 +2,6 @@
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from ..wording import counted
 from .layout import lay_out
 from .lines import line_direction, split_lines
 
@@ -14,6 +13,4 @@ TEMPLATES = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-TEMPLATES.globals.update(
-    counted=counted, lay_out=lay_out, line_direction=line_direction, split_lines=split_lines
-)
+TEMPLATES.globals.update(lay_out=lay_out, line_direction=line_direction, split_lines=split_lines)

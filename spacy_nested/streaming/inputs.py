@@ -12,8 +12,9 @@ from spacy.vocab import Vocab
 from srsly.msgpack import UnpackException
 
 from ..annotations.offsets import text_of
-from ..formats.archives import is_archive, unpack
-from ..formats.record import FormatError
+from ..inputs.archives import is_archive, unpack
+from ..inputs.errors import FormatError
+from ..inputs.files import File
 from .docbins import read_docs
 from .items import Failure, Item, Items, too_long
 from .texts import JSON_SUFFIXES, TextReader
@@ -48,8 +49,8 @@ class Reader:
             elif path.suffix == ".spacy":
                 yield from self._read_docbin(path, shown)
             else:
-                with path.open("rb") as stream:
-                    yield from self.texts.read(stream, shown, path.suffix.lower())
+                with (file := File(path, shown)).open() as stream:
+                    yield from self.texts.read(stream, shown, file.suffix)
         except OSError as error:
             yield Failure(f"{shown}: {error.strerror}. Check the path.")
         except UnicodeDecodeError as error:

@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import IO, Any
 
-from ..formats.encoding import Hints, decode, unicode_encoding
-from ..formats.json_rows import Value, parse_rows
-from ..formats.record import LINE_END, FormatError
+from ..inputs.encoding import LINE_END, detect_encoding
+from ..inputs.errors import FormatError
+from ..inputs.json_rows import Value, parse_rows
 from .items import Failure, Item, Items, too_long
 
 JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
@@ -23,14 +23,14 @@ _UNDECODED = re.compile("[\udc80-\udcff]")
 
 @dataclass(kw_only=True)
 class TextReader:
-    hints: Hints
+    encoding: str | None
     max_length: int
     by_line: bool
     notes: Counter[str] = field(default_factory=Counter)
 
     def read(self, stream: IO[bytes], shown: str, suffix: str) -> Items:
         data = stream.read(_HEAD_BYTES)
-        encoding = unicode_encoding(data)
+        encoding = self.encoding or detect_encoding(data)
         head = data.decode(encoding, "replace")
         stream = io.BufferedReader(_Rewound(data, stream))
         is_json = suffix in JSON_SUFFIXES or (suffix != ".txt" and _JSON.match(head))
@@ -71,10 +71,10 @@ class TextReader:
                 yield Failure(f"{place}: broken JSON ({cause}). Write one object on each line.")
 
     def _decode(self, data: bytes, place: str) -> str:
-        text, guess = decode(data, place=place, hints=self.hints)
-        if guess:
-            self.notes[f"files or lines were not Unicode, and were read as {guess}"] += 1
-        return text
+        try:
+            return data.decode(self.encoding or detect_encoding(data)).removeprefix("\ufeff")
+        except UnicodeDecodeError as error:
+            raise FormatError(f"{place} is not {error.encoding} text. Pass --encoding.") from None
 
 
 def _read_record(row: Value) -> Item | Failure:

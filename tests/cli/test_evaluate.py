@@ -32,7 +32,7 @@ def test_the_starter_gets_spacys_scores(nested, corpus, tmp_path):
     nlp = spacy_nested.load_starter()
     assert report["f"] == nlp.evaluate(make_examples(nlp))["spans_nested_f"] > 0
     assert f"{100 * report['f']:.2f}" in output
-    for part in ("5 documents, 9 gold", "Left out: 1 document without", "anchor detector"):
+    for part in ("Documents: 5, gold mentions: 9", "Documents left out", "anchor detector"):
         assert part in output
 
 
@@ -61,8 +61,8 @@ def test_gold_tokens_bring_their_sentences_and_tags(nested, tmp_path):
     pattern = [{"ORTH": "b", "IS_SENT_START": True, "POS": "NOUN"}]
     tagged = save_ruler(tmp_path / "tagged", "span_ruler", [pattern])
     output = nested("evaluate", tagged, corpus, "--spans-key", "gold", "--gold-tokens").output
-    assert "1 document, 1 gold mention, 1 predicted, 1 correct." in output
-    assert "under 'ruler'" in output and "1 mention had no probability" in output
+    assert "Documents: 1, gold mentions: 1, predicted: 1, correct: 1." in output
+    assert "under 'ruler'" in output and "without a probability: 1" in output
     flat = save_ruler(tmp_path / "flat", "entity_ruler", ["ab"])
     output = nested("evaluate", flat, corpus, "--spans-key", "gold").output
     assert "1 predicted, 0 correct." in output and "under 'ents'" in output

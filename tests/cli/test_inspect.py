@@ -25,7 +25,7 @@ def test_labels_lengths_depth_and_ceilings(nested, tmp_path):
     path = write_corpus(tmp_path / "a.spacy", [gold_doc(NLP, markup) for markup in SENTENCES])
     output = " ".join(nested("inspect", path).output.split())
     for row in (
-        "5 documents",
+        "documents: 5",
         "PER 4 44.4%",
         "over 50 1 11.1% PER 'the sailor",
         "3 1 11.1% GPE 'Lyon'",
@@ -43,16 +43,16 @@ def test_each_problem_is_counted_with_an_example(nested, tmp_path):
     ]
     output = nested("inspect", write_corpus(tmp_path / "a.spacy", docs)).output
     for finding in (
-        "1 document lacks the span group",
-        "1 document repeats the text of another. | documents 1 and 4",
-        "1 mention repeats another. | X 'a b' at character 0 of document 1",
-        "1 mention crosses an earlier one. | X 'a b' and X 'b c'",
-        "1 mention is empty or has white space at an edge. | x 'a '",
-        "1 label is spelled in several ways",
-        "2 mentions cannot be reached by the tokenizer",
+        "documents lack the span group",
+        "documents repeat the text of another (1). | documents 1 and 4",
+        "mentions repeat another (1). | X 'a b' at character 0 of document 1",
+        "mentions cross an earlier one (1). | X 'a b' and X 'b c'",
+        "mentions are empty or have white space at an edge (1). | x 'a '",
+        "labels are spelled in several ways (1)",
+        "mentions cannot be reached by the tokenizer (2)",
         "1 of them can be reached with",
-        "1 mention crosses a sentence boundary",
-        "1 mention is beyond nested_transition. | X 'b c'",
+        "mentions cross a sentence boundary",
+        "mentions are beyond nested_transition (1). | X 'b c'",
     ):
         assert finding in findings(output)
     assert "anchor_region 33.33% nested_transition 16.67%" in " ".join(output.split())
@@ -62,9 +62,9 @@ def test_a_second_corpus_is_compared(nested, tmp_path):
     train = write_corpus(tmp_path / "train.spacy", [gold_doc(NLP, m) for m in SENTENCES[:2]])
     dev = write_corpus(tmp_path / "dev.spacy", [gold_doc(NLP, m) for m in (SENTENCES[0], "[Z z]")])
     found = findings(nested("inspect", train, dev).output)
-    assert f"1 label of {dev} is not in {train}: Z. | Z 'z'" in found
-    assert f"1 label of {train} is not in {dev}: ORG" in found
-    assert f'1 text of {dev} is also in {train}. | "We met' in found
+    assert f"labels of {dev} are not in {train}: Z (1). | Z 'z'" in found
+    assert f"labels of {train} are not in {dev}: ORG" in found
+    assert f'texts of {dev} are also in {train} (1). | "We met' in found
 
 
 def test_an_unusable_corpus_is_explained(nested, tmp_path):
@@ -73,4 +73,4 @@ def test_an_unusable_corpus_is_explained(nested, tmp_path):
     assert nested("inspect", tmp_path, "--spans-key", "sc").exit_code == 0
     path.write_text("text")
     assert "is not a DocBin" in nested("inspect", path).stderr
-    assert "No such file" in nested("inspect", tmp_path / "b.spacy").stderr
+    assert "does not exist" in nested("inspect", tmp_path / "b.spacy").stderr

@@ -12,9 +12,9 @@ def brat(text, *entries):
 def test_every_change_is_counted(convert):
     entries = ["A 0 2\tCD", "A 0 2\tCD", "B 4 10\t binds", "C 4 5\t ", "D 0 4;11 13\tCD28 it"]
     result = convert(brat("CD28 binds it", *entries))
-    assert "Read 5 mentions" in result.output and "Wrote 3 " in result.output
-    for cause in ("had an edge", "repeated", "had white", "was empty", "was discontinuous"):
-        assert f"  1 {cause}" in result.output
+    assert "mentions: 5" in result.output and "mentions: 3" in result.output
+    for cause in ("had an edge", "repeated", "had white", "were empty", "was discontinuous"):
+        assert cause in result.output
     assert "cannot reach it at run time" in result.output
     assert "spacy_nested.FineTokenizer.v1" in result.output
     assert result.mentions == [("CD28 binds it", "D"), ("CD", "A"), ("binds", "B")]
@@ -31,7 +31,7 @@ def test_every_change_is_counted(convert):
 def test_gaps_and_edges_inside_tokens_follow_their_options(convert, options, texts):
     result = convert(brat("a b c CD28", "X 0 1;4 5\ta c", "Y 6 8\tCD"), *options)
     assert [text for text, _ in result.mentions] == texts
-    assert "1 was discontinuous" in result.output and "1 had an edge inside" in result.output
+    assert "were discontinuous" in result.output and "had an edge inside" in result.output
 
 
 def test_the_fine_tokenizer_reaches_more(convert):
@@ -56,7 +56,7 @@ def test_labels_are_kept_and_renamed(convert):
     ]
     assert labels("A,B=C") == "ACC"
     output = convert(files, "--labels", "A,Q").output
-    assert "2 had a label not in --labels" in output and "not in the input: Q" in output
+    assert "had a label not in --labels: 2" in output and "not in the input: Q" in output
     assert "which are ['A', 'B', 'C']" in convert.error(files, "--labels", "a")
     assert "the entry 'A='" in convert.error(files, "--labels", "A=")
 
@@ -105,7 +105,7 @@ def test_a_list_selects_files_or_documents_and_must_be_met(convert, tmp_path):
 def test_files_that_are_not_read_are_named(convert):
     files = {**brat("a", "X 0 1\ta"), "README.md": "Our corpus.", "b.conll": "b B-Y\n"}
     result = convert(files)
-    assert "(brat, columns)" in result.output and "1 file was not read: README.md" in result.output
+    assert "(brat, columns)" in result.output and "not read (README.md): 1" in result.output
     assert convert(files, "--format", "columns").mentions == [("b", "Y")]
     assert "a.json holds no text" in convert.error({**files, "a.json": {"name": "a package"}})
 
@@ -120,9 +120,9 @@ def test_bad_arguments(convert, nested, tmp_path):
     assert "Cannot write" in nested("convert", convert.folder, "-o", convert.out / "a.spacy").stderr
 
 
-def test_an_earlier_output_in_the_input_folder_is_not_read(convert):
+def test_an_output_among_the_inputs_is_refused(convert):
     convert.write(brat("a", "A 0 1\ta"))
-    for _ in range(2):
+    for status in (0, 1):
         result = convert.nested("convert", convert.folder, "-o", convert.folder / "out.spacy")
-        assert "Read 1 mention in 1 document (brat)" in result.output
-    assert "1 file was not read: out.spacy" in result.output
+        assert result.exit_code == status
+    assert "lies among the inputs" in result.output

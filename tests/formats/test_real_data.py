@@ -44,7 +44,7 @@ def test_litbank(nested, corpora, tmp_path, form, part):
     options = ["--pretokenized", "--ids", ids, "-o", tmp_path / "a.spacy"]
     output = nested("convert", corpora / "litbank" / form, *options).output
     n_documents, n_sentences, n_mentions = LITBANK[part]
-    assert f"Wrote {n_mentions} in {n_documents} documents and {n_sentences} sentences" in output
+    assert f"documents: {n_documents}, mentions: {n_mentions}, sentences: {n_sentences}" in output
 
 
 def test_every_sample_converts_or_holds_no_text(nested, samples, tmp_path):

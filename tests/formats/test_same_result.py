@@ -100,7 +100,7 @@ def test_every_format_is_here_or_has_tests_of_its_own():
 def test_files_as_people_save_them(convert, name):
     def check(result, how):
         assert (result.doc.text, result.mentions) == (TEXT, EXPECTED), how
-        assert f"Read 3 mentions in 1 document ({name})" in result.output, how
+        assert f"Read ({name}): documents: 1, mentions: 3" in result.output, how
 
     for how, edit in EDITS.items():
         check(
@@ -137,6 +137,7 @@ def test_other_code_pages(convert, text, encoding, options):
     assert (f"read as {encoding}" in result.output) == ("--encoding" not in options)
 
 
-def test_damaged_utf8_is_not_taken_for_a_code_page(convert):
+def test_the_given_encoding_is_obeyed(convert):
     data = "Zoë B-PER\nNoël B-PER\n".encode() + b"caf\xe9 O\n"
-    assert "a.conll, line 3: this is not utf-8 text" in convert.error({"a.conll": data})
+    message = convert.error({"a.conll": data}, "--encoding", "utf-8")
+    assert "a.conll, line 3: this is not utf-8 text" in message

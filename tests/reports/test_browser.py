@@ -63,5 +63,5 @@ def test_the_controls_hide_mentions_of_their_own_viewer_only(page):
         ["PER 0.95", "PER 0.70", "GPE 0.90"],
     ]
     for (used, other), tags in zip(page["states"], expected, strict=True):
-        assert used == {"tags": tags, "boxes": len(tags), "status": f"{len(tags)} of 5 mentions"}
-        assert other == {"tags": everything, "boxes": 5, "status": "5 of 5 mentions"}
+        assert used == {"tags": tags, "boxes": len(tags), "status": f"Mentions: {len(tags)} of 5"}
+        assert other == {"tags": everything, "boxes": 5, "status": "Mentions: 5 of 5"}

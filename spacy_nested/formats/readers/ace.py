@@ -8,10 +8,11 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
+from ...inputs.errors import FormatError
+from ...inputs.files import File
 from ..job import Job
 from ..markup import TAG, attribute, offset, parse_xml, place_of, plain, rewrite, unescapes
-from ..record import FormatError, Record
-from ..sources import File
+from ..record import Record
 from ..standoff import Claim, as_annotated, settle
 
 _LANGUAGES = {"en": "English", "zh": "Chinese", "ar": "Arabic"}

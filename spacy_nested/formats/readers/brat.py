@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterator
 
+from ...inputs.errors import FormatError, quote
+from ...inputs.files import File
 from ..job import Job
-from ..record import Annotation, Extent, FormatError, Record, quote
-from ..sources import File
+from ..record import Annotation, Extent, Record
 from ..standoff import Claim, as_annotated, settle
 
 _MENTION = re.compile(r"T\S*\s+(\S+)\s+(\d{1,12} +\d{1,12}(?:;\d{1,12} +\d{1,12})*)(?:\s(.*))?")

@@ -5,9 +5,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from ...inputs.errors import FormatError, quote
+from ...inputs.files import File
 from ..job import Job
-from ..record import MAX_DEPTH, FormatError, Record, quote, too_deep
-from ..sources import File
+from ..record import MAX_DEPTH, Record, too_deep
 from ..tokenized import Sentence, group_sentences
 
 _TAG = r"(?:O|_|[BIMELSU]-[^|]+)"

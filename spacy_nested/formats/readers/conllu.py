@@ -8,9 +8,10 @@ from typing import Any
 from conllu.exceptions import ParseException
 from conllu.parser import DEFAULT_FIELDS, parse_line, parse_nullable_value
 
+from ...inputs.errors import FormatError, quote
+from ...inputs.files import File
 from ..job import Job
-from ..record import Annotation, Extent, FormatError, Record, Word, quote
-from ..sources import File
+from ..record import Annotation, Extent, Record, Word
 from ..tokenized import MAX_DOCUMENT_WORDS
 
 _BRACKET = re.compile(r"\((?P<opens>[^()]+)(?P<single>\))?|(?P<closes>[^()]+)\)")

@@ -1,22 +1,22 @@
 """A DocBin with its gold under any key, or in `doc.ents`. Its other annotations are kept."""
 
-import zlib
 from collections.abc import Iterator, Sequence
 
-from spacy.tokens import Doc, DocBin
+from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
-from ..archives import MAX_UNPACKED_BYTES
+from ...inputs.docbins import load_docs
+from ...inputs.errors import FormatError
+from ...inputs.files import File
 from ..job import Job
-from ..record import Annotation, FormatError, Record
-from ..sources import File
+from ..record import Annotation, Record
 
 ENTS = "ents"
 
 
 def read_docbin(job: Job) -> Iterator[Record]:
     for file in job.files:
-        docs = load_docs(file, Vocab())
+        docs = list(load_docs(file, Vocab()))
         key = _choose_key(file, docs, job.options.layer)
         for number, doc in enumerate(docs, start=1):
             spans = doc.spans.get(key)
@@ -29,31 +29,6 @@ def read_docbin(job: Job) -> Iterator[Record]:
                     Annotation(s.label_, [(s.start_char, s.end_char)]) for s in spans
                 ]
             yield record
-
-
-def load_docs(file: File, vocab: Vocab) -> list[Doc]:
-    data = file.read_bytes()
-    try:
-        if not _inflates_within_limit(data):
-            raise FormatError(
-                f"{file} unpacks to more than {MAX_UNPACKED_BYTES // 10**9} GB. Divide it."
-            )
-        return list(DocBin(store_user_data=True).from_bytes(data).get_docs(vocab))
-    except FormatError:
-        raise
-    except (zlib.error, ValueError, LookupError, TypeError, AssertionError):
-        raise FormatError(
-            f"{file} is not a DocBin, or is damaged. Make one with `spacy nested convert`."
-        ) from None
-
-
-def _inflates_within_limit(data: bytes) -> bool:
-    inflater, total = zlib.decompressobj(), 0
-    for start in range(0, len(data), 1 << 14):
-        total += len(inflater.decompress(data[start : start + (1 << 14)]))
-        if total > MAX_UNPACKED_BYTES:
-            return False
-    return True
 
 
 def _choose_key(file: File, docs: Sequence[Doc], wanted: str | None) -> str:

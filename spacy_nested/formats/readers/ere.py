@@ -3,10 +3,10 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
+from ...inputs.files import File
 from ..job import Job
 from ..markup import Element, attribute, offset, parse_xml, place_of
 from ..record import Record
-from ..sources import File
 from ..standoff import Claim
 from .ldc_source import read_source
 

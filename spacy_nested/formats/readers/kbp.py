@@ -4,9 +4,10 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
+from ...inputs.errors import FormatError, quote
+from ...inputs.files import File
 from ..job import Job
-from ..record import FormatError, Record, quote
-from ..sources import File
+from ..record import Record
 from ..standoff import Claim
 from .ldc_source import read_source
 

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 
+from ...inputs.errors import FormatError
+from ...inputs.json_rows import Value, read_rows, row_id
 from ..job import Job
-from ..json_rows import Value, read_rows, row_id
-from ..record import Extent, FormatError, Record
+from ..record import Extent, Record
 from ..standoff import Claim, settle, squeeze
 
 # What JSON-MIN writes beside a task's own fields.

@@ -4,10 +4,11 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 
+from ...inputs.errors import FormatError
+from ...inputs.files import File, base_name
 from ..job import Job
 from ..markup import TAG, Edit, plain, rewrite, unescapes
-from ..record import FormatError, Record, cover
-from ..sources import File, base_name
+from ..record import Record, cover
 from ..standoff import Claim, as_annotated, settle, squeeze
 
 _SUFFIXES = (".xml", ".mpdf.xml", ".cmp.txt", ".txt")
@@ -22,7 +23,7 @@ def read_source(job: Job, id_: str, annotations: File, claims: Sequence[Claim]) 
         file
         for name in dict.fromkeys([base_name(id_), annotations.id])
         for file in job.sources.with_id(name)
-        if file.path.name.lower().endswith(_SUFFIXES) and file not in job.files
+        if file.name.lower().endswith(_SUFFIXES) and file not in job.files
     ]
     if not sources:
         raise FormatError(

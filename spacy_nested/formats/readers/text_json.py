@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from ...inputs.json_rows import Value, read_rows, row_id
 from ..job import Job
-from ..json_rows import Value, read_rows, row_id
 from ..record import Record, Word
 from ..standoff import Claim, settle
 

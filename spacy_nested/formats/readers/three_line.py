@@ -7,9 +7,10 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from ...inputs.errors import FormatError, quote
+from ...inputs.files import File
 from ..job import Job
-from ..record import Extent, FormatError, Record, quote
-from ..sources import File
+from ..record import Extent, Record
 from ..tokenized import Sentence, group_sentences
 
 _OFFSETS = r"\d{1,9},\d{1,9}"

@@ -3,9 +3,10 @@
 from collections.abc import Callable, Iterator
 from itertools import accumulate
 
+from ...inputs.errors import FormatError, quote
+from ...inputs.json_rows import Value, read_rows, row_id
 from ..job import Job
-from ..json_rows import Value, read_rows, row_id
-from ..record import Extent, FormatError, Record, quote
+from ..record import Extent, Record
 from ..standoff import squeeze
 from ..tokenized import Sentence, group_sentences, join_sentences
 

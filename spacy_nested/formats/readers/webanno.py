@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from ...inputs.errors import FormatError, quote
+from ...inputs.files import File
 from ..job import Job
-from ..record import Annotation, FormatError, Record, Word, quote
-from ..sources import File
+from ..record import Annotation, Record, Word
 from ..standoff import from_utf16
 
 _ROW = re.compile(r"\d+-\d+(\.\d+)?\s+(\d{1,12})-(\d{1,12})(?:\t| +)(.*)")

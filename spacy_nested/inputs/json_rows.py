@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from .record import FormatError, quote
-from .sources import File
+from .errors import FormatError, quote
+from .files import File
 
 _BETWEEN = re.compile(r"(?:[\s,\ufeff]+|(?:#|//)[^\r\n]*)*+")
 _DECODER = json.JSONDecoder(strict=False)

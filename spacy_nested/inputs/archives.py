@@ -1,6 +1,6 @@
 """Unpacks an archive into a scratch folder, within limits."""
 
-import gzip
+import errno
 import lzma
 import stat
 import tarfile
@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import IO
 
-from .record import FormatError, quote
+from .errors import FormatError, quote
 
 MAX_FILE_BYTES = 500_000_000
 MAX_UNPACKED_BYTES = 4_000_000_000
@@ -21,7 +21,7 @@ _DAMAGE = (OSError, EOFError, RuntimeError, ValueError, zlib.error, lzma.LZMAErr
 
 
 def is_archive(path: Path) -> bool:
-    return path.name.lower().endswith((".zip", ".gz", *_TAR_SUFFIXES))
+    return path.name.lower().endswith((".zip", *_TAR_SUFFIXES))
 
 
 def check_size(place: object, n_bytes: int) -> None:
@@ -55,13 +55,22 @@ def unpack(archive: Path, folder: Path) -> list[str]:
     except FormatError:
         raise
     except (*_DAMAGE, tarfile.TarError, zipfile.BadZipFile) as error:
-        raise FormatError(
-            f"{archive} cannot be unpacked ({error}). Fetch it again, or unpack it yourself."
-        ) from None
+        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+            raise FormatError(
+                f"The scratch folder {folder.parent} has no room to unpack {archive}. Make room, "
+                "or set TMPDIR to another."
+            ) from None
+        raise cannot_unpack(archive, error) from None
     return others
 
 
-def _members(archive: Path) -> Iterator[tuple[str, IO[bytes] | gzip.GzipFile | None]]:
+def cannot_unpack(archive: object, cause: Exception) -> FormatError:
+    return FormatError(
+        f"{archive} cannot be unpacked ({cause}). Fetch it again, or unpack it yourself."
+    )
+
+
+def _members(archive: Path) -> Iterator[tuple[str, IO[bytes] | None]]:
     """Each name, with a stream if it is a regular file. Stated sizes are checked first."""
     if archive.suffix.lower() == ".zip":
         with zipfile.ZipFile(archive) as packed:
@@ -71,7 +80,7 @@ def _members(archive: Path) -> Iterator[tuple[str, IO[bytes] | gzip.GzipFile | N
                 check_size(PurePosixPath(archive, entry.filename), entry.file_size)
                 is_link = stat.S_ISLNK(entry.external_attr >> 16)
                 yield entry.filename, None if is_link else packed.open(entry)
-    elif archive.name.lower().endswith(_TAR_SUFFIXES):
+    else:
         with tarfile.open(archive) as tar:
             total = 0
             for count, member in enumerate(tar, start=1):
@@ -79,9 +88,6 @@ def _members(archive: Path) -> Iterator[tuple[str, IO[bytes] | gzip.GzipFile | N
                 _check_totals(archive, count, total := total + member.size)
                 if not member.isdir():
                     yield member.name, tar.extractfile(member) if member.isfile() else None
-    else:
-        with gzip.open(archive) as stream:
-            yield archive.stem, stream
 
 
 def _check_totals(archive: Path, n_members: int, n_bytes: int) -> None:

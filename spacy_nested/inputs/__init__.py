@@ -1,0 +1,1 @@
+"""Every command reads through this package: paths, archives, text, JSON, tables and DocBins."""

@@ -1,0 +1,85 @@
+"""Finds the files that the user's inputs name or hold."""
+
+import os
+import tempfile
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import ExitStack
+from pathlib import Path
+
+from .archives import is_archive, unpack
+from .errors import FormatError
+from .files import File, base_name
+
+
+class Sources(ExitStack):
+    """All the input files, each once. Archives stay unpacked until the context ends.
+
+    `encoding` is that of every text file. Without it, each file's own is detected.
+    """
+
+    def __init__(self, encoding: str | None = None) -> None:
+        super().__init__()
+        self.encoding = encoding
+        self.skipped_links: list[str] = []
+        self._files: dict[Path, File] = {}
+        self._by_id: dict[str, list[File]] = defaultdict(list)
+
+    @property
+    def files(self) -> list[File]:
+        return list(self._files.values())
+
+    def add(self, path: Path) -> list[File]:
+        """Add a file, a folder or an archive, and return its files, sorted by path."""
+        if path.is_dir():
+            return self._add_folder(path, path)
+        if not path.is_file():
+            raise FormatError(f"{path} does not exist, or is not a file. Check the path.")
+        if is_archive(path):
+            folder = Path(self.enter_context(tempfile.TemporaryDirectory()))
+            self.skipped_links += [f"{path}/{name}" for name in unpack(path, folder)]
+            return self._add_folder(folder, path)
+        file = self._add_file(path, str(path))
+        file.named = True
+        return [file]
+
+    def beside(self, file: File, suffixes: Sequence[str]) -> File | None:
+        """Find the file with the same id in the same folder, whether or not it is an input."""
+        stem = base_name(file.name)
+        for name in (stem + s for suffix in suffixes for s in (suffix, suffix.upper())):
+            for path in (file.path.with_name(name), file.path.with_name(f"{name}.gz")):
+                if path.is_file():
+                    return self._add_file(path, str(Path(file.shown).with_name(path.name)))
+        return None
+
+    def with_id(self, id_: str) -> list[File]:
+        return self._by_id.get(id_, [])
+
+    def _add_folder(self, folder: Path, shown: Path) -> list[File]:
+        paths, links = walk(folder)
+        self.skipped_links += map(str, links)
+        return [self._add_file(path, str(shown / path.relative_to(folder))) for path in paths]
+
+    def _add_file(self, path: Path, shown: str) -> File:
+        key = path.parent.resolve() / path.name
+        if key not in self._files:
+            self._files[key] = file = File(path, shown, self.encoding)
+            self._by_id[file.id].append(file)
+        return self._files[key]
+
+
+def walk(folder: Path) -> tuple[list[Path], list[Path]]:
+    """List the files under a folder, and the links to other folders, which are not followed.
+
+    Hidden files and folders are left out. They include the "._" files that macOS adds.
+    """
+
+    def refuse(error: OSError) -> None:
+        raise FormatError(f"{error.filename}: {error.strerror}. Make the folder readable.")
+
+    paths, links = [], []
+    for parent, folders, names in os.walk(folder, onerror=refuse):
+        folders[:] = [name for name in folders if not name.startswith((".", "__MACOSX"))]
+        links += [Path(parent, name) for name in folders if Path(parent, name).is_symlink()]
+        paths += [Path(parent, name) for name in names if not name.startswith(".")]
+    return sorted(path for path in paths if path.is_file()), links
