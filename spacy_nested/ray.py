@@ -7,13 +7,11 @@ from typing import Any
 try:
     import pyarrow
 except ImportError as error:
-    raise ImportError(
-        'spacy_nested.ray needs Ray Data: pip install ".[ray]" in a clone.'
-    ) from error
+    raise ImportError('spacy_nested.ray needs Ray Data: pip install "spacy-nested[ray]"') from error
 
-from .streaming.annotator import Annotator
+from .streaming.annotator import Annotator, Task
 from .streaming.items import MAX_LENGTH, Failure, Item, make_batches
-from .streaming.views import as_fields, field_names
+from .streaming.views import as_records, field_names
 
 __all__ = ["AnnotateBatch"]
 
@@ -24,14 +22,15 @@ class AnnotateBatch:
     """Adds the column `spans`, as `spacy nested annotate` writes it, and `spans_error`.
 
     Ray makes one instance in each worker, so the pipeline is loaded once there. `model` is a name
-    or folder that every worker can load, or None for the starter. A row that cannot be annotated
+    or folder that every worker can load, or None for "fiction". A row that cannot be annotated
     keeps its place, with null spans and the reason in `spans_error`.
     """
 
     def __init__(
         self, model: str | Path | None = None, *, column: str = "text", max_length: int = MAX_LENGTH
     ) -> None:
-        self._annotator = Annotator(None if model is None else str(model), max_length=max_length)
+        self._annotator = Annotator(None if model is None else str(model))
+        self._max_length = max_length
         self._column = column
 
     def __call__(self, batch: pyarrow.Table | Mapping[str, Any]) -> pyarrow.Table:
@@ -43,11 +42,11 @@ class AnnotateBatch:
             )
         rows: list[dict[str, Any]] = []
         for some in make_batches(map(self._make_item, table[self._column].to_pylist())):
-            result = self._annotator(some, as_fields)
+            result = self._annotator(some, Task(as_records))
             found = (fields for piece in result.pieces for fields in piece)
             failures = result.failures
             rows += [
-                {"spans_error": failures[i].message} if i in failures else next(found)
+                {"spans_error": failures[i]} if i in failures else next(found)
                 for i in range(len(some))
             ]
         spans = pyarrow.list_(pyarrow.struct(_SPAN.items()))
@@ -61,7 +60,7 @@ class AnnotateBatch:
         return table
 
     def _make_item(self, text: object) -> Item | Failure:
-        limit = self._annotator.nlp.max_length
+        limit = self._max_length
         if not isinstance(text, str):
             return Failure(f"{self._column} is not a string. Fill it, or filter the row out.")
         if len(text) > limit:

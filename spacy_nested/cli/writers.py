@@ -1,61 +1,70 @@
-"""Where `annotate` puts its results."""
+"""Writes the results of `annotate`, in the format that the output's suffix names."""
 
-import signal
-import sys
-import threading
-from collections.abc import Callable, Iterator
-from concurrent.futures import BrokenExecutor
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any
+from typing import IO, Any, NamedTuple
 
 import typer
+from spacy.tokens import DocBin
 
-from ..reports.viewer import PageWriter
-from ..streaming.docbins import DocBinWriter
-from ..streaming.views import View, as_docbin, as_jsonl, as_sheets, as_trees
+from ..reports.viewer import PageWriter, Sheet
+from ..streaming.trees import as_trees
+from ..streaming.views import View, as_docbin, as_jsonl, as_marks, load_marks
 from .errors import echo, fail
 from .output import replacing
 
 STANDARD_OUTPUT = Path("-")
-_VIEWS: dict[str, View] = {".jsonl": as_jsonl, ".spacy": as_docbin, ".html": as_sheets}
+
+
+def _write_jsonl(pieces: Iterable[bytes], stream: IO[bytes]) -> None:
+    stream.writelines(pieces)
+
+
+def _write_docbin(pieces: Iterable[bytes], stream: IO[bytes]) -> None:
+    whole = DocBin(store_user_data=True)
+    for piece in pieces:
+        whole.merge(DocBin(store_user_data=True).from_bytes(piece))
+    try:
+        stream.write(whole.to_bytes())
+    except ValueError:
+        fail("A DocBin holds at most 4 GB of tokens. Write .jsonl, or divide the input.")
+
+
+def _write_page(pieces: Iterable[bytes], stream: IO[bytes]) -> None:
+    with PageWriter() as writer:
+        for piece in pieces:
+            writer.add(Sheet(*entry) for entry in load_marks(piece))
+        writer.write(stream)
+
+
+class _Format(NamedTuple):
+    view: View
+    write: Callable[[Iterable[bytes], IO[bytes]], None]
+
+
+_FORMATS = {
+    ".jsonl": _Format(as_jsonl, _write_jsonl),
+    ".spacy": _Format(as_docbin, _write_docbin),
+    ".html": _Format(as_marks, _write_page),
+}
 
 
 def choose_view(output: Path | None) -> View:
-    if output is None:
-        return as_trees
-    if output != STANDARD_OUTPUT and output.suffix not in _VIEWS:
-        fail(f"{output}: the output must end in .jsonl, .spacy or .html. Rename it.")
-    return _VIEWS.get(output.suffix, as_jsonl)
+    """Choose the view that makes the pieces of this output. Without an output, it draws trees."""
+    if output is None or output == STANDARD_OUTPUT:
+        return as_trees if output is None else as_jsonl
+    if output.suffix.lower() not in _FORMATS:
+        fail(f"{output}: the output must end in one of {', '.join(_FORMATS)}. Rename it.")
+    return _FORMATS[output.suffix.lower()].view
 
 
-@contextmanager
-def open_writer(output: Path | None) -> Iterator[Callable[[Any], object]]:
+def write_output(output: Path | None, pieces: Iterable[Any]) -> None:
     if output is None:
-        yield echo
+        for piece in pieces:
+            echo(piece)
     elif output == STANDARD_OUTPUT:
-        yield lambda data: typer.echo(data, nl=False)
+        for piece in pieces:
+            typer.echo(piece, nl=False)
     else:
         with replacing([output]) as (partial,), partial.open("wb") as stream:
-            if output.suffix == ".jsonl":
-                yield stream.write
-            else:
-                with DocBinWriter() if output.suffix == ".spacy" else PageWriter() as writer:
-                    yield writer.add
-                    writer.write(stream)
-
-
-@contextmanager
-def ending_cleanly() -> Iterator[None]:
-    """A request to terminate unwinds the stack, as Ctrl-C does, so the partial file is removed."""
-    is_main = threading.current_thread() is threading.main_thread()
-    earlier = signal.signal(signal.SIGTERM, lambda *_: sys.exit(143)) if is_main else None
-    try:
-        yield
-    except BrokenExecutor:
-        fail("A worker process died, perhaps for lack of memory. Lower --n-process.")
-    except OverflowError as error:
-        fail(f"The output is too large: {error}. Write .jsonl, or divide the input.")
-    finally:
-        if earlier is not None:
-            signal.signal(signal.SIGTERM, earlier)
+            _FORMATS[output.suffix.lower()].write(pieces, stream)

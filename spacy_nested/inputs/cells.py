@@ -21,7 +21,7 @@ Row = tuple[str, list[str]]  # its place and its cells
 
 def read_cells(file: File, separator: str | None = None) -> Iterator[Row | FormatError]:
     """Yield every row, empty ones too, or an error in place of a row that cannot be read."""
-    return _split(stream_lines(file), separator or find_separator(file), str(file))
+    return _split(stream_lines(file), separator or find_separator(file), file)
 
 
 def find_separator(file: File) -> str:
@@ -35,16 +35,18 @@ def find_separator(file: File) -> str:
 
 
 def sample(file: File, separator: str) -> list[Row]:
-    """Return the first rows that are not empty, as this separator splits them."""
-    rows = _split(io.StringIO(file.head(), newline=""), separator, str(file))
-    filled = (row for row in rows if isinstance(row, tuple) and "".join(row[1]).strip())
-    return list(islice(filled, _SAMPLE_ROWS))
+    """Return the first rows, as this separator splits them."""
+    rows = _split(io.StringIO(file.head(), newline=""), separator, file)
+    return [row for row in islice(rows, _SAMPLE_ROWS) if isinstance(row, tuple)]
 
 
 def _split(
-    lines: Iterable[str | FormatError], separator: str, name: str
+    lines: Iterable[str | FormatError], separator: str, file: File
 ) -> Iterator[Row | FormatError]:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_FILE_BYTES))
+    # People who type a table put a space after each separator, in the header too.
+    lines_with_cells = (line for line in file.head().splitlines() if separator in line)
+    is_spaced = f"{separator} " in next(lines_with_cells, "")
     numbered = enumerate(lines, start=1)
     again: deque[tuple[int, str | FormatError]] = deque()
     taken: list[tuple[int, str | FormatError]] = []
@@ -57,7 +59,9 @@ def _split(
     while True:
         taken.clear()
         try:
-            reader = csv.reader(take(), delimiter=separator, skipinitialspace=True, strict=True)
+            reader = csv.reader(
+                take(), delimiter=separator, skipinitialspace=is_spaced, strict=True
+            )
             cells = next(reader, None)
         except csv.Error:
             # The quote that seemed to open a cell did not, so the lines after it are new rows.
@@ -67,7 +71,7 @@ def _split(
             cells = str(taken[0][1]).rstrip("\r\n").split(separator) if is_unquoted else None
         if not taken:
             return
-        place = f"{name}, line {taken[0][0]}"
+        place = f"{file}, line {taken[0][0]}"
         if errors := [line for _, line in taken if isinstance(line, FormatError)]:
             yield errors[0]
         elif cells is None:

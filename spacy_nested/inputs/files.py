@@ -24,7 +24,7 @@ _SUFFIX = re.compile(
     re.IGNORECASE,
 )
 _SAMPLE_BYTES = 16_000_000
-_HEAD_BYTES = 1 << 16
+HEAD_BYTES = 1 << 16
 
 
 def base_name(name: str) -> str:
@@ -61,7 +61,7 @@ class File:
 
     @cached_property
     def encoding(self) -> str:
-        return self.given_encoding or detect_encoding(self._read(_SAMPLE_BYTES))
+        return self.given_encoding or detect_encoding(self.peek(_SAMPLE_BYTES))
 
     @property
     def guessed_encoding(self) -> str | None:
@@ -102,12 +102,16 @@ class File:
 
     def head(self) -> str:
         """Return the start of the text, which is enough to tell the format by."""
-        text = self._read(_HEAD_BYTES).decode(self.encoding, "replace")
+        text = self.peek(HEAD_BYTES).decode(self.encoding, "replace")
         return text.removeprefix(BYTE_ORDER_MARK)
 
     def has_byte_order_mark(self) -> bool:
         unicode = ("utf-8", "utf-16-le", "utf-16-be", "utf-32-be")
-        return self._read(4).startswith(tuple(map(BYTE_ORDER_MARK.encode, unicode)))
+        return self.peek(4).startswith(tuple(map(BYTE_ORDER_MARK.encode, unicode)))
+
+    def peek(self, n_bytes: int) -> bytes:
+        """Return the first bytes, without counting the file as read."""
+        return self._read(n_bytes)
 
     def _read(self, n_bytes: int) -> bytes:
         with self.open() as stream:

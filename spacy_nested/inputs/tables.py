@@ -1,25 +1,26 @@
 """Reads the rows of a CSV, TSV or Parquet table as records, like those of a JSON file."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from .cells import NO_SEPARATOR, SEPARATORS, Row, find_separator, read_cells, sample
 from .errors import FormatError, quote
 from .files import File
 from .json_rows import Value
+from .parquet import open_parquet, read_parquet
 
 TABLE_SUFFIXES = (".csv", ".parquet", ".tsv")
-_PARQUET_BATCH_ROWS = 1000
 
 
 def read_table(file: File, column: str | None = None) -> Iterator[Value | FormatError]:
     """Yield a record for each row that is not empty, or an error in place of a bad row.
 
     The header is the first row that names `column`, in any letter case, so a title may stand
-    above it. Without such a row, it is the first one of the table's usual width. To stop at the
+    above it. Without such a row, it is the first with several cells. To stop at the
     first bad row, pass the result to `lines.raise_errors`.
     """
     if file.suffix == ".parquet":
-        yield from _read_parquet(file)
+        yield from read_parquet(file)
         return
     separator, (header_place, header) = _find_header(file, column)
     names, is_in_body = _name_columns(header), False
@@ -33,7 +34,10 @@ def read_table(file: File, column: str | None = None) -> Iterator[Value | Format
 
 
 def column_names(file: File, column: str | None = None) -> list[str]:
-    """Return the keys that `read_table` gives the records of a CSV or TSV file."""
+    """Return the keys that `read_table` gives to the records."""
+    if file.suffix == ".parquet":
+        with open_parquet(file) as table:
+            return table.schema_arrow.names
     return [name for name in _name_columns(_find_header(file, column)[1][1]) if name]
 
 
@@ -45,19 +49,24 @@ def find_key(keys: Sequence[str], wanted: str) -> str | None:
 
 def _find_header(file: File, column: str | None) -> tuple[str, Row]:
     """Return the separator and the header row."""
-    named = [
-        (separator, row)
-        for separator in (NO_SEPARATOR, *SEPARATORS)
-        for row in sample(file, separator)[:20]
-        if column and find_key(row[1], column)
-    ]
-    if named:
-        return min(named, key=lambda found: int(found[1][0].rpartition(" ")[2]))
-    separator = find_separator(file)
-    rows = sample(file, separator) or [("", [])]
-    widths = [len(cells) for _, cells in rows]
-    usual = max(widths, key=lambda width: (widths.count(width), width))
-    return separator, rows[widths.index(usual)]
+    usual = find_separator(file)
+    for separator in (usual, *SEPARATORS, NO_SEPARATOR) if column else ():
+        for row in _header_candidates(sample(file, separator)):
+            if column and find_key(row[1], column):
+                return separator if len(row[1]) > 1 else NO_SEPARATOR, row
+    rows = _header_candidates(sample(file, usual))
+    wide = (row for row in rows if _count_filled(row) > 1)
+    return usual, next(wide, rows[0] if rows else ("", []))
+
+
+def _header_candidates(rows: list[Row]) -> list[Row]:
+    """Keep the rows with nothing directly above them but a title, which has only one cell."""
+    pairs = pairwise([("", []), *rows])
+    return [row for above, row in pairs if _count_filled(above) < 2 and _count_filled(row)]
+
+
+def _count_filled(row: Row) -> int:
+    return sum(1 for cell in row[1] if cell.strip())
 
 
 def _name_columns(header: list[str]) -> list[str]:
@@ -78,23 +87,3 @@ def _make_record(names: list[str], place: str, cells: list[str]) -> Value | Form
         )
     pairs = enumerate(zip(names, cells + [""] * len(names), strict=False), start=1)
     return Value({name or f"column {i}": cell for i, (name, cell) in pairs if name or cell}, place)
-
-
-def _read_parquet(file: File) -> Iterator[Value]:
-    try:
-        import pyarrow.parquet
-    except ImportError:
-        raise FormatError(
-            f'{file}: reading Parquet needs pyarrow. Run: pip install "spacy-nested[parquet]"'
-        ) from None
-    file.used = True
-    with file.open() as stream:
-        try:
-            batches = pyarrow.parquet.ParquetFile(stream).iter_batches(_PARQUET_BATCH_ROWS)
-            rows = (row for batch in batches for row in batch.to_pylist())
-            for number, row in enumerate(rows, start=1):
-                yield Value(row, f"{file}, row {number}")
-        except (pyarrow.ArrowException, OSError, ValueError) as error:
-            raise FormatError(
-                f"{file} is not a Parquet file, or is damaged ({error}). Write it again."
-            ) from None

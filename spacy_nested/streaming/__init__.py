@@ -1,1 +1,1 @@
-"""Annotates any number of texts in flat memory: reading, batching, workers and writing."""
+"""Annotates any number of texts, a batch at a time: reading, worker processes and resuming."""

@@ -1,6 +1,6 @@
-"""Runs a pipeline on batch after batch, without growing."""
+"""Runs a pipeline on batch after batch, without letting its vocabulary grow for ever."""
 
-from collections.abc import Sequence
+import hashlib
 from contextlib import nullcontext
 from typing import Any, NamedTuple
 
@@ -8,77 +8,125 @@ import spacy
 from spacy.language import Language
 from spacy.tokens import Doc
 
+from ..annotations.selection import select
+from ..annotations.tokenizing import tokenize
+from ..inputs.sources import walk
 from ..pipeline.component import NestedMentions
 from ..pretrained import load_starter, locate
-from .items import Failure, Item
+from .items import Batch, Failure, Item
 from .views import View
 
-# A new word stays in the vocab, where the tokenizer can cache it, until it holds this many more.
+# New words stay in the vocab, where the tokenizer can cache them, until there are this many.
 _KEPT_STRINGS = 100_000
 
 
 class PipelineError(ValueError):
-    """A pipeline that cannot annotate. The message has the fix."""
+    """The pipeline cannot do what was asked. The message has the fix."""
+
+
+class Task(NamedTuple):
+    """Which mentions to keep, and what to make of the annotated Docs."""
+
+    view: View
+    threshold: float | None = None  # replaces the pipeline's own thresholds
+    labels: list[str] | None = None
+    kinds: list[str] | None = None
 
 
 class Result(NamedTuple):
+    """What became of one batch."""
+
     pieces: list[Any]  # what the view made of the annotated items, in order
-    failures: dict[int, Failure]  # by their index in the batch
-    n_annotated: int
+    failures: dict[int, str]  # the message for each item left out, by its index in the batch
     n_mentions: int
 
 
 def load_pipeline(model: str | None) -> Language:
-    """By its name or folder. None is the starter, and so is "starter" unless that is a pipeline."""
+    """Load a pipeline by its bundled name, package name or folder. None stands for "fiction"."""
     try:
         nlp = load_starter() if model is None else spacy.load(locate(model))
         nlp("")
     except (OSError, ValueError) as error:
-        raise PipelineError(f"Cannot load the pipeline {model or 'starter'!r}: {error}") from None
+        raise PipelineError(f"Cannot load the pipeline {model or 'fiction'!r}: {error}") from None
     return nlp
 
 
 class Annotator:
-    """`model` is a pipeline's name or folder, or None for the starter."""
+    """Annotates batches with one pipeline. `keys` are the span keys that its components write."""
 
-    def __init__(self, model: str | None, *, max_length: int) -> None:
+    def __init__(self, model: str | None) -> None:
+        self.model = model
         self.nlp = load_pipeline(model)
-        self.nlp.max_length = max_length
-        pipes = (pipe for _, pipe in self.nlp.pipeline if isinstance(pipe, NestedMentions))
-        self.keys = sorted(dict.fromkeys(pipe.key for pipe in pipes), key="nested".__ne__)
-        if not self.keys:
+        pipes = [pipe for _, pipe in self.nlp.pipeline if isinstance(pipe, NestedMentions)]
+        if not pipes:
             raise PipelineError(
                 f"The pipeline {model!r} has no spacy-nested component, only "
-                f"{self.nlp.pipe_names}. Train one with anchor_region, or use the starter."
+                f"{self.nlp.pipe_names}. Train one with `spacy nested train`, or use a bundled one."
             )
+        keys = dict.fromkeys(pipe.key for pipe in pipes)
+        self.keys = sorted(keys, key=lambda key: key != "nested")
+        self._settings = [(pipe, dict(pipe.cfg)) for pipe in pipes]
         self._most_strings = len(self.nlp.vocab.strings) + _KEPT_STRINGS
 
-    def __call__(self, batch: Sequence[Item | Failure], view: View) -> Result:
+    @property
+    def labels(self) -> list[str]:
+        """The labels of our components, and of any rules that write to the same keys."""
+        pipes: list[Any] = [pipe for _, pipe in self.nlp.pipeline]
+        writers = (pipe for pipe in pipes if getattr(pipe, "key", None) in self.keys)
+        return sorted({label for pipe in writers for label in pipe.labels})
+
+    def fingerprint(self) -> str:
+        """Hash the pipeline's files, to tell whether another run used the same pipeline."""
+        total = hashlib.sha256()
+        for path in walk(self.nlp.path)[0] if self.nlp.path else ():
+            with path.open("rb") as stream:
+                total.update(hashlib.file_digest(stream, "sha256").digest())
+        return total.hexdigest()
+
+    def __call__(self, batch: Batch, task: Task) -> Result:
+        self._set_threshold(task.threshold)
         items = {i: item for i, item in enumerate(batch) if isinstance(item, Item)}
-        failures = {i: item for i, item in enumerate(batch) if isinstance(item, Failure)}
+        failures = {i: item.message for i, item in enumerate(batch) if isinstance(item, Failure)}
         try:
-            done = [self._run(list(items.values()), view)] if items else []
+            done = [self._run(list(items.values()), task)] if items else []
         except Exception:
-            # Any component may fail on some text. One by one, only that text is lost.
+            # Any component may fail on some text. Run one at a time, only that text is lost.
             done = []
             for i, item in items.items():
                 try:
-                    done.append(self._run([item], view))
+                    done.append(self._run([item], task))
+                except PipelineError:
+                    raise
                 except Exception as error:
-                    failures[i] = Failure(f"{item.place}: {type(error).__name__}: {error}")
-        n_mentions = sum(n for _, n in done)
-        return Result(
-            [piece for piece, _ in done], failures, len(batch) - len(failures), n_mentions
-        )
+                    failures[i] = f"{item.place}: {type(error).__name__}: {error}"
+        return Result([piece for piece, _ in done], failures, sum(n for _, n in done))
 
-    def _run(self, items: list[Item], view: View) -> tuple[Any, int]:
+    def _set_threshold(self, threshold: float | None) -> None:
+        for pipe, own in self._settings:
+            given = {} if threshold is None else {"threshold": threshold, "label_thresholds": {}}
+            pipe.cfg.update({name: given.get(name, value) for name, value in own.items()})
+
+    def _run(self, items: list[Item], task: Task) -> tuple[Any, int]:
         is_full = len(self.nlp.vocab.strings) > self._most_strings
         with self.nlp.memory_zone() if is_full else nullcontext():
-            docs = list(self.nlp.pipe(map(self._source, items)))
+            docs = list(self.nlp.pipe(map(self._make_doc, items)))
+            if task.labels or task.kinds:
+                self._filter(docs, task)
             n_mentions = sum(len(doc.spans[key]) for doc in docs for key in self.keys)
-            return view(list(zip(items, docs, strict=True)), self.keys), n_mentions
+            return task.view(list(zip(items, docs, strict=True)), self.keys), n_mentions
 
-    def _source(self, item: Item) -> str | Doc:
+    def _filter(self, docs: list[Doc], task: Task) -> None:
+        for doc in docs:
+            for key in self.keys:
+                group = doc.spans[key]
+                if task.kinds and len(group.attrs.get("scores", ())) and "kinds" not in group.attrs:
+                    raise PipelineError(
+                        "This pipeline did not learn the kinds of mentions. Leave out --kinds, or "
+                        "use one that did, such as --model general."
+                    )
+                doc.spans[key] = select(group, labels=task.labels, kinds=task.kinds)
+
+    def _make_doc(self, item: Item) -> Doc:
         if isinstance(item.doc, bytes):
             return Doc(self.nlp.vocab).from_bytes(item.doc)
-        return item.text if item.doc is None else item.doc
+        return tokenize(self.nlp, item.text) if item.doc is None else item.doc.copy()

@@ -1,4 +1,4 @@
-"""What flows through a run."""
+"""The texts that flow through a run of `annotate`, and their batches."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
@@ -15,8 +15,8 @@ class Item(NamedTuple):
 
     place: str
     text: str
-    fields: dict[str, Any]  # all those of its record, in their order
-    doc: Doc | bytes | None = None  # if it comes with tokens and annotations
+    fields: dict[str, Any]  # all the fields of its record, in their order
+    doc: Doc | bytes | None = None  # its tokens and annotations, if it comes from a DocBin
 
 
 class Failure(NamedTuple):
@@ -25,15 +25,21 @@ class Failure(NamedTuple):
     message: str
 
 
-Items = Iterator[Item | Failure]
+Batch = list[Item | Failure]
 
 
-def too_long(place: str, max_length: int) -> Failure:
-    return Failure(f"{place}: the text is longer than {max_length} characters. Raise --max-length.")
+def check_length(item: Item, max_length: int) -> Item | Failure:
+    """Return the item, or a failure in its place if its text is too long."""
+    if len(item.text) <= max_length:
+        return item
+    return Failure(
+        f"{item.place}: the text is longer than {max_length} characters. Raise --max-length."
+    )
 
 
-def make_batches(items: Iterable[Item | Failure]) -> Iterator[list[Item | Failure]]:
-    batch: list[Item | Failure] = []
+def make_batches(items: Iterable[Item | Failure]) -> Iterator[Batch]:
+    """Group items in order. The same items always give the same batches."""
+    batch: Batch = []
     n_characters = 0
     for item in items:
         batch.append(item)

@@ -1,111 +1,149 @@
-"""Reads one stream as a text, as lines, or as JSON records."""
+"""Reads the texts to annotate from files of every kind. What cannot be read becomes a `Failure`."""
 
-import io
-import json
-import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import IO, Any
+from pathlib import Path
 
-from ..inputs.encoding import LINE_END, detect_encoding
-from ..inputs.errors import FormatError
-from ..inputs.json_rows import Value, parse_rows
-from .items import Failure, Item, Items, too_long
+from spacy.vocab import Vocab
 
-JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
-_HEAD_BYTES = 1 << 16
-_COMMENTS = r"(?:\s|(?:#|//)[^\r\n]*)*+"
-_JSON = re.compile(rf'{_COMMENTS}(\[\s*)?\{{\s*"')
-_WHOLE_JSON = re.compile(rf"{_COMMENTS}(\[\s*(\{{|\]\s*\Z)|\{{[ \t]*[\r\n]\s*\x22)")
-_UNDECODED = re.compile("[\udc80-\udcff]")
+from ..annotations.offsets import text_of
+from ..inputs.docbins import load_docs
+from ..inputs.encoding import LINE_END
+from ..inputs.errors import FormatError, quote
+from ..inputs.files import File
+from ..inputs.json_lines import JSON_SUFFIXES, looks_like_json, stream_rows
+from ..inputs.json_rows import Value
+from ..inputs.lines import stream_lines
+from ..inputs.pages import PAGE_SUFFIXES, is_page, read_page
+from ..inputs.pipes import STANDARD_INPUT, Pipe
+from ..inputs.sources import Sources
+from ..inputs.tables import TABLE_SUFFIXES, column_names, find_key, read_table
+from .items import MAX_LENGTH, Failure, Item, check_length
+
+_PLAIN_SUFFIXES = (".md", ".text", ".txt")
+_SUFFIXES = ("", ".spacy", *_PLAIN_SUFFIXES, *JSON_SUFFIXES, *TABLE_SUFFIXES, *PAGE_SUFFIXES)
+
+_Found = Iterator[Item | FormatError]
+
+
+def find_files(sources: Sources, paths: Iterable[Path]) -> Iterator[File | Failure]:
+    """Yield the files that the inputs name or hold, with a failure for an unreadable input."""
+    for path in paths:
+        if path == STANDARD_INPUT or (path.exists() and not (path.is_file() or path.is_dir())):
+            shown = "standard input" if path == STANDARD_INPUT else str(path)
+            yield Pipe(path, shown, sources.encoding, named=True)
+            continue
+        try:
+            yield from sources.add(path)
+        except FormatError as error:
+            yield Failure(str(error))
 
 
 @dataclass(kw_only=True)
 class TextReader:
-    encoding: str | None
-    max_length: int
-    by_line: bool
+    """Turns files into items, and counts in `notes` whatever the user should be told."""
+
+    vocab: Vocab
+    max_length: int = MAX_LENGTH
+    by_line: bool = False
+    text_field: str | None = None  # the key or column of each record's text, if it is not "text"
     notes: Counter[str] = field(default_factory=Counter)
 
-    def read(self, stream: IO[bytes], shown: str, suffix: str) -> Items:
-        data = stream.read(_HEAD_BYTES)
-        encoding = self.encoding or detect_encoding(data)
-        head = data.decode(encoding, "replace")
-        stream = io.BufferedReader(_Rewound(data, stream))
-        is_json = suffix in JSON_SUFFIXES or (suffix != ".txt" and _JSON.match(head))
-        if "\0" in head and not is_json:
-            yield Failure(f"{shown} is not text. Export its text, or leave it out.")
-        elif is_json and _WHOLE_JSON.match(head):
-            yield from map(_read_record, parse_rows(self._decode(stream.read(), shown), shown))
-        elif is_json or self.by_line:
-            yield from self._read_lines(stream, encoding, shown, as_json=bool(is_json))
-        elif len(data := stream.read(4 * self.max_length + 5)) > 4 * self.max_length + 4:
-            yield too_long(shown, self.max_length)
-        else:
-            yield Item(shown, LINE_END.sub("\n", self._decode(data, shown)), {"id": shown})
-
-    def _read_lines(self, stream: IO[bytes], encoding: str, shown: str, *, as_json: bool) -> Items:
-        is_utf8 = encoding.startswith("utf-8")
-        lines = io.TextIOWrapper(
-            stream, encoding, "surrogateescape" if is_utf8 else "surrogatepass"
-        )
-        # JSON can spell one character with twelve, and has other fields.
-        for number, line in enumerate(_bounded(lines, 12 * self.max_length + 10**6), start=1):
-            place = f"{shown}, line {number}"
+    def read(self, files: Iterable[File | Failure]) -> Iterator[Item | Failure]:
+        for file in files:
+            if isinstance(file, Failure):
+                yield file
+                continue
             try:
-                if line is None:
-                    yield too_long(place, self.max_length)
-                    continue
-                if is_utf8 and not line.isascii() and _UNDECODED.search(line):
-                    line = self._decode(line.encode("utf-8", "surrogateescape"), place)
-                line = line.lstrip("\ufeff").removesuffix("\n")
-                if not as_json:
-                    yield Item(place, line, {"id": f"{shown}:{number}"})
-                elif line.strip() and not line.lstrip().startswith(("#", "//")):
-                    yield _read_record(Value(json.loads(line, strict=False), place))
-            except FormatError:
-                yield Failure(f"{place}: this is not UTF-8. Mend it, or pass --encoding.")
-            except (ValueError, RecursionError) as error:
-                cause = re.sub(r": line 1 (column \d+).*", r" at \1", str(error))
-                yield Failure(f"{place}: broken JSON ({cause}). Write one object on each line.")
+                for found in self._read_file(file):
+                    if isinstance(found, Item):
+                        yield check_length(found, self.max_length)
+                    else:
+                        yield Failure(str(found))
+            except FormatError as error:
+                yield Failure(str(error))
+            if encoding := file.guessed_encoding:
+                self.notes[f"Files read as {encoding} (if that is wrong, pass --encoding)"] += 1
 
-    def _decode(self, data: bytes, place: str) -> str:
+    def _read_file(self, file: File) -> _Found:
+        if not file.named and file.suffix not in _SUFFIXES:
+            self.notes[f"Files in folders that were not read (*{file.suffix})"] += 1
+        elif file.suffix == ".spacy":
+            for number, doc in enumerate(load_docs(file, self.vocab), start=1):
+                fields = {"id": str(doc.user_data.get("id", f"{file}:{number}"))}
+                yield Item(f"{file}, document {number}", text_of(doc), fields, doc)
+        elif file.suffix in JSON_SUFFIXES or (
+            (file.suffix not in _PLAIN_SUFFIXES or self.text_field) and looks_like_json(file)
+        ):
+            # JSON can spell one character with twelve, and a record has other fields.
+            yield from map(self._read_record, stream_rows(file, 12 * self.max_length + 10**6))
+        elif file.suffix != ".parquet" and _is_binary(file.head()):
+            yield FormatError(f"{file} is not text. Export its text, or leave it out.")
+        elif self._is_table(file):
+            yield from self._read_table(file)
+        elif is_page(file):
+            yield Item(str(file), read_page(file), {"id": str(file)})
+        elif file.head().startswith("<?xml"):
+            yield FormatError(f"{file} is XML. Export its text, or use `spacy nested convert`.")
+        elif self.by_line:
+            yield from self._read_lines(file)
+        else:
+            yield Item(str(file), LINE_END.sub("\n", file.read()), {"id": str(file)})
+
+    def _is_table(self, file: File) -> bool:
+        if file.suffix in TABLE_SUFFIXES:
+            return True
+        # A table may come through a pipe, and spreadsheets save tab-separated text as .txt.
+        if not (file.named and self.text_field):
+            return False
+        return find_key(column_names(file, self.text_field), self.text_field) is not None
+
+    def _read_table(self, file: File) -> _Found:
+        wanted = self.text_field or "text"
+        names = column_names(file, wanted)
+        if find_key(names, wanted):
+            yield from map(self._read_record, read_table(file, wanted))
+        elif not file.named:
+            self.notes[f"Tables in folders without a column {wanted!r} (see --text-field)"] += 1
+        elif self.by_line and not self.text_field and file.suffix != ".parquet":
+            yield from self._read_lines(file)
+        else:
+            yield _no_such_field(str(file), wanted, names)
+
+    def _read_lines(self, file: File) -> _Found:
+        for number, line in enumerate(stream_lines(file, self.max_length + 3), start=1):
+            place, fields = f"{file}, line {number}", {"id": f"{file}:{number}"}
+            yield Item(place, line.rstrip("\r\n"), fields) if isinstance(line, str) else line
+
+    def _read_record(self, row: Value | FormatError) -> Item | FormatError:
+        if isinstance(row, FormatError):
+            return row
+        wanted = self.text_field or "text"
+        if isinstance(row.data, str):
+            row = Value({wanted: row.data}, row.place)
+        fields = row.data if isinstance(row.data, dict) else {}
+        if (key := find_key(list(fields), wanted)) is None:
+            return _no_such_field(row.place, wanted, list(fields))
+        if not isinstance(fields[key], str):
+            return FormatError(f"{row}: the record has no string under {key!r}. Give it one.")
         try:
-            return data.decode(self.encoding or detect_encoding(data)).removeprefix("\ufeff")
-        except UnicodeDecodeError as error:
-            raise FormatError(f"{place} is not {error.encoding} text. Pass --encoding.") from None
+            text = fields[key] if fields[key].isascii() else row[key].text()
+        except FormatError as error:
+            return error
+        if fields.get("text", text) != text:
+            self.notes["Records whose other field 'text' is written as 'original_text'"] += 1
+            fields = {"original_text": fields["text"], **fields}
+        return Item(row.place, text, fields)
 
 
-def _read_record(row: Value) -> Item | Failure:
-    text = row.data.get("text") if isinstance(row.data, dict) else None
-    if not isinstance(text, str):
-        return Failure(f"{row}: the record has no string under 'text'. Give it one.")
-    try:
-        return Item(row.place, text if text.isascii() else row["text"].text(), row.data)
-    except FormatError as error:
-        return Failure(str(error))
+def _is_binary(head: str) -> bool:
+    return "\0" in head or head.startswith(("%PDF-", "{\\rtf"))
 
 
-def _bounded(lines: IO[str], limit: int) -> Iterator[str | None]:
-    """None for a line past the limit, which is never held whole."""
-    while line := lines.readline(limit):
-        is_long = False
-        while len(line) == limit and not line.endswith("\n"):
-            is_long, line = True, lines.readline(limit)
-        yield None if is_long else line
-
-
-class _Rewound(io.RawIOBase):
-    """A stream with its start put back, since a pipe cannot seek."""
-
-    def __init__(self, head: bytes, rest: IO[bytes]) -> None:
-        self._head, self._rest = io.BytesIO(head), rest
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        data = self._head.read(len(buffer)) or self._rest.read(len(buffer))
-        buffer[: len(data)] = data
-        return len(data)
+def _no_such_field(place: str, wanted: str, keys: list[str]) -> FormatError:
+    found = ", ".join(map(quote, keys[:20])) or "none"
+    return FormatError(
+        f"{place}: there is no field {wanted!r}. Name the one that holds the text with "
+        f"--text-field. The fields are: {found}."
+    )

@@ -1,4 +1,4 @@
-"""Annotated Docs as what each kind of output is written from."""
+"""Views turn a batch of annotated Docs into the plain values from which an output is written."""
 
 import json
 from collections.abc import Callable, Iterator, Sequence
@@ -6,73 +6,74 @@ from typing import Any
 
 from spacy.tokens import Doc, DocBin, SpanGroup
 
-from ..annotations.marks import read_marks
-from ..annotations.offsets import text_of
-from ..annotations.tree import forest
-from ..reports.terminal import draw_forest
-from ..reports.viewer import Sheet
+from ..annotations.marks import Mark, read_attr, read_marks, read_scores
 from .items import Item
 
 Annotated = Sequence[tuple[Item, Doc]]
-# From a batch and the pipeline's span keys.
+# A view takes a batch and the pipeline's span keys. MessagePack can store what it returns.
 View = Callable[[Annotated, Sequence[str]], Any]
 
 
-def span_fields(doc: Doc, keys: Sequence[str]) -> dict[str, list[dict[str, Any]]]:
-    return {
-        name: _span_records(doc.spans[key])
-        for key, name in zip(keys, field_names(keys), strict=True)
-    }
-
-
 def field_names(keys: Sequence[str]) -> list[str]:
+    """Name the field of an output record for each span key."""
     return ["spans", *(f"spans_{key}" for key in keys[1:])]
 
 
-def as_fields(batch: Annotated, keys: Sequence[str]) -> list[dict[str, Any]]:
-    return [{**item.fields, "text": item.text, **span_fields(doc, keys)} for item, doc in batch]
+def as_records(batch: Annotated, keys: Sequence[str]) -> list[dict[str, Any]]:
+    names = list(zip(field_names(keys), keys, strict=True))
+    return [
+        {**item.fields, "text": item.text}
+        | {name: _span_records(doc.spans[key]) for name, key in names}
+        for item, doc in batch
+    ]
 
 
 def as_jsonl(batch: Annotated, keys: Sequence[str]) -> bytes:
-    lines = (json.dumps(fields, ensure_ascii=False) + "\n" for fields in as_fields(batch, keys))
-    # Half of a UTF-16 pair in another field goes back to its JSON escape.
-    return "".join(lines).encode("utf-8", "backslashreplace")
+    lines = (json.dumps(record, ensure_ascii=False) + "\n" for record in as_records(batch, keys))
+    return _encode("".join(lines))
 
 
 def as_docbin(batch: Annotated, keys: Sequence[str]) -> bytes:
     for item, doc in batch:
-        if item.doc is None:
-            doc.user_data.update(
-                (k, v) for k, v in item.fields.items() if k not in ("text", "spans")
-            )
+        fields = {k: v for k, v in item.fields.items() if k not in ("text", "spans")}
+        if item.doc is not None:
+            del fields["id"]  # which is the Doc's own, or made up
+        doc.user_data.update(fields)
     return DocBin(store_user_data=True, docs=[doc for _, doc in batch]).to_bytes()
 
 
-def as_sheets(batch: Annotated, keys: Sequence[str]) -> list[Sheet]:
-    sheets = []
+def as_marks(batch: Annotated, keys: Sequence[str]) -> bytes:
+    """Give each text's name and mentions, in a form that `load_marks` reads."""
+    texts = []
     for item, doc in batch:
         name = str(item.fields.get("id", item.place)) if item.fields else ""
         for key in keys:
             title = f"{name} [{key}]".strip() if len(keys) > 1 else name
-            sheets.append(Sheet(title, text_of(doc), read_marks(doc.spans[key])))
-    return sheets
+            texts.append((title, item.text, read_marks(doc.spans[key])))
+    return _encode(json.dumps(texts, ensure_ascii=False))
 
 
-def as_trees(batch: Annotated, keys: Sequence[str]) -> str:
-    return "\n".join(line for item, doc in batch for line in _tree_lines(item, doc, keys))
-
-
-def _tree_lines(item: Item, doc: Doc, keys: Sequence[str]) -> Iterator[str]:
-    if item.fields:
-        yield f"== {item.place}"
-    for key in keys:
-        if len(keys) > 1:
-            yield f"[{key}]"
-        yield from list(draw_forest(forest(doc.spans[key]))) or ["No mentions found."]
+def load_marks(piece: bytes) -> Iterator[tuple[str, str, list[Mark]]]:
+    for name, text, rows in json.loads(piece):
+        yield (
+            name,
+            text,
+            [Mark(*(tuple(v) if isinstance(v, list) else v for v in row)) for row in rows],
+        )
 
 
 def _span_records(group: SpanGroup) -> list[dict[str, Any]]:
-    return [
-        {"start": s.start_char, "end": s.end_char, "label": s.label_, "score": round(score, 4)}
-        for s, score in zip(group, group.attrs["scores"].tolist(), strict=True)
+    records = [
+        {"start": span.start_char, "end": span.end_char, "label": span.label_}
+        | {"score": None if score is None else round(score, 4)}
+        for span, score in zip(group, read_scores(group), strict=True)
     ]
+    if "kinds" in group.attrs:
+        for record, kind in zip(records, read_attr(group, "kinds"), strict=True):
+            record["kind"] = kind
+    return records
+
+
+def _encode(json_text: str) -> bytes:
+    # Half of a UTF-16 pair in one of the user's fields goes back to its JSON escape.
+    return json_text.encode("utf-8", "backslashreplace")

@@ -1,7 +1,8 @@
-"""Spreads batches over processes, in order.
+"""Spreads batches over worker processes, and gives their results back in order.
 
 A worker returns finished output. With spaCy's `n_process`, the parent would rebuild every Doc,
-which takes longer than annotating it.
+which takes longer than annotating it. Each worker has a pipe of its own, and shares no queue as
+those of a `ProcessPoolExecutor` do, so it can be killed at any moment without a deadlock.
 """
 
 import multiprocessing
@@ -9,61 +10,86 @@ import os
 import signal
 import threading
 from collections import deque
-from collections.abc import Iterable, Iterator
-from concurrent.futures import Future, ProcessPoolExecutor
+from collections.abc import Generator, Iterable
+from contextlib import suppress
+from multiprocessing.connection import wait
+from typing import Any
 
 import torch
 from spacy.tokens import Doc
 
-from .annotator import Annotator, Result
-from .items import Failure, Item
-from .views import View
-
-_annotator: Annotator
+from .annotator import Annotator, PipelineError, Result, Task
+from .items import Batch, Failure, Item
 
 
 def annotate_in_processes(
-    batches: Iterable[list[Item | Failure]],
-    view: View,
-    *,
-    model: str | None,
-    max_length: int,
-    n_process: int,
-) -> Iterator[Result]:
-    pool = ProcessPoolExecutor(n_process, initializer=_start, initargs=(model, max_length))
-    pending: deque[Future[Result]] = deque()
+    batches: Iterable[Batch], task: Task, *, model: str | None, n_process: int
+) -> Generator[tuple[Batch, Result], None, None]:
+    """Yield each batch with its result. Closing the generator ends the workers at once."""
+    processes, idle = [], []
+    busy: dict[Any, list[Any]] = {}  # a worker's pipe, to the entry that awaits its result
+    entries: deque[list[Any]] = deque()  # each is a batch, followed by its result once done
+
+    def receive() -> None:
+        for pipe in wait(list(busy)):
+            result = pipe.recv()  # type: ignore[union-attr]
+            if isinstance(result, PipelineError):
+                raise result
+            busy.pop(pipe).append(result)
+            idle.append(pipe)
+
     try:
-        for batch in batches:
-            pending.append(pool.submit(_annotate, [_portable(item) for item in batch], view))
-            if len(pending) > 2 * n_process:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
+        for _ in range(n_process):
+            ours, theirs = multiprocessing.Pipe()
+            process = multiprocessing.Process(target=_work, args=(theirs, model, task), daemon=True)
+            process.start()
+            theirs.close()
+            processes.append(process)
+            idle.append(ours)
+        remaining = iter(batches)
+        batch = next(remaining, None)
+        while batch or entries:
+            if batch and idle and len(entries) < 3 * n_process:
+                entries.append([batch])
+                busy[idle[-1]] = entries[-1]
+                idle.pop().send([_make_portable(item) for item in batch])
+                batch = next(remaining, None)
+            elif len(entries[0]) == 2:
+                yield tuple(entries.popleft())
+            else:
+                receive()
+    except (EOFError, ConnectionError):
+        raise PipelineError(
+            "A worker process died, perhaps for lack of memory. Lower --n-process."
+        ) from None
     finally:
-        pool.shutdown(cancel_futures=True)
+        for process in processes:
+            process.kill()
+            process.join()
 
 
-def _portable(item: Item | Failure) -> Item | Failure:
-    """A pickled Doc would take the whole vocab along."""
+def _make_portable(item: Item | Failure) -> Item | Failure:
+    """Serialize an item's Doc, because a pickled Doc would take the whole vocab along."""
     if isinstance(item, Item) and isinstance(item.doc, Doc):
         return item._replace(doc=item.doc.to_bytes())
     return item
 
 
-def _start(model: str | None, max_length: int) -> None:
-    global _annotator
+def _work(pipe: Any, model: str | None, task: Task) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     threading.Thread(target=_end_with_parent, daemon=True).start()
     torch.set_num_threads(1)
-    _annotator = Annotator(model, max_length=max_length)
+    annotator = Annotator(model)
+    with suppress(EOFError, ConnectionError):  # the parent has been killed
+        while True:
+            try:
+                pipe.send(annotator(pipe.recv(), task))
+            except PipelineError as error:
+                pipe.send(error)
 
 
 def _end_with_parent() -> None:
     if parent := multiprocessing.parent_process():
         parent.join()
         os._exit(1)
-
-
-def _annotate(batch: list[Item | Failure], view: View) -> Result:
-    return _annotator(batch, view)

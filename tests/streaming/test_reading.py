@@ -1,0 +1,152 @@
+"""The files and streams that `annotate` reads."""
+
+import datetime
+import gzip
+import json
+import os
+import threading
+import zipfile
+
+import pytest
+
+from ..helpers import offsets
+from .conftest import LINES, RECORDS, TEXT, spans
+
+
+def without_spans(records):
+    return [{k: v for k, v in record.items() if k != "spans"} for record in records]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "cp1252"])
+def test_files_as_people_save_them(annotate, fiction, tmp_path, encoding):
+    line = json.dumps({"text": TEXT}, ensure_ascii=False)
+    files = {
+        "a.txt": TEXT,
+        "b.jsonl": f"# note\n\n{line}\n\n",
+        "c.json": f"[\n{line}\n]",
+        "d.json": f'{{"id": 1,\n{line[1:]}',
+        "e.jsonl": f"[{line},\n{line}]",
+        "f.JSON": json.dumps([TEXT]),
+    }
+    for name, text in files.items():
+        (tmp_path / name).write_bytes(text.replace("\n", "\r\n").encode(encoding))
+    records, messages = annotate(tmp_path)
+    assert [(r["text"], spans(r)) for r in records] == [(TEXT, offsets(fiction(TEXT)))] * 7
+    assert ("Files read as" in messages) == (encoding == "cp1252")
+
+
+def test_one_encoding_holds_for_a_whole_file(annotate, tmp_path):
+    russian = ["Мэр города Москвы посетил школу и сказал, что дети придут завтра.", "Да", "Глава 1"]
+    chinese = ["北京市市长", "目前", "专业"]  # In GBK, the last two are valid UTF-8 as well.
+    for lines, encoding, options in (
+        (russian, "cp1251", []),
+        (chinese, "gbk", ["--encoding", "gbk"]),
+        (chinese[1:], "gbk", ["--encoding", "gbk"]),
+        (["plain " * 20] * 2 + ["the café of Zoë"], "cp1252", []),
+    ):
+        (tmp_path / "a.txt").write_bytes("\n".join(lines).encode(encoding))
+        assert [r["text"] for r in annotate(tmp_path, "--lines", *options)[0]] == lines
+
+
+def test_folders_and_archives(annotate, tmp_path):
+    files = {
+        "b.md": b'# Title\n\n{"name": "x"}\n\nText.',
+        "c.pdf": b"%",
+        "index.csv": b"file,year\nb.md,1900",
+        "._b.md": b"\0\5\x16\7",
+        "sub/a.jsonl.gz": gzip.compress(b'{"text": "one"}\n{"text": "two"}'),
+    }
+    (tmp_path / "in" / "sub").mkdir(parents=True)
+    with zipfile.ZipFile(tmp_path / "in.zip", "w") as archive:
+        for name, data in files.items():
+            (tmp_path / "in" / name).write_bytes(data)
+            archive.writestr(name, data)
+    for name in ("in", "in.zip"):
+        records, messages = annotate(tmp_path / name)
+        assert [r["text"] for r in records] == [files["b.md"].decode(), "one", "two"]
+        assert records[0]["id"] == str(tmp_path / name / "b.md")
+        assert "not read (*.pdf): 1" in messages and "without a column 'text'" in messages
+
+
+def test_pipes(annotate, tmp_path):
+    def texts(*arguments, stdin=None):
+        return [record["text"] for record in annotate(*arguments, stdin=stdin)[0]]
+
+    assert texts("--lines", stdin="one\n\ntwo") == ["one", "", "two"]
+    assert texts("-", stdin="one\ntwo") == ["one\ntwo"]
+    assert texts("--text-field", "body", stdin="id,body\n1,one") == ["one"]
+    assert len(texts(stdin='# Title\n{"name": "x"}\nText.')) == 1
+    os.mkfifo(fifo := tmp_path / "fifo")
+    threading.Thread(target=fifo.write_bytes, args=[LINES.encode()], daemon=True).start()
+    assert len(texts(fifo)) == len(RECORDS)
+
+
+def test_tables_carry_their_other_columns(annotate, fiction, tmp_path):
+    (path := tmp_path / "a.csv").write_text(f'id;Body;text\n007;"{TEXT}";x\n', encoding="utf-8")
+    (record,), messages = annotate(path, "--text-field", "body")
+    assert spans(record) == offsets(fiction(TEXT)) and "'original_text': 1" in messages
+    assert without_spans([record]) == [
+        {"id": "007", "Body": TEXT, "text": TEXT, "original_text": "x"}
+    ]
+    message = annotate(path, "--text-field", "note", status=1)[1]
+    assert "--text-field. The fields are: 'id', 'Body', 'text'" in message
+
+
+def test_parquet(annotate, tmp_path):
+    pyarrow = pytest.importorskip("pyarrow")
+    from pyarrow import parquet
+
+    day = datetime.date(2020, 1, 2)
+    columns = {"body": ["a", None], "day": [day, day], "x": [[float("nan"), 1], []]}
+    parquet.write_table(pyarrow.table(columns), tmp_path / "a.parquet")
+    (tmp_path / "b.parquet").write_text("not a table")
+    records, messages = annotate(tmp_path, "--text-field", "body", status=1)
+    assert without_spans(records) == [
+        {"body": "a", "day": "2020-01-02", "x": [None, 1], "text": "a"}
+    ]
+    assert "row 2: the record has no string" in messages and "b.parquet is not a Par" in messages
+
+
+def test_a_page_gives_its_visible_text(annotate, tmp_path):
+    page = """<!DOCTYPE html><html><head><title>Tab</title><style>p {color: red}</style></head>
+    <body><h1>News</h1><!-- note --><p>The <b>old</b>\n doc<i>tor</i> &amp; I<br>left.<p hidden>No
+    <p>Yes<script>var king = "<p>";</script><ul><li>one<li>two</ul></body></html> After"""
+    (tmp_path / "a.htm").write_text(page)
+    expected = "News\n\nThe old doctor & I\nleft.\n\nYes\n\none\n\ntwo\n\nAfter"
+    assert annotate(tmp_path)[0][0]["text"] == annotate(stdin=page)[0][0]["text"] == expected
+    assert annotate(stdin="<html>" + "<div>" * 5000 + "Deep")[0][0]["text"] == "Deep"
+
+
+def test_a_book_past_spacys_own_limit(annotate):
+    (record,), _ = annotate(stdin=" " * 10**6 + TEXT)
+    assert record["spans"][0]["start"] == 10**6
+
+
+def test_bad_records_are_reported_and_the_rest_go_on(annotate, tmp_path):
+    good = b'{"text": "a", "spans": [1], "half": "\\ud83d"}'
+    bad = [b'{"text": ', b'{"text": 1}', b'{"txt": "a"}', b'{"text": "\\ud83d"}']
+    bad += [b'{"text": "123456"}', b'{"text": "\xff"}', b'{"text": "' + b"x" * 2_000_000 + b'"}']
+    (tmp_path / "a.jsonl").write_bytes(b"\n".join([bad[0], good, *bad[1:], b"[" * 9999, good]))
+    (tmp_path / "b.txt").write_bytes(b"\0\0\0\0")
+    (tmp_path / "c.spacy").write_bytes(b"text")
+    (tmp_path / "d.txt").write_bytes(b"x" * 100)
+    (tmp_path / "e.txt.gz").write_bytes(gzip.compress(b"abc")[:-9])
+    records, messages = annotate(tmp_path, "--max-length", 5, "--encoding", "utf-8", status=1)
+    assert records == [{"text": "a", "spans": [], "half": "\ud83d"}] * 2
+    for expected in (
+        "a.jsonl, line 1: broken JSON (Expecting value at column 9",
+        "line 3: the record has no string",
+        "line 4: there is no field 'text'",
+        "line 5, text: character 0 is half",
+        "line 6: the text is longer than 5",
+        "line 7: this is not utf-8",
+        "line 8: the line is longer than",
+        "line 9: broken JSON",
+        "b.txt is not text",
+        "c.spacy is not a DocBin",
+        "d.txt: the text is longer",
+        "e.txt.gz cannot be unpacked",
+        "came with spans, which were replaced: 2",
+        "left out, as reported above: 12",
+    ):
+        assert expected in messages
