@@ -55,11 +55,10 @@ def as_marks(batch: Annotated, keys: Sequence[str]) -> bytes:
 
 def load_marks(piece: bytes) -> Iterator[tuple[str, str, list[Mark]]]:
     for name, text, rows in json.loads(piece):
-        yield (
-            name,
-            text,
-            [Mark(*(tuple(v) if isinstance(v, list) else v for v in row)) for row in rows],
-        )
+        marks = (Mark(*row) for row in rows)
+        # JSON has turned each anchor into a list.
+        anchored = [m._replace(anchor=m.anchor and (m.anchor[0], m.anchor[1])) for m in marks]
+        yield name, text, anchored
 
 
 def _span_records(group: SpanGroup) -> list[dict[str, Any]]:

@@ -26,13 +26,15 @@ def annotate_in_processes(
     batches: Iterable[Batch], task: Task, *, model: str | None, n_process: int
 ) -> Generator[tuple[Batch, Result], None, None]:
     """Yield each batch with its result. Closing the generator ends the workers at once."""
-    processes, idle = [], []
+    processes = []
+    idle: list[Any] = []  # the pipes of the workers that wait for a batch
     busy: dict[Any, list[Any]] = {}  # a worker's pipe, to the entry that awaits its result
     entries: deque[list[Any]] = deque()  # each is a batch, followed by its result once done
 
     def receive() -> None:
-        for pipe in wait(list(busy)):
-            result = pipe.recv()  # type: ignore[union-attr]
+        ready: list[Any] = wait(list(busy))
+        for pipe in ready:
+            result = pipe.recv()
             if isinstance(result, PipelineError):
                 raise result
             busy.pop(pipe).append(result)
