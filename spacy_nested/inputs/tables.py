@@ -24,12 +24,18 @@ def read_table(file: File, column: str | None = None) -> Iterator[Value | Format
         return
     separator, (header_place, header) = _find_header(file, column)
     names, is_in_body = _name_columns(header), False
+    key = column and find_key(names, column)
+    n_needed = names.index(key) + 1 if key else 0
     for row in read_cells(file, separator):
         if isinstance(row, FormatError):
             yield row
         elif not is_in_body:
             is_in_body = row[0] == header_place
-        elif "".join(row[1]).strip():
+        elif _count_filled(row) and len(row[1]) < n_needed:
+            yield FormatError(
+                f"{row[0]}: the row ends before the column {key!r}. Fill or remove it."
+            )
+        elif _count_filled(row):
             yield _make_record(names, *row)
 
 

@@ -79,7 +79,7 @@ class TextReader:
             # JSON can spell one character with twelve, and a record has other fields.
             yield from map(self._read_record, stream_rows(file, 12 * self.max_length + 10**6))
         elif file.suffix != ".parquet" and _is_binary(file.head()):
-            yield FormatError(f"{file} is not text. Export its text, or leave it out.")
+            yield FormatError(f"{file} is binary, not text. Export its text, or leave it out.")
         elif self._is_table(file):
             yield from self._read_table(file)
         elif is_page(file):
@@ -138,7 +138,7 @@ class TextReader:
 
 
 def _is_binary(head: str) -> bool:
-    return "\0" in head or head.startswith(("%PDF-", "{\\rtf"))
+    return 20 * head.count("\0") > len(head) or head.startswith(("%PDF-", "{\\rtf"))
 
 
 def _no_such_field(place: str, wanted: str, keys: list[str]) -> FormatError:

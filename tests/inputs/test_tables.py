@@ -59,7 +59,8 @@ def test_quotes_that_are_only_text(read):
 
 
 def test_a_bad_row_is_named_and_the_rest_are_read(read):
-    too_wide, unclosed, good = read('id,text\n1,a,b\n2,"c\n3,d')
+    too_wide, unclosed, good, footer = read('id,text\n1,a,b\n2,"c\n3,d\nTotal')
+    assert "a.csv, line 5: the row ends before the column 'text'" in footer
     assert "a.csv, line 2: the row has more cells" in too_wide
     assert "a.csv, line 3: a quoted cell is not closed" in unclosed
     assert good == {"id": "3", "text": "d"}

@@ -142,7 +142,7 @@ def test_bad_records_are_reported_and_the_rest_go_on(annotate, tmp_path):
         "line 7: this is not utf-8",
         "line 8: the line is longer than",
         "line 9: broken JSON",
-        "b.txt is not text",
+        "b.txt is binary",
         "c.spacy is not a DocBin",
         "d.txt: the text is longer",
         "e.txt.gz cannot be unpacked",
