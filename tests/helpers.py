@@ -14,8 +14,9 @@ from spacy.training import Example
 from spacy.vocab import create_vocab
 
 from spacy_nested.formats.corpus import read_records
-from spacy_nested.formats.docs import DocOptions, make_doc
-from spacy_nested.formats.record import ReadOptions
+from spacy_nested.formats.docs import make_doc
+from spacy_nested.formats.options import DocOptions, ReadOptions
+from spacy_nested.formats.summary import Summary
 from spacy_nested.inputs.sources import Sources
 from spacy_nested.mentions import Mention
 from spacy_nested.pipeline.bridge import get_shim
@@ -89,8 +90,8 @@ def read_corpus(path):
 def convert_in_memory(path, ids=None):
     nlp = spacy.blank("en")
     with Sources() as sources:
-        found = read_records(sources, [path], format_=None, options=ReadOptions(), ids=ids)
-        return [make_doc(nlp, record, DocOptions(pretokenized=True)) for _, record in found]
+        found = read_records(sources, [path], nlp, ReadOptions(ids=ids), Summary())
+        return [make_doc(nlp, record, DocOptions(pretokenized=True)) for record in found]
 
 
 def blocks(page, language):

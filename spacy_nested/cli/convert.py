@@ -1,38 +1,51 @@
 """The `convert` command."""
 
-from collections.abc import Iterable
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
-from spacy.tokens import DocBin
 from typer import Option
 
-from ..formats.corpus import read_records
-from ..formats.detect import FORMATS
-from ..formats.docs import Discontinuous, DocOptions, Misaligned, make_doc
+from ..annotations.tokenizer import FINE_TOKENIZER
+from ..formats.conversion import convert_files
+from ..formats.docs import UNREACHABLE
 from ..formats.labels import LabelMap
-from ..formats.record import ReadOptions, Record
-from ..formats.splits import PARTS, parse_shares, split_by_document, split_genia
-from ..formats.summary import Summary
+from ..formats.options import (
+    Crlf,
+    Discontinuous,
+    DocOptions,
+    Empty,
+    Ends,
+    Misaligned,
+    ReadOptions,
+    Units,
+)
+from ..formats.outputs import choose_writer, name_outputs
+from ..formats.ranges import RangeRule
+from ..formats.registry import FORMATS, WRITERS
 from ..inputs.errors import FormatError
-from ..inputs.sources import Sources
 from .errors import echo, fail
 from .options import Encoding, Lang, Tokenizer, blank_pipeline, check_encoding
 from .output import check_outputs, replacing
 
+_TO = f"docbin, {', '.join(WRITERS)}. Without it, the output's suffix decides."
 
-class Ends(StrEnum):
-    EXCLUSIVE = "exclusive"
-    INCLUSIVE = "inclusive"
+
+def _in_doubt(help_: str, *names: str) -> Any:
+    return Option(*names, help=help_, rich_help_panel="Where a file leaves something open")
+
+
+def _on_mentions(help_: str) -> Any:
+    return Option(help=help_, rich_help_panel="Labels and mentions")
 
 
 def convert(
     inputs: Annotated[list[Path], typer.Argument(help="Files, folders and archives.")],
     output: Annotated[
-        Path, Option("--output", "-o", help="The .spacy file to write; with --split, a folder.")
+        Path,
+        Option("--output", "-o", help="The file to write. A folder for --split, brat and webanno."),
     ],
+    to: Annotated[str | None, Option(help=_TO)] = None,
     format_: Annotated[str, Option("--format", help=f"auto, {', '.join(FORMATS)}.")] = "auto",
     lang: Lang = "en",
     tokenizer: Tokenizer = None,
@@ -42,80 +55,94 @@ def convert(
     ids: Annotated[
         Path | None, Option(help="Convert only the documents named in this file, one a line.")
     ] = None,
-    labels: Annotated[
-        str | None, Option(help="Labels to keep or rename, such as PER,LOC,GPE=LOC.")
-    ] = None,
-    discontinuous: Annotated[
-        Discontinuous, Option(help="What becomes of a mention with gaps.")
-    ] = Discontinuous.SPAN,
-    misaligned: Annotated[
-        Misaligned, Option(help="What happens where a mention ends inside a token.")
-    ] = Misaligned.SPLIT,
-    ends: Annotated[
-        Ends | None, Option(help="Whether an end offset is part of the mention, if in doubt.")
-    ] = None,
-    heads: Annotated[bool, Option("--heads", help="ACE and ERE: heads, not extents.")] = False,
-    layer: Annotated[
-        str | None, Option(help="WebAnno: the layer. DocBin: the span key, or ents.")
-    ] = None,
     pretokenized: Annotated[
         bool,
         Option("--pretokenized", help="The text has spaces between tokens, a sentence a line."),
     ] = False,
     encoding: Encoding = None,
+    labels: Annotated[
+        str | None, _on_mentions("Labels to keep or rename, such as PER,LOC,GPE=LOC.")
+    ] = None,
+    annotated_labels: Annotated[
+        str | None, _on_mentions("The only labels that were annotated, such as PER,LOC.")
+    ] = None,
+    annotated_ranges: Annotated[
+        str | None,
+        _on_mentions("The only parts that were annotated: to-last-mention, label=NAME or 0-500."),
+    ] = None,
+    discontinuous: Annotated[
+        Discontinuous, _on_mentions("What becomes of a mention with gaps.")
+    ] = Discontinuous.SPAN,
+    misaligned: Annotated[
+        Misaligned, _on_mentions("What happens where a mention ends inside a token.")
+    ] = Misaligned.SPLIT,
+    text_field: Annotated[str | None, _in_doubt("The key or column that holds the text.")] = None,
+    layer: Annotated[
+        str | None, _in_doubt("The layer, the columns of tags, or a DocBin's span key or ents.")
+    ] = None,
+    annotator: Annotated[
+        str | None, _in_doubt("INCEpTION: whose work to read, in order of preference.")
+    ] = None,
+    tag_names: Annotated[
+        str | None, _in_doubt("The names of numbered tags, such as O,B-PER,I-PER.")
+    ] = None,
+    empty: Annotated[Empty | None, _in_doubt("What a document with no mention is.")] = None,
+    ends: Annotated[Ends | None, _in_doubt("Whether an end offset is part of the mention.")] = None,
+    units: Annotated[Units | None, _in_doubt("doccano: what the offsets count.")] = None,
+    crlf: Annotated[Crlf | None, _in_doubt("doccano: how many characters CRLF counts as.")] = None,
+    heads: Annotated[bool, _in_doubt("ACE and ERE: heads, not extents.", "--heads")] = False,
 ) -> None:
-    """Convert annotated text to a DocBin, with the mentions in the span group "nested"."""
-    if split is None and output.suffix != ".spacy":
-        fail(f"{output}: spaCy reads only corpora that end in .spacy. Rename the output.")
+    """Convert annotated text to a DocBin for training, or to an annotation tool's format."""
     if format_ not in ("auto", *FORMATS):
         fail(f"--format {format_} is not known. Choose from auto, {', '.join(FORMATS)}.")
     check_encoding(encoding)
-    nlp = blank_pipeline(lang, tokenizer)
-    inclusive_ends = None if ends is None else ends == Ends.INCLUSIVE
-    outputs = _name_outputs(output, split)
-    check_outputs(outputs, [*inputs, ids] if ids else inputs)
-    summary = Summary(tokenizer=tokenizer)
+    given = [*inputs, ids] if ids else inputs
     try:
-        shares = None if split in (None, "genia") else parse_shares(split or "")
-        options = DocOptions(
-            labels=LabelMap() if labels is None else LabelMap.parse(labels),
-            discontinuous=discontinuous,
-            misaligned=misaligned,
-            pretokenized=pretokenized,
-        )
-        with Sources(encoding) as sources:
-            found = read_records(
-                sources,
-                inputs,
-                format_=None if format_ == "auto" else format_,
-                options=ReadOptions(
-                    lang=lang, heads=heads, inclusive_ends=inclusive_ends, layer=layer
-                ),
+        writer = choose_writer(to, output, is_split=split is not None)
+        outputs = name_outputs(output, writer, is_split=split is not None)
+        check_outputs(outputs, given)
+        files, summary = convert_files(
+            inputs,
+            outputs,
+            blank_pipeline(lang, tokenizer),
+            writer=writer,
+            split=split,
+            read_options=ReadOptions(
+                format=None if format_ == "auto" else format_,
+                encoding=encoding,
                 ids=ids,
-            )
-            records = summary.read(found)
-            parts: Iterable[Iterable[Record]] = [records]
-            if split is not None:
-                parts = split_by_document(records, shares) if shares else split_genia(records)
-            bins = {}
-            for path, part in zip(outputs, parts, strict=False):
-                bins[path] = DocBin(store_user_data=True)
-                for record in part:
-                    bins[path].add(doc := make_doc(nlp, record, options))
-                    summary.wrote(path, record, doc)
-            summary.finish(sources, options.labels, report_skipped=ids is None)
+                text_field=text_field,
+                layer=layer,
+                annotators=_names(annotator),
+                tag_names=_names(tag_names),
+                heads=heads,
+                ends=ends,
+                units=units,
+                crlf=crlf,
+                empty=empty,
+            ),
+            doc_options=DocOptions(
+                labels=LabelMap() if labels is None else LabelMap.parse(labels),
+                annotated_labels=_names(annotated_labels) or None,
+                annotated_ranges=RangeRule.parse(annotated_ranges) if annotated_ranges else None,
+                discontinuous=discontinuous,
+                misaligned=misaligned,
+                pretokenized=pretokenized,
+            ),
+        )
     except FormatError as error:
         fail(str(error))
-    with replacing(list(bins)) as partials:
-        for partial, docs in zip(partials, bins.values(), strict=True):
-            docs.to_disk(partial)
+    check_outputs(files, given)
+    with replacing(list(files)) as partials:
+        for partial, content in zip(partials, files.values(), strict=True):
+            partial.write_bytes(content)
     for line in summary.lines():
         echo(line)
+    if summary.notes[UNREACHABLE] and tokenizer != FINE_TOKENIZER:
+        echo(f"`spacy nested inspect` tells if --tokenizer {FINE_TOKENIZER} would help.")
+    if writer is not None and writer.advice:
+        echo(writer.advice.format(output=outputs[0], stem=outputs[0].with_suffix("")))
 
 
-def _name_outputs(output: Path, split: str | None) -> list[Path]:
-    if split is None:
-        return [output]
-    if output.suffix == ".spacy":
-        return [output.with_suffix(f".{part}.spacy") for part in PARTS]
-    return [output / f"{part}.spacy" for part in PARTS]
+def _names(option: str | None) -> tuple[str, ...]:
+    return tuple(name.strip() for name in (option or "").split(",") if name.strip())

@@ -1,5 +1,7 @@
-"""Reads an annotated corpus for a command."""
+"""Reads annotated data for a command, in any format that `convert` reads."""
 
+import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -7,33 +9,32 @@ import typer
 from spacy.language import Language
 from spacy.tokens import Doc
 
-from ..inputs.docbins import load_docs
+from ..formats.corpus import read_docs
 from ..inputs.errors import FormatError
-from ..inputs.sources import Sources
-from .errors import fail
+from .errors import echo, fail
 
-CorpusPath = Annotated[Path, typer.Argument(metavar="CORPUS", help="A .spacy file, or a folder.")]
+CorpusPath = Annotated[
+    Path,
+    typer.Argument(metavar="CORPUS", help="An annotated file, folder or archive, in any format."),
+]
+_CONVERT_FIRST = "That is an option of `spacy nested convert`: convert first, and give its output."
 
 
-def load_gold(path: Path, nlp: Language, spans_key: str) -> list[Doc]:
-    """All its Docs, at least one of which has a mention under the key."""
-    docs: list[Doc] = []
+def load_gold(paths: Path | Sequence[Path], nlp: Language, spans_key: str = "nested") -> list[Doc]:
+    """Read all the Docs, with their mentions under the key, or stop if there is no mention.
+
+    Whatever was dropped or changed on the way is reported on standard error.
+    """
+    paths = [paths] if isinstance(paths, Path) else paths
     try:
-        with Sources() as sources:
-            for file in sources.add(path):
-                if file.named or file.suffix == ".spacy":
-                    docs += load_docs(file, nlp.vocab)
+        docs, summary = read_docs(paths, nlp, spans_key=spans_key)
     except FormatError as error:
-        fail(str(error))
-    if not docs:
-        fail(f"{path} holds no document. Make a corpus with `spacy nested convert`.")
+        fail(f"{error} {_CONVERT_FIRST}" if re.search(r" --[a-z]", str(error)) else str(error))
+    lines = list(summary.lines())
+    if len(lines) > 1:
+        echo("\n".join(lines), err=True)
+        if any(" --" in line for line in lines):
+            echo("The options named above belong to `spacy nested convert`.", err=True)
     if not any(doc.spans.get(spans_key) for doc in docs):
-        keys = sorted({key for doc in docs for key, group in doc.spans.items() if group})
-        if keys:
-            fix = f"Its mentions are under {keys}: pass one as --spans-key."
-        elif any(doc.ents for doc in docs):
-            fix = "Its mentions are in doc.ents: move them with `spacy nested convert`."
-        else:
-            fix = "Annotate it first."
-        fail(f"{path} has no mention in doc.spans[{spans_key!r}]. {fix}")
+        fail(f"{', '.join(map(str, paths))}: there is no mention in the data. Annotate it first.")
     return docs

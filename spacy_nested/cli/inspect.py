@@ -10,6 +10,7 @@ from ..inspection.ceilings import measure_ceilings
 from ..inspection.comparison import compare
 from ..inspection.corpus import Corpus, Document, Finding
 from ..inspection.figures import describe
+from ..inspection.partial import find_partial_annotation
 from ..inspection.problems import find_problems
 from ..reports.terminal import draw_table
 from .errors import echo
@@ -43,9 +44,9 @@ def inspect(
     ceilings = measure_ceilings(corpus, nlp, spans_key)
     recalls = [(factory, f"{recall:.2%}") for factory, recall in ceilings.recall.items()]
     echo(draw_table(("algorithm", "recall ceiling"), recalls, "lr"))
-    _print_findings(
-        [*find_problems(corpus), *ceilings.findings, *(compare(corpus, second) if second else ())]
-    )
+    findings = find_partial_annotation([document.doc for document in corpus.documents], spans_key)
+    findings += [*find_problems(corpus), *ceilings.findings]
+    _print_findings([*findings, *compare(corpus, second)] if second else findings)
 
 
 def _load(path: Path, nlp: Language, spans_key: str) -> Corpus:

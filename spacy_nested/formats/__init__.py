@@ -1,1 +1,1 @@
-"""Corpus files to Docs. Each reader yields `Record`s, which `docs.py` turns into Docs."""
+"""Reads annotated files as `Record`s, makes Docs of them, and writes files for other tools."""

@@ -1,106 +1,103 @@
-"""From the user's inputs to records, accounting for every file."""
+"""Reads the user's inputs as records or as Docs, in whichever formats they are."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from ..inputs.errors import FormatError, quote
+from spacy.language import Language
+from spacy.tokens import Doc
+
 from ..inputs.files import File, base_name
 from ..inputs.sources import Sources
-from .detect import FORMATS, detect, has_suffix
+from .assignment import assign_formats, nothing_in
+from .docs import SPANS_KEY, make_doc
+from .ids import read_ids, select
 from .job import Job
-from .record import ReadOptions, Record
+from .options import DocOptions, Empty, ReadOptions
+from .record import Record
+from .registry import FORMATS
+from .summary import Summary
+from .tools.inception import choose_project_files
 
-_ANNOTATION_SUFFIXES = {".txt": [".ann"], ".sgm": [".apf.xml"]}
+
+def read_docs(
+    paths: Sequence[Path],
+    nlp: Language,
+    *,
+    spans_key: str = SPANS_KEY,
+    options: ReadOptions | None = None,
+) -> tuple[list[Doc], Summary]:
+    """Read annotated files, folders and archives as Docs, with their mentions under `spans_key`.
+
+    A Doc that was saved with that key is returned as it was saved. Bad input raises `FormatError`.
+    """
+    options, doc_options, summary = options or ReadOptions(), DocOptions(), Summary()
+    docs = []
+    with Sources(options.encoding) as sources:
+        for record in read_records(sources, paths, nlp, options, summary, spans_key=spans_key):
+            if record.doc is not None and record.layer == spans_key:
+                docs.append(record.doc)
+            else:
+                docs.append(make_doc(nlp, record, doc_options, spans_key))
+            summary.count_changes(record)
+        summary.finish(sources, doc_options, report_skipped=options.ids is None)
+    return docs, summary
 
 
 def read_records(
     sources: Sources,
-    inputs: Sequence[Path],
-    *,
-    format_: str | None,
+    paths: Sequence[Path],
+    nlp: Language,
     options: ReadOptions,
-    ids: Path | None = None,
-) -> Iterator[tuple[str, Record]]:
-    """Each document, with the name of its format. `ids` lists the only ones to read."""
-    held = {path: sources.add(path) for path in inputs}
-    formats = _assign_formats(sources, format_)
+    summary: Summary,
+    *,
+    spans_key: str = SPANS_KEY,
+) -> Iterator[Record]:
+    """Yield the documents of the inputs, and count them in `summary`."""
+    held = {path: sources.add(path) for path in paths}
+    project = choose_project_files(sources, options.annotators)
+    summary.notes.update(project.notes)
+    formats = assign_formats(sources, options.format, ignored=project.ignored)
     if not formats:
-        raise _nothing_in(inputs[0], held[inputs[0]], format_)
-    listed = _read_ids(File(ids, str(ids), sources.encoding)) if ids else {}
-    # A list that names whole files spares reading the others.
-    by_file = bool(listed) and listed.keys() <= {file.id for file in formats}
+        raise nothing_in(paths[0], held[paths[0]], options.format)
+    job = Job([], sources, options, nlp, spans_key, alone=len(formats) == 1, names=project.names)
+    found = _read_listed(job, formats, options.ids) if options.ids else _read(job, formats)
+    for record in summary.read(found):
+        if options.empty == Empty.UNANNOTATED and record.mentions == []:
+            record.mentions = None
+        yield record
+    for path, files in held.items():
+        if not options.ids and not any(file.used or file in formats for file in files):
+            raise nothing_in(path, files, options.format)
+
+
+def _read(job: Job, formats: dict[File, str]) -> Iterator[tuple[str, Record]]:
     files = defaultdict(list)
     for file, name in formats.items():
-        if not by_file or file.id in listed:
-            files[name].append(file)
-
-    missing = {} if by_file else dict(listed)
+        files[name].append(file)
     for name, some in files.items():
-        job = Job(some, sources, options, alone=len(formats) == 1, listed=() if by_file else listed)
-        for record in FORMATS[name].read(job):
-            if job.wants(record.id):
-                missing.pop(base_name(record.id), None)
-                yield name, record
-    for id_, place in missing.items():
-        raise FormatError(
-            f"{place}: no input document is named {quote(id_)}. Add it, or remove the line."
-        )
-    for path, some in held.items():
-        if not listed and not any(file.used or file in formats for file in some):
-            raise _nothing_in(path, some, format_)
+        yield from ((name, record) for record in FORMATS[name].read(job._replace(files=some)))
 
 
-def _assign_formats(sources: Sources, wanted: str | None) -> dict[File, str]:
-    formats = {}
-    for file in sources.files:
-        annotations = sources.beside(file, _ANNOTATION_SUFFIXES.get(file.suffix, []))
-        if annotations is not None and (wanted is None or has_suffix(annotations, wanted)):
-            # A text stands for its annotations.
-            formats[annotations] = detect(annotations) or ""
-        elif wanted is None:
-            if name := detect(file):
-                formats[file] = name
-            elif any(has_suffix(file, name) for name in FORMATS):
-                raise _nothing_in(file, [file], None)
-        elif has_suffix(file, wanted) or _is_meant(file, wanted):
-            formats[file] = wanted
-    return formats
+def _read_listed(job: Job, formats: dict[File, str], ids: Path) -> Iterator[tuple[str, Record]]:
+    """Read the files that a list names, or else the documents that it names within them."""
+    entries = read_ids(File(ids, str(ids), job.options.encoding))
+    listed = {base_name(entry.line) for entry in entries}
+    if listed <= set(map(job.id_of, formats)):
+        # ACE's lists name the folder of another pass than the final one, and its ids are unique.
+        paths = {
+            file: file.name if name == "ace" else f"{Path(file.shown).parent}/{job.id_of(file)}.txt"
+            for file, name in formats.items()
+        }
+        chosen = select(entries, paths)
+        yield from _read(job, {file: name for file, name in formats.items() if file in chosen})
+    else:
+        found = list(_read(job._replace(listed=listed), formats))
+        numbers = select(entries, {i: _path_of(record) for i, (_, record) in enumerate(found)})
+        yield from (found[i] for i in sorted(numbers))
 
 
-def _is_meant(file: File, wanted: str) -> bool:
-    """Under --format, a named file is read as that, unless it may be the text of another."""
-    if file.named and wanted not in ("ere", "kbp"):
-        return True
-    if has_suffix(file, "jsonl"):
-        return False
-    return detect(file) == wanted or (file.named and file.suffix not in (".xml", ".txt"))
-
-
-def _read_ids(file: File) -> dict[str, str]:
-    """Each id with its place. Lists name files too, so folders and suffixes are ignored."""
-    lines = ((place, line.strip()) for place, line in file.lines())
-    listed = {base_name(line): place for place, line in lines if line and line[0] != "#"}
-    if not listed:
-        raise FormatError(f"{file} names no document. List one on each line.")
-    return listed
-
-
-def _nothing_in(place: object, files: Sequence[File], format_: str | None) -> FormatError:
-    if len(files) == 1:
-        head = files[0].head()
-        if not head.strip():
-            return FormatError(f"{place} is empty. Export it again, or leave it out.")
-        if "<!ELEMENT" in head:
-            return FormatError(f"{place} is a DTD, and holds no text. Give the annotated files.")
-        if all(len(line.split()) <= 1 for line in head.splitlines()):
-            return FormatError(
-                f"{place} holds no text with annotations, only a word on each line. If it lists "
-                "the documents of a split, pass it as --ids, with the corpus as the input."
-            )
-    if format_:
-        return FormatError(f"{place} holds no annotated text in the format {format_}. Check both.")
-    return FormatError(
-        f"{place} holds no text with annotations in a known format. Leave it out, or name its "
-        f"format with --format: {', '.join(FORMATS)}."
-    )
+def _path_of(record: Record) -> str:
+    """Give a document a path in which its file is a folder, such as "data/train/7"."""
+    file = Path(record.place.partition(", ")[0])
+    return f"{file.parent}/{base_name(file.name)}/{record.id}"

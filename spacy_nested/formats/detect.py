@@ -1,80 +1,48 @@
-"""The formats, and which of them a file is in."""
+"""Tells which format a file is in."""
 
 import re
-from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any
 
 from ..inputs.files import File
-from ..inputs.json_rows import Value, read_rows
-from .job import Job
-from .readers import columns, kbp, three_line
-from .readers.ace import read_ace
-from .readers.brat import read_brat
-from .readers.conllu import read_conllu
-from .readers.docbin import read_docbin
-from .readers.ere import read_ere
-from .readers.genia import read_genia
-from .readers.label_studio import read_label_studio
-from .readers.text_json import read_doccano, read_spans
-from .readers.token_json import read_dygiepp, read_oneie, read_spert, read_w2ner
-from .readers.webanno import read_webanno
-from .record import Record
+from ..inputs.json_rows import read_rows
+from .corpora import kbp, pubtator, three_line
+from .corpora.column_table import choose_splitter, has_tag
+from .corpora.tag_lists import TAG_KEY
+from .registry import has_suffix
+from .tools.doccano import MENTION_KEYS
 
-
-class Format(NamedTuple):
-    read: Callable[[Job], Iterator[Record]]
-    # A file that ends like this holds annotations, so it is an error if it cannot be read.
-    suffixes: tuple[str, ...]
-
-
-_JSON = (".json", ".jsonl", ".jsonlines")
-FORMATS = {
-    "ace": Format(read_ace, (".apf.xml",)),
-    "brat": Format(read_brat, (".ann",)),
-    "columns": Format(columns.read_columns, (".bio", ".conll", ".iob", ".iob2", ".tsv")),
-    "conllu": Format(read_conllu, (".conllu",)),
-    "docbin": Format(read_docbin, (".spacy",)),
-    "doccano": Format(read_doccano, _JSON),
-    "dygiepp": Format(read_dygiepp, _JSON),
-    "ere": Format(read_ere, (".rich_ere.xml", ".ere.xml")),
-    "genia": Format(read_genia, ()),
-    "jsonl": Format(read_spans, _JSON),
-    "kbp": Format(kbp.read_kbp, ()),  # LDC releases hold other .tab files too
-    "label-studio": Format(read_label_studio, _JSON),
-    "oneie": Format(read_oneie, _JSON),
-    "prodigy": Format(read_spans, _JSON),
-    "spert": Format(read_spert, _JSON),
-    "three-line": Format(three_line.read_three_line, (".data",)),
-    "w2ner": Format(read_w2ner, _JSON),
-    "webanno": Format(read_webanno, (".tsv",)),
+_BY_SUFFIX = ("ace", "brat", "conllu", "docbin", "ere", "pubtator", "uima")
+_XML_ROOTS = {
+    "source_file": "ace",
+    "collection": "bioc",
+    "deft_ere": "ere",
+    "set": "genia",
+    "XMI": "uima",
 }
-_BY_SUFFIX = ("ace", "brat", "conllu", "docbin", "ere")
-_XML_ROOTS = {"source_file": "ace", "deft_ere": "ere", "set": "genia"}
 _CONLLU_ROW = re.compile(r"\d+(?:\s+\S+){5}\s+(?:\d+|_)(?:\s+\S+){2}\s+(?:_|\w+=.*)")
+# A JSON record that has all the keys of a set is in that format.
 _JSON_KEYS = {
     "dygiepp": [{"sentences", "ner"}, {"sentences", "doc_key"}],
     "w2ner": [{"sentence", "ner"}],
+    "gliner": [{"tokenized_text"}],
     "oneie": [{"tokens", "entity_mentions"}],
-    "label-studio": [{"data", key} for key in ("annotations", "predictions", "completions")]
-    + [{"annotation_id"}],
-    "prodigy": [{"text", "answer"}],
-    "jsonl": [{"text", "spans"}],
+    "label-studio": [{"data", key} for key in ("annotations", "predictions", "completions")],
+    "prodigy": [{"spans", "answer"}, {"_task_hash"}, {"_view_id"}],
+    "jsonl": [{"spans"}, {"annotated_labels"}, {"annotated_ranges"}],
     "spert": [{"tokens", "entities"}],
-    "doccano": [
-        {text, key} for text in ("text", "data") for key in ("label", "labels", "entities")
-    ],
+    "bioc": [{"documents", "source"}, {"passages", "infons"}, {"PubTator3"}],
+    "uima": [{"%FEATURE_STRUCTURES"}],
 }
 
 
-def has_suffix(file: File, format_: str) -> bool:
-    return file.name.lower().endswith(FORMATS[format_].suffixes)
-
-
 def detect(file: File) -> str | None:
-    """By the suffix where only one format has it, and otherwise by the content."""
+    """Detect the format by a suffix that only one format has, and otherwise by the content."""
     for name in _BY_SUFFIX:
         if has_suffix(file, name):
             return name
+    if file.suffix == ".parquet":
+        return "huggingface"
     head = file.head()
     lines = [line.strip() for line in re.split(r"[\r\n]+", head)]
     if any(re.match(r"#(FORMAT=WebAnno TSV|T_SP=)", line) for line in lines):
@@ -83,39 +51,89 @@ def detect(file: File) -> str | None:
     start = "".join(lines[:3])
     if has_suffix(file, "jsonl") or re.match(r'(\[\s*)?\{\s*"', start):
         return _detect_json(file)
-    root = start.startswith("<") and re.search(r"<(\w+)", re.sub(r"(?s)<!--.*?(-->|$)", "", head))
-    if root and root[1] in _XML_ROOTS:
-        return _XML_ROOTS[root[1]]
+    if start.startswith("<"):
+        root = re.search(r"<(?:\w+:)?(\w+)", re.sub(r"(?s)<!--.*?(-->|$)", "", head))
+        if root and root[1] in _XML_ROOTS:
+            return _XML_ROOTS[root[1]]
+    if file.suffix in (".csv", ".tsv") and re.search(
+        r'(?i)\bannotation_id\b|""labels"": ?\[', head
+    ):
+        return "label-studio"
     return _detect_lines(lines[:1000])
 
 
 def _detect_json(file: File) -> str | None:
-    was_used = file.used
-    name = next(filter(None, map(_detect_row, read_rows(file))), None)
+    """Take the format of the first record that shows one. A record with no mention may not."""
+    was_used, likely = file.used, None
+    for row in read_rows(file):
+        if name := _detect_record(row.data):
+            likely = name
+            break
+        likely = likely or _guess_record(row.data)
     file.used = was_used
-    return name
+    return likely
 
 
-def _detect_row(row: Value) -> str | None:
-    keys = set(row.data) if isinstance(row.data, dict) else set()
-    return next((name for name, sets in _JSON_KEYS.items() if any(s <= keys for s in sets)), None)
+def _detect_record(data: Any) -> str | None:
+    if not isinstance(data, dict):
+        return "spacy2" if _is_tuple(data) else None
+    if _has_tag_lists(data):
+        return "huggingface"
+    for name, sets in _JSON_KEYS.items():
+        if any(keys <= data.keys() for keys in sets):
+            return name
+    if data.keys() == {"entities"}:
+        return "spacy2"
+    firsts = {key: value[0] for key, value in data.items() if value and isinstance(value, list)}
+    objects = [first for first in firsts.values() if isinstance(first, dict)]
+    if "annotation_id" in data or any({"start", "labels"} <= first.keys() for first in objects):
+        return "label-studio"
+    if "annotations" in data and ("classes" in data or _is_tuple(firsts.get("annotations"))):
+        return "spacy2"
+    if any("start_offset" in first for first in objects) or firsts.keys() & {"label", "labels"}:
+        return "doccano"
+    return "jsonl" if "entities" in firsts else None
+
+
+def _guess_record(data: Any) -> str | None:
+    if not isinstance(data, dict):
+        return None
+    if isinstance(data.get("data"), dict):
+        return "label-studio"
+    if data.get("answer") in ("accept", "reject", "ignore"):
+        return "prodigy"
+    has_text = bool(data.keys() & {"text", "data"})
+    return "doccano" if has_text and data.keys() & MENTION_KEYS else None
+
+
+def _has_tag_lists(data: dict[str, Any]) -> bool:
+    words = data.get("tokens", data.get("words"))
+    if not isinstance(words, list) or set(map(type, words)) != {str} or "entities" in data:
+        return False
+    lists = [v for key, v in data.items() if TAG_KEY.fullmatch(key) and isinstance(v, list)]
+    return any(dict not in map(type, tags) for tags in lists)
+
+
+def _is_tuple(data: Any) -> bool:
+    return isinstance(data, list) and list(map(type, data)) == [str, dict]
 
 
 def _detect_lines(lines: list[str]) -> str | None:
     def share(test: Callable[[str], object]) -> float:
-        return sum(bool(test(line)) for line in lines) / max(len(lines), 1)
+        return len(list(filter(test, lines))) / max(len(lines), 1)
 
+    if any(map(pubtator.PASSAGE.fullmatch, lines[:5])):
+        return "pubtator"
     if share(kbp.match_row) > 0.5:
         return "kbp"
     if share(_CONLLU_ROW.fullmatch) > 0.5:
         return "conllu"
-    if share(_ends_in_tag) > 0.5:
-        return "columns"
     if share(three_line.MENTIONS.fullmatch) > 0.05:
         return "three-line"
-    return None
+    split = choose_splitter(lines)
+    return "columns" if share(lambda line: _is_tagged_row(split(line))) >= 0.5 else None
 
 
-def _ends_in_tag(line: str) -> bool:
-    fields = columns.split_row(line)
-    return len(fields) > 1 and bool(columns.TAGS.fullmatch(fields[-1]))
+def _is_tagged_row(cells: list[str]) -> bool:
+    """Tell a word's row from a line of prose that holds "O" or "B-52"."""
+    return has_tag(cells[:5]) or has_tag(["", *cells[1:][-1:]]) or cells[1:][-1:] == ["_"]

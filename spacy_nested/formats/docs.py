@@ -1,50 +1,31 @@
-"""Records to Docs. Whatever happens to a mention on the way is counted on its record."""
+"""Makes a Doc of a record, with its tokens, sentences and span group."""
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
-from enum import StrEnum
-from itertools import accumulate, pairwise
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+from math import nan
+from typing import Any
 
 from spacy.language import Language
 from spacy.parts_of_speech import IDS as UNIVERSAL_TAGS
-from spacy.tokens import Doc, Span
+from spacy.tokens import Doc, Span, SpanGroup
 from spacy.vocab import Vocab
 
-from ..annotations.offsets import CharSpan, trim
-from .labels import LabelMap
-from .record import MAX_DEPTH, Record, Word, cover, too_deep
+from ..annotations.coverage import Coverage
+from ..annotations.offsets import trim
+from .cleaning import clean_mentions, find_coverage
+from .options import DocOptions
+from .record import Annotation, Record, Word
 
 SPANS_KEY = "nested"
-UNREACHABLE = (
-    "mentions have an edge inside a token, so your tokenizer cannot reach them at run time"
-)
+UNREACHABLE = "Mentions with an edge inside a token, which your tokenizer cannot reach at run time"
+UNANNOTATED = "Documents not annotated, which will give no loss and no score"
 
 
-class Discontinuous(StrEnum):
-    SPAN = "span"
-    PIECES = "pieces"
-    DROP = "drop"
-
-
-class Misaligned(StrEnum):
-    SPLIT = "split"
-    EXPAND = "expand"
-    DROP = "drop"
-
-
-@dataclass(frozen=True, kw_only=True)
-class DocOptions:
-    labels: LabelMap = field(default_factory=LabelMap)
-    discontinuous: Discontinuous = Discontinuous.SPAN
-    misaligned: Misaligned = Misaligned.SPLIT
-    pretokenized: bool = False  # white space lies between tokens, and a sentence on each line
-
-
-def make_doc(nlp: Language, record: Record, options: DocOptions) -> Doc:
+def make_doc(nlp: Language, record: Record, options: DocOptions, spans_key: str = SPANS_KEY) -> Doc:
+    """Make the record's Doc. It has the source's own tokens if there are any, and else `nlp`'s."""
     text = record.text
-    spans = list(_clean(record, _flatten(record, options)))
     tokens = [Word(t.idx, t.idx + len(t)) for t in nlp.tokenizer(text) if not t.is_space]
     words, sentence_starts = record.words, record.sentence_starts
     if record.doc is not None:
@@ -54,83 +35,50 @@ def make_doc(nlp: Language, record: Record, options: DocOptions) -> Doc:
         sentence_starts = sentence_starts or [m.start() for m in re.finditer(r"\S.*", text)]
     words = tokens if words is None else words
 
-    spans = _distinct(record, _align(record, spans, _edges(words), options.misaligned))
+    mentions = clean_mentions(record, _edges(words), options)
     reachable = set(_edges(tokens))
-    record.notes[UNREACHABLE] += sum(not reachable.issuperset(span[:2]) for span in spans)
-    doc = record.doc or _build(nlp.vocab, text, words, sentence_starts, spans)
+    record.notes[UNREACHABLE] += len([m for m in mentions if not {m.start, m.end} <= reachable])
+    doc = record.doc or _build(nlp.vocab, text, words, sentence_starts, mentions)
     if record.mentions is None:
-        record.notes["documents were not annotated, so they will give no loss and no score"] += 1
-        doc.spans.pop(SPANS_KEY, None)
+        record.notes[UNANNOTATED] += 1
+        doc.spans.pop(spans_key, None)
     else:
-        starts = [token.idx for token in doc]
-        doc.spans[SPANS_KEY] = [
-            Span(doc, bisect_right(starts, start) - 1, bisect_left(starts, end), label)
-            for start, end, label in spans
-        ]
+        coverage = find_coverage(record, options)
+        doc.spans[spans_key] = _make_group(doc, spans_key, mentions, coverage)
+        _count_coverage(record, mentions, Coverage.of(doc.spans[spans_key]))
     doc.user_data["id"] = record.id
     return doc
 
 
-def _flatten(record: Record, options: DocOptions) -> list[CharSpan]:
-    spans = []
-    for given, pieces in record.mentions or ():
-        label = options.labels.apply(given)
-        if not label:
-            record.dropped["had a label not in --labels" if given else "had no label"] += 1
-            continue
-        record.changed["were renamed by --labels"] += label != given
-        if len(pieces) > 1 and options.discontinuous == Discontinuous.DROP:
-            record.dropped["were discontinuous (--discontinuous drop)"] += 1
-            continue
-        if len(pieces) > 1 and options.discontinuous == Discontinuous.PIECES:
-            record.changed["were discontinuous, and became a mention for each piece"] += 1
-            record.notes["more mentions came of those pieces"] += len(pieces) - 1
-        elif len(pieces) > 1:
-            record.changed["were discontinuous, and grew to span their gaps (--discontinuous)"] += 1
-            pieces = [cover(pieces)]
-        spans += [CharSpan(start, end, label) for start, end in pieces]
-    steps = sorted(s for start, end, _ in set(spans) for s in ((start, 1), (end, -1)))
-    if max(accumulate(step for _, step in steps), default=0) > MAX_DEPTH:
-        raise too_deep(record.place)
-    return spans
+def _make_group(
+    doc: Doc, name: str, mentions: Sequence[Annotation], coverage: Coverage
+) -> SpanGroup:
+    """Make the span group. An attribute is written only if some mention has a value for it."""
+    starts = [token.idx for token in doc]
+    attrs: dict[str, Any] = coverage.as_attrs()
+    if any(m.kind for m in mentions):
+        attrs["kinds"] = [m.kind for m in mentions]
+    if any(m.score is not None for m in mentions):
+        attrs["scores"] = [nan if m.score is None else m.score for m in mentions]
+    if any(m.weight is not None for m in mentions):
+        attrs["weights"] = [1.0 if m.weight is None else m.weight for m in mentions]
+    if any(m.anchor for m in mentions):
+        attrs["anchors"] = [m.anchor and bisect_right(starts, m.anchor[0]) - 1 for m in mentions]
+    spans = [
+        Span(doc, bisect_right(starts, m.start) - 1, bisect_left(starts, m.end), m.label)
+        for m in mentions
+    ]
+    return SpanGroup(doc, name=name, attrs=attrs, spans=spans)
 
 
-def _clean(record: Record, spans: Iterable[CharSpan]) -> Iterator[CharSpan]:
-    for given in _distinct(record, spans):
-        span = CharSpan(*trim(record.text, given.start, given.end), given.label)
-        if span.start >= span.end:
-            record.dropped["were empty or only white space"] += 1
-        else:
-            record.changed["had white space at an edge, which was trimmed"] += span != given
-            yield span
+def _count_coverage(record: Record, mentions: Sequence[Annotation], coverage: Coverage) -> None:
+    if not coverage.is_complete:
+        outside = [m for m in mentions if not coverage.covers(m.start, m.end, m.label)]
+        record.notes["Documents marked as annotated only for some labels or ranges"] += 1
+        record.notes["Mentions outside the annotated labels or ranges"] += len(outside)
 
 
-def _align(
-    record: Record, spans: Iterable[CharSpan], edges: Sequence[int], rule: Misaligned
-) -> Iterator[CharSpan]:
-    edges = sorted({0, *edges, len(record.text)})
-    for span in spans:
-        start, end = edges[bisect_right(edges, span.start) - 1], edges[bisect_left(edges, span.end)]
-        if (start, end) == span[:2]:
-            yield span
-        elif rule == Misaligned.SPLIT:
-            record.changed["had an edge inside a token, which was split (--misaligned)"] += 1
-            yield span
-        elif rule == Misaligned.EXPAND:
-            record.changed["had an edge inside a token, and grew to whole tokens"] += 1
-            yield CharSpan(start, end, span.label)
-        else:
-            record.dropped["had an edge inside a token (--misaligned drop)"] += 1
-
-
-def _distinct(record: Record, spans: Iterable[CharSpan]) -> list[CharSpan]:
-    spans = list(spans)
-    distinct = sorted(set(spans), key=lambda span: (span.start, -span.end, span.label))
-    record.dropped["repeated another mention"] += len(spans) - len(distinct)
-    return distinct
-
-
-def _edges(extents: Iterable[Word | CharSpan]) -> list[int]:
+def _edges(extents: Iterable[Word | Annotation]) -> list[int]:
     return [edge for extent in extents for edge in (extent.start, extent.end)]
 
 
@@ -139,10 +87,10 @@ def _build(
     text: str,
     words: Sequence[Word],
     sentence_starts: Sequence[int] | None,
-    spans: Sequence[CharSpan],
+    mentions: Sequence[Annotation],
 ) -> Doc:
-    """A Doc with exactly this text. The parts of a word that is split share its tags."""
-    edges = {0, len(text), *_edges(words), *_edges(spans), *(sentence_starts or ())}
+    """Make a Doc with exactly this text. The parts of a word that is split share its tags."""
+    edges = {0, len(text), *_edges(words), *_edges(mentions), *(sentence_starts or ())}
     pieces: list[str] = []
     spaces: list[bool] = []
     starts: list[int] = []

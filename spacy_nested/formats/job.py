@@ -1,19 +1,27 @@
-"""What a reader works on."""
+"""The files and options that a reader is given."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import NamedTuple
+
+from spacy.language import Language
 
 from ..inputs.files import File, base_name
 from ..inputs.sources import Sources
-from .record import ReadOptions
+from .options import ReadOptions
 
 
 class Job(NamedTuple):
-    files: list[File]  # all those of the reader's format
-    sources: Sources  # in which to find the texts that they refer to
+    files: list[File]  # all the files of the reader's format
+    sources: Sources  # every input file, among which to find the texts that they refer to
     options: ReadOptions
+    nlp: Language
+    spans_key: str
     alone: bool  # whether the inputs hold no other annotated file
-    listed: Collection[str] = ()  # the ids of the only documents to read, if there are any
+    listed: Collection[str] = ()  # the base names of the only documents to read, if there are any
+    names: Mapping[File, str] = {}  # the ids of files that are not named after their document
 
     def wants(self, id_: str) -> bool:
         return not self.listed or base_name(id_) in self.listed
+
+    def id_of(self, file: File) -> str:
+        return self.names.get(file, file.id)

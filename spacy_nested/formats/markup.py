@@ -1,4 +1,4 @@
-"""Safe XML parsing, and removing markup from a text that has offsets into it."""
+"""Parses XML safely, and removes markup from a text while its mentions keep their places."""
 
 import html
 import re
@@ -9,7 +9,7 @@ from lxml import etree
 
 from ..inputs.errors import FormatError, quote
 from ..inputs.files import File
-from .record import Annotation, Record
+from .record import Record
 from .standoff import squeeze
 
 Element = etree._Element
@@ -21,7 +21,7 @@ _ESCAPE = re.compile(r"&(?:a\s?m\s?p|lt|gt|quot|apos|#\d{1,7}|#x[\da-f]{1,6});",
 
 
 def parse_xml(file: File, root_tag: str) -> Element:
-    """The root. No DTD is loaded and no entity resolved; libxml2 refuses nesting past 256."""
+    """Give the root element. No DTD or entity is loaded, and libxml2 refuses nesting past 256."""
     parser = etree.XMLParser(
         encoding="utf-8",
         resolve_entities=False,
@@ -44,7 +44,7 @@ def parse_xml(file: File, root_tag: str) -> Element:
         ) from None
     for entity in root.iter(etree.Entity):
         raise _entity_error(file, entity.sourceline)
-    if root.tag != root_tag:
+    if etree.QName(root).localname != root_tag:
         raise FormatError(
             f"{place_of(file, root)}: the root is {quote(root.tag)}, not {root_tag!r}. Check "
             "--format."
@@ -71,11 +71,12 @@ def offset(file: File, element: Element, name: str) -> int:
 
 
 def unescapes(text: str) -> list[Edit]:
+    """List the edits that replace each escape, such as "&amp;", by its character."""
     return [(*m.span(), html.unescape(squeeze(m[0].lower()))) for m in _ESCAPE.finditer(text)]
 
 
 def plain(text: str) -> str:
-    """For comparing a quotation with its source, either of which may be escaped, or twice so."""
+    """Remove tags, white space and up to two levels of escapes, to compare a quotation."""
     return html.unescape(html.unescape(squeeze(TAG.sub("", text))))
 
 
@@ -90,14 +91,20 @@ def rewrite(record: Record, edits: Iterable[Edit]) -> None:
     parts.append(record.text[old[-1][1] :])
     starts = [start for start, _ in old]
 
-    def move(position: int, is_end: bool) -> int:
-        i = max(bisect_right(starts, position - is_end) - 1, 0)
-        return new[i][is_end] if position < old[i][1] else new[i][1] + position - old[i][1]
+    def move_start(position: int) -> int:
+        i = bisect_right(starts, position) - 1
+        return new[i][0] if position < old[i][1] else new[i][1] + position - old[i][1]
+
+    def move_end(position: int) -> int:
+        i = max(bisect_right(starts, position - 1) - 1, 0)
+        return new[i][1] + max(position - old[i][1], 0)
 
     record.text = "".join(parts)
     record.mentions = [
-        Annotation(label, [(move(start, False), move(end, True)) for start, end in pieces])
-        for label, pieces in record.mentions or ()
+        mention._replace(
+            pieces=[(move_start(start), move_end(end)) for start, end in mention.pieces]
+        )
+        for mention in record.mentions or ()
     ]
 
 

@@ -1,11 +1,12 @@
-"""What every reader is given, what it yields, and how it reports trouble."""
+"""The document that every reader yields, as its source gives it."""
 
 from collections import Counter
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from spacy.tokens import Doc
 
+from ..annotations.coverage import Coverage
 from ..inputs.errors import FormatError
 
 Extent = tuple[int, int]
@@ -13,25 +14,35 @@ Extent = tuple[int, int]
 # The most mentions over one character. Past it, work would no longer be linear in the input.
 MAX_DEPTH = 100
 
-
-@dataclass(frozen=True, kw_only=True)
-class ReadOptions:
-    """The options of `convert` that readers act on."""
-
-    lang: str = "en"
-    heads: bool = False
-    inclusive_ends: bool | None = None
-    layer: str | None = None
+# The LDC's names for the kinds of mention.
+LDC_KINDS = {"NAM": "name", "NOM": "nominal", "PRO": "pronoun"}
 
 
 class Annotation(NamedTuple):
-    """A mention as the source gives it, in characters. A discontinuous one has several pieces."""
+    """A mention as its source gives it. A discontinuous one has several pieces."""
 
     label: str
     pieces: list[Extent]
+    kind: str | None = None
+    score: float | None = None
+    anchor: Extent | None = None
+    weight: float | None = None
+
+    @property
+    def start(self) -> int:
+        return min(self.pieces)[0]
+
+    @property
+    def end(self) -> int:
+        return max(end for _, end in self.pieces)
+
+    def moved_to(self, start: int, end: int) -> "Annotation":
+        return self._replace(pieces=[(start, end)])
 
 
 class Word(NamedTuple):
+    """A token that the source gives, in characters."""
+
     start: int
     end: int
     tag: str = ""
@@ -40,7 +51,10 @@ class Word(NamedTuple):
 
 @dataclass
 class Record:
-    """A document. The counters are keyed by a cause, in words for the user."""
+    """One document, with offsets in characters.
+
+    The three counters tell the user what happened to it. Each key is a line of the summary.
+    """
 
     id: str
     place: str
@@ -48,18 +62,17 @@ class Record:
     mentions: list[Annotation] | None  # None if nobody annotated the document
     words: list[Word] | None = None
     sentence_starts: list[int] | None = None
-    doc: Doc | None = None  # where the source is a Doc already
-    dropped: Counter[str] = field(default_factory=Counter)  # read, but not in `mentions`
-    changed: Counter[str] = field(default_factory=Counter)
-    notes: Counter[str] = field(default_factory=Counter)  # of things that are not mentions
-    rejected: bool = False  # it is only counted, and not written
+    coverage: Coverage = field(default_factory=Coverage)
+    fields: dict[str, Any] = field(default_factory=dict)  # the other keys of a JSON record
+    doc: Doc | None = None  # set if the source is a Doc already
+    layer: str | None = None  # the span key under which that Doc has the mentions
+    dropped: Counter[str] = field(default_factory=Counter)  # mentions read, but not in `mentions`
+    changed: Counter[str] = field(default_factory=Counter)  # mentions altered
+    notes: Counter[str] = field(default_factory=Counter)  # anything else
+    left_out: bool = False  # such a record is counted in the summary, but makes no Doc
 
 
 def too_deep(place: str) -> FormatError:
     return FormatError(
         f"{place}: more than the limit of {MAX_DEPTH} mentions lie over one word. Check them."
     )
-
-
-def cover(pieces: list[Extent]) -> Extent:
-    return min(pieces)[0], max(end for _, end in pieces)

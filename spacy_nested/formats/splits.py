@@ -1,4 +1,4 @@
-"""The --split option: divides a corpus into train, dev and test."""
+"""The --split option, which divides a corpus into train, dev and test."""
 
 import hashlib
 import re
@@ -7,13 +7,20 @@ from dataclasses import replace
 from itertools import accumulate
 
 from ..inputs.errors import FormatError, quote
-from .record import Annotation, Record, Word, cover
+from .record import Record, Word
 
 PARTS = ("train", "dev", "test")
 GENIA_SENTENCES = (15_022, 1_669, 1_855)
 
 
-def parse_shares(option: str) -> list[float]:
+def split_records(records: Iterable[Record], option: str) -> list[list[Record]]:
+    """Divide the records as --split says, into train and dev, and perhaps test."""
+    if option == "genia":
+        return _split_genia(records)
+    return _split_by_document(records, _parse_shares(option))
+
+
+def _parse_shares(option: str) -> list[float]:
     if re.fullmatch(r"\d{1,9}(\.\d+)?(/\d{1,9}(\.\d+)?){1,2}", option):
         shares = [float(share) for share in option.split("/")]
         if all(shares) and min(abs(sum(shares) - whole) for whole in (1, 100)) < 1e-6:
@@ -24,8 +31,8 @@ def parse_shares(option: str) -> list[float]:
     )
 
 
-def split_by_document(records: Iterable[Record], shares: Sequence[float]) -> list[list[Record]]:
-    """Documents are drawn by a hash of their text, in any order, and copies stay together."""
+def _split_by_document(records: Iterable[Record], shares: Sequence[float]) -> list[list[Record]]:
+    """Draw documents by a hash of their text, so their order is moot and copies stay together."""
     records = list(records)
     keys = [hashlib.sha256(" ".join(r.text.split()).encode()).digest() for r in records]
     drawn = sorted(set(keys))
@@ -45,8 +52,8 @@ def split_by_document(records: Iterable[Record], shares: Sequence[float]) -> lis
     ]
 
 
-def split_genia(records: Iterable[Record]) -> list[list[Record]]:
-    """The papers' split, by the order of sentences. An abstract at a boundary is cut in two."""
+def _split_genia(records: Iterable[Record]) -> list[list[Record]]:
+    """Make the papers' split, by the order of sentences. An abstract at a boundary is cut in two."""
     records = list(records)
     ends = list(accumulate(GENIA_SENTENCES))
     n_sentences = sum(len(record.sentence_starts or ()) for record in records)
@@ -72,7 +79,7 @@ def split_genia(records: Iterable[Record]) -> list[list[Record]]:
 
 
 def _cut(record: Record, n_sentences: int) -> Iterator[Record]:
-    """The first piece keeps the counts of what the reader changed."""
+    """Cut a record in two after a sentence. The first piece keeps the reader's counts."""
     starts = record.sentence_starts or []
     cut = starts[n_sentences]
     for low, high in ((0, cut), (cut, len(record.text))):
@@ -80,9 +87,9 @@ def _cut(record: Record, n_sentences: int) -> Iterator[Record]:
         piece.text = record.text[low:high]
         piece.sentence_starts = [start - low for start in starts if low <= start < high]
         piece.mentions = [
-            Annotation(label, [(start - low, min(end, high) - low) for start, end in pieces])
-            for label, pieces in record.mentions or ()
-            if low <= cover(pieces)[0] < high
+            mention._replace(pieces=[(a - low, min(b, high) - low) for a, b in mention.pieces])
+            for mention in record.mentions or ()
+            if low <= mention.start < high
         ]
         piece.words = record.words and [
             Word(word.start - low, word.end - low, word.tag, word.pos)

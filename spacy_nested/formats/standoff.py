@@ -14,18 +14,22 @@ from ..inputs.errors import FormatError, quote
 from ..inputs.files import File
 from .record import Annotation, Extent
 
+_WIDE = re.compile("[\U00010000-\U0010ffff]")
+
 
 class Claim(NamedTuple):
-    """An annotation that has yet to be checked."""
+    """A mention whose offsets have yet to be checked against the text."""
 
     place: str
     label: str
     pieces: list[Extent]
-    quoted: str | None = None
+    quoted: str | None = None  # the mention's text, if the file repeats it
+    kind: str | None = None
+    score: float | None = None
 
 
 def squeeze(text: str) -> str:
-    """Tools flatten and trim the text that they quote, so white space is not compared."""
+    """Remove all white space, since tools flatten and trim the text that they quote."""
     return "".join(text.split())
 
 
@@ -42,7 +46,10 @@ def settle(
     normalize: Callable[[str], str] = squeeze,
     repair: Callable[[str, Claim], Iterable[Claim]] = lambda text, claim: (),
 ) -> tuple[str, list[Annotation], int]:
-    """The text that fits, its mentions, and how many fit only as `repair` proposed."""
+    """Choose the first of the texts that all the claims fit, or raise an error about one of them.
+
+    Give that text, its mentions, and how many of them fit only as `repair` proposed.
+    """
     failures = []
     for text, reading in _readings(texts, claims):
         mentions, misfits, n_repaired = [], [], 0
@@ -53,7 +60,7 @@ def settle(
                     misfits.append(claim)
                     continue
                 claim, n_repaired = better, n_repaired + 1
-            mentions.append(Annotation(claim.label, claim.pieces))
+            mentions.append(Annotation(claim.label, claim.pieces, claim.kind, claim.score))
         if not misfits:
             return text, mentions, n_repaired
         failures.append((text, misfits))
@@ -69,7 +76,7 @@ def settle(
 
 
 def as_annotated(file: File) -> list[str]:
-    """The forms that a text file may have had when its offsets were counted."""
+    """List the forms that a text file may have had when its offsets were counted."""
     saved = file.read()
     unix = LINE_END.sub("\n", saved)
     forms = list(dict.fromkeys([unix, saved, unix.replace("\n", "\r\n")]))
@@ -78,10 +85,15 @@ def as_annotated(file: File) -> list[str]:
 
 
 def from_utf16(text: str) -> Callable[[int], int]:
-    """Converts offsets in UTF-16 units, in which an emoji counts twice, to characters."""
-    wide = re.finditer("[\U00010000-\U0010ffff]", text)
-    positions = [match.start() + i for i, match in enumerate(wide)]
+    """Make a function from offsets in UTF-16 units, where an emoji counts twice, to characters."""
+    positions = [match.start() + i for i, match in enumerate(_WIDE.finditer(text))]
     return lambda offset: offset - bisect_left(positions, offset)
+
+
+def to_utf16(text: str) -> Callable[[int], int]:
+    """Make a function from offsets in characters to UTF-16 units."""
+    positions = [match.start() for match in _WIDE.finditer(text)]
+    return lambda offset: offset + bisect_left(positions, offset)
 
 
 def _readings(

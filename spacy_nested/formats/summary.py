@@ -1,97 +1,110 @@
-"""What a conversion read, wrote, changed and dropped."""
+"""Counts what a command read, wrote, changed and dropped."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from spacy.tokens import Doc
 
-from ..annotations.tokenizer import FINE_TOKENIZER
 from ..inputs.errors import FormatError
 from ..inputs.sources import Sources
-from .docs import SPANS_KEY, UNREACHABLE
-from .labels import LabelMap
+from .docs import SPANS_KEY
+from .options import DocOptions
 from .record import Record
 
 
 class Summary:
-    def __init__(self, *, tokenizer: str | None) -> None:
-        self._tokenizer = tokenizer
-        self._documents: Counter[str] = Counter()  # by format
-        self._n_mentions = 0
+    """The account of one run. The keys of its counters are lines for the user."""
+
+    def __init__(self) -> None:
+        self.documents: Counter[str] = Counter()  # by format
+        self.n_mentions = 0
+        self.dropped: Counter[str] = Counter()
+        self.changed: Counter[str] = Counter()
+        self.lost: Counter[str] = Counter()  # what the output's format cannot hold
+        self.notes: Counter[str] = Counter()
         self._labels: set[str] = set()
         self._ids: set[str] = set()
         self._written: dict[Path, Counter[str]] = defaultdict(Counter)
-        self._dropped: Counter[str] = Counter()
-        self._changed: Counter[str] = Counter()
-        self._notes: Counter[str] = Counter()
 
     def read(self, found: Iterable[tuple[str, Record]]) -> Iterator[Record]:
-        """The records to write."""
+        """Count each record under its format, and yield those that are not left out."""
         for format_, record in found:
-            self._documents[format_] += 1
-            self._n_mentions += len(record.mentions or ()) + record.dropped.total()
+            self.documents[format_] += 1
+            self.n_mentions += len(record.mentions or ()) + record.dropped.total()
             self._labels.update(mention.label for mention in record.mentions or ())
-            if record.rejected:
-                self._count(record)
-            else:
-                self._notes["documents have the id of an earlier one"] += record.id in self._ids
-                self._ids.add(record.id)
-                yield record
+            if record.left_out:
+                self.count_changes(record)
+                continue
+            if record.id in self._ids:
+                self.notes["Documents with the id of an earlier one"] += 1
+            self._ids.add(record.id)
+            yield record
 
-    def wrote(self, path: Path, record: Record, doc: Doc) -> None:
-        self._count(record)
-        has_sentences = len(doc) and doc.has_annotation("SENT_START")
+    def count_changes(self, record: Record) -> None:
+        """Add a record's counters, once its Doc has been made."""
+        self.dropped.update(record.dropped)
+        self.changed.update(record.changed)
+        self.notes.update(record.notes)
+
+    def wrote(self, path: Path, doc: Doc) -> None:
+        has_sentences = len(doc) > 0 and doc.has_annotation("SENT_START")
         self._written[path].update(
-            mentions=len(doc.spans.get(SPANS_KEY, ())),
             documents=1,
-            sentences=sum(1 for _ in doc.sents) if has_sentences else 0,
+            mentions=len(doc.spans.get(SPANS_KEY, ())),
+            sentences=len(list(doc.sents)) if has_sentences else 0,
         )
 
-    def finish(self, sources: Sources, labels: LabelMap, *, report_skipped: bool) -> None:
-        if not self._written:
-            raise FormatError("The input holds no document to write. Check it, and --format.")
-        named = labels.kept | set(labels.renamed)
-        if named and not named & self._labels:
-            raise FormatError(
-                f"--labels names none of the input's labels, which are {sorted(self._labels)}."
-            )
-        for label in sorted(named - self._labels - set(labels.renamed.values())):
-            self._notes[f"label in --labels was not in the input: {label}"] += 1
-        skipped = [f.path.name for f in sources.files if report_skipped and not f.used]
-        for names, what in (
-            (skipped, "files were not read"),
-            (sources.skipped_links, "links were not followed"),
-        ):
-            self._notes[f"{what} ({', '.join(names[:3])}{', ...' * (len(names) > 3)})"] += len(
-                names
-            )
-        self._notes.update(
-            f"files were not Unicode, and were read as {file.guessed_encoding} (if their letters "
-            "look wrong, pass --encoding)"
+    def finish(self, sources: Sources, options: DocOptions, *, report_skipped: bool) -> None:
+        """Check the options against what was read, and note the files that were not."""
+        if not self._ids:
+            reasons = "".join(f" {cause}: {n}." for cause, n in (+self.notes).items())
+            raise FormatError(f"The input holds no document to use.{reasons} Check it.")
+        self._check_labels(options)
+        skipped = [file.path.name for file in sources.files if report_skipped and not file.used]
+        self.notes[f"Files not read ({_some_of(skipped)})"] += len(skipped)
+        links = sources.skipped_links
+        self.notes[f"Links not followed ({_some_of(links)})"] += len(links)
+        self.notes.update(
+            f"Files read as {file.guessed_encoding} (if their letters look wrong, pass --encoding)"
             for file in sources.files
             if file.guessed_encoding
         )
 
     def lines(self) -> Iterator[str]:
-        formats, n_documents = ", ".join(self._documents), self._documents.total()
-        yield f"Read ({formats}): documents: {n_documents}, mentions: {self._n_mentions}"
+        formats, n_documents = ", ".join(self.documents), self.documents.total()
+        yield f"Read ({formats}): documents: {n_documents}, mentions: {self.n_mentions}"
         for path, counts in self._written.items():
             sizes = f"documents: {counts['documents']}, mentions: {counts['mentions']}"
             sentences = f", sentences: {counts['sentences']}" if counts["sentences"] else ""
             yield f"Wrote {path}: {sizes}{sentences}"
         for title, counts in (
-            ("Mentions dropped:", +self._dropped),
-            ("Mentions changed:", +self._changed),
-            ("Also:", +self._notes),
+            ("Mentions dropped:", +self.dropped),
+            ("Mentions changed:", +self.changed),
+            ("The output's format cannot hold:", +self.lost),
+            ("Also:", +self.notes),
         ):
             if counts:
                 yield title
                 yield from (f"  {cause}: {count}" for cause, count in counts.most_common())
-        if self._notes[UNREACHABLE] and self._tokenizer != FINE_TOKENIZER:
-            yield f"`spacy nested inspect` tells if --tokenizer {FINE_TOKENIZER} would help."
 
-    def _count(self, record: Record) -> None:
-        self._dropped.update(record.dropped)
-        self._changed.update(record.changed)
-        self._notes.update(record.notes)
+    def _check_labels(self, options: DocOptions) -> None:
+        new_names = set(options.labels.renamed.values())
+        marker = options.annotated_ranges.marker if options.annotated_ranges else None
+        for option, named, known in (
+            ("--labels", options.labels.kept | set(options.labels.renamed), self._labels),
+            ("--annotated-labels", set(options.annotated_labels or ()), self._labels | new_names),
+            ("--annotated-ranges", {marker} if marker else set(), self._labels),
+        ):
+            if named and known and not named & known:
+                raise FormatError(
+                    f"{option} names none of the input's labels, which are {sorted(self._labels)}."
+                )
+            absent = sorted(named - known - new_names)
+            self.notes[f"Labels in {option} that no mention has ({_some_of(absent)})"] += len(
+                absent
+            )
+
+
+def _some_of(names: Sequence[str]) -> str:
+    return ", ".join([*names[:3], "..."] if len(names) > 3 else names)

@@ -2,14 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 
 from ..annotations.tokenizer import UNSPACED
 from ..inputs.errors import FormatError
 from ..inputs.files import File
-from .record import Annotation, Record, Word
+from .record import Annotation, Extent, Record, Word
 
 # A longer file without document marks is taken for a collection of sentences.
 MAX_DOCUMENT_WORDS = 10_000
@@ -19,13 +19,14 @@ _UNSPACED_PAIR = re.compile(f"[{UNSPACED}\u3001-\u3011\uff01-\uff1f]{{2}}")
 
 @dataclass
 class Sentence:
-    """Here the pieces of a mention count words."""
+    """One tokenized sentence. Its mentions' offsets are token indices."""
 
     place: str
     words: Sequence[str]
     tags: Sequence[str] | None = None
     document: str | None = None
     annotated: bool = True
+    unspaced: Collection[int] = ()  # the words that no space follows
     mentions: list[Annotation] = field(default_factory=list)
     changed: Counter[str] = field(default_factory=Counter)
     notes: Counter[str] = field(default_factory=Counter)
@@ -37,33 +38,35 @@ class Sentence:
                 "part-of-speech tags. Give one for each word."
             )
 
-    def add(self, place: str, label: str, pieces: list[tuple[int, int]]) -> None:
+    def add(self, place: str, label: str, pieces: list[Extent], kind: str | None = None) -> None:
         for start, end in pieces:
             if not 0 <= start < end <= len(self.words):
                 raise FormatError(
                     f"{place}: a mention from word {start} to before word {end} does not fit a "
                     f"sentence of {len(self.words)} words, counted from 0. Correct its offsets."
                 )
-        self.mentions.append(Annotation(label, pieces))
+        self.mentions.append(Annotation(label, pieces, kind))
 
 
-def group_sentences(file: File, sentences: Iterable[Sentence], *, alone: bool) -> Iterator[Record]:
-    """Neighbours with the same `document` form one.
+def group_sentences(
+    file: File, sentences: Iterable[Sentence], *, alone: bool, id_: str | None = None
+) -> Iterator[Record]:
+    """Make a record of each run of sentences that have the same `document`.
 
     Without such marks, a short file among several is a document, and otherwise each sentence is.
     """
-    sentences = list(sentences)
+    sentences, file_id = list(sentences), id_ or file.id
     n_words = sum(len(sentence.words) for sentence in sentences)
     if not alone and n_words <= MAX_DOCUMENT_WORDS and not any(s.document for s in sentences):
         for sentence in sentences:
-            sentence.document = file.id
-    named = ((s.document or f"{file.id}:{i}", s) for i, s in enumerate(sentences, start=1))
-    for (id_, _), group in groupby(named, key=lambda pair: (pair[0], pair[1].annotated)):
-        yield join_sentences(id_, [sentence for _, sentence in group])
+            sentence.document = file_id
+    named = ((s.document or f"{file_id}:{i}", s) for i, s in enumerate(sentences, start=1))
+    for (name, _), group in groupby(named, key=lambda pair: (pair[0], pair[1].annotated)):
+        yield join_sentences(name, [sentence for _, sentence in group])
 
 
 def join_sentences(id_: str, sentences: Sequence[Sentence]) -> Record:
-    """Words are joined by a space, except within a script that is written without."""
+    """Make one text of the words, with spaces except within a script that is written without."""
     parts: list[str] = []
     words: list[Word] = []
     mentions: list[Annotation] = []
@@ -71,10 +74,10 @@ def join_sentences(id_: str, sentences: Sequence[Sentence]) -> Record:
     record.words, record.sentence_starts, length = words, [], 0
     for sentence in sentences:
         first = len(words)
-        for word, tag in zip(
-            sentence.words, sentence.tags or [""] * len(sentence.words), strict=True
-        ):
-            if parts and not _UNSPACED_PAIR.fullmatch(parts[-1][-1:] + word[:1]):
+        tags = sentence.tags or [""] * len(sentence.words)
+        for i, (word, tag) in enumerate(zip(sentence.words, tags, strict=True)):
+            is_attached = i - 1 in sentence.unspaced or not parts
+            if not is_attached and not _UNSPACED_PAIR.fullmatch(parts[-1][-1:] + word[:1]):
                 parts.append(" ")
                 length += 1
             parts.append(word)
@@ -82,10 +85,10 @@ def join_sentences(id_: str, sentences: Sequence[Sentence]) -> Record:
         if sentence.words:
             record.sentence_starts.append(words[first].start)
         mentions += [
-            Annotation(
-                label, [(words[first + s].start, words[first + e - 1].end) for s, e in pieces]
+            m._replace(
+                pieces=[(words[first + s].start, words[first + e - 1].end) for s, e in m.pieces]
             )
-            for label, pieces in sentence.mentions
+            for m in sentence.mentions
         ]
         record.changed.update(sentence.changed)
         record.notes.update(sentence.notes)

@@ -1,4 +1,4 @@
-"""The best recall that each algorithm could reach from raw text, with its default settings."""
+"""Measures the best recall that each algorithm could reach from raw text by default."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -21,7 +21,7 @@ class Ceilings(NamedTuple):
 
 
 def measure_ceilings(corpus: Corpus, nlp: Language, spans_key: str) -> Ceilings:
-    """The alignment is the one that training uses."""
+    """Align the gold as training does, and count the mentions that each algorithm loses."""
     annotated = [document for document in corpus.documents if document.spans]
     examples = [Example(nlp.tokenizer(document.text), document.doc) for document in annotated]
     labels = sorted({span.label_ for _, span in corpus.mentions()} - {""})
@@ -41,7 +41,7 @@ def measure_ceilings(corpus: Corpus, nlp: Language, spans_key: str) -> Ceilings:
         recall[factory] = 1 - sum(map(len, lost.values())) / n_gold
         findings += report(
             lost[Cause.UNREPRESENTABLE],
-            f"mentions are beyond {factory}",
+            f"Mentions beyond {factory}",
             f"They are {component.head_limits}.",
         )
     return Ceilings(recall, findings)
@@ -65,15 +65,15 @@ def _shared_findings(lost: dict[Cause, list[Place]], nlp: Language) -> Iterator[
             f'{n_reached} of them can be reached with @tokenizers = "{FINE_TOKENIZER}" in the '
             "config's [nlp.tokenizer]. Check the boundaries of any others."
         )
-    yield from report(inside, "mentions cannot be reached by the tokenizer", advice)
+    yield from report(inside, "Mentions that the tokenizer cannot reach", advice)
     yield from report(
         lost[Cause.ACROSS_SENTENCES],
-        "mentions cross a sentence boundary that the components would guess",
+        "Mentions that cross a sentence boundary that the components would guess",
         "Set sentences that keep them whole, with an earlier component.",
     )
     yield from report(
         lost[Cause.OVER_WINDOW],
-        "mentions are longer than the default window",
+        "Mentions longer than the default window",
         "Raise the model's setting `window`, or check their boundaries.",
     )
 
@@ -84,7 +84,5 @@ def _count_reached_by_fine_tokens(places: list[Place], nlp: Language) -> int:
     for document in {place.document for place in places}:
         tokens = tokenize(document.text)
         edges[document] = {edge for t in tokens for edge in (t.idx, t.idx + len(t))}
-    return sum(
-        edges[place.document].issuperset(trim(place.document.text, place.start, place.end))
-        for place in places
-    )
+    extents = ((place, trim(place.document.text, place.start, place.end)) for place in places)
+    return len([place for place, extent in extents if edges[place.document].issuperset(extent)])

@@ -1,4 +1,4 @@
-"""What one corpus lacks or shares with another."""
+"""Finds the labels that one corpus lacks, and the texts that it shares with another."""
 
 from collections.abc import Iterator
 
@@ -7,7 +7,7 @@ from .figures import count_labels
 
 
 def compare(first: Corpus, second: Corpus) -> Iterator[Finding]:
-    """`first` is taken for the training data."""
+    """Compare the training data, `first`, with dev or test data."""
     for having, lacking, advice in (
         (second, first, "A model cannot learn them. Add examples, or use convert's --labels."),
         (first, second, "Their accuracy cannot be measured. Add examples, or split again."),
@@ -16,13 +16,13 @@ def compare(first: Corpus, second: Corpus) -> Iterator[Finding]:
         absent = sorted(set(labels.counts) - set(count_labels(lacking).counts))
         yield from report(
             [labels.examples[label] for label in absent],
-            f"labels of {having.name} are not in {lacking.name}: {', '.join(absent)}",
+            f"Labels of {having.name} that are not in {lacking.name} ({', '.join(absent)})",
             advice,
         )
     texts = by_text(first)
     yield from report(
         [same[0].place() for text, same in by_text(second).items() if text in texts],
-        f"texts of {second.name} are also in {first.name}",
+        f"Texts of {second.name} that are also in {first.name}",
         "Scores on them will be too high. Remove them from one, or use convert's --split.",
     )
     sentences = {one_line(place.text) for place in _long_sentences(first)}
@@ -32,7 +32,7 @@ def compare(first: Corpus, second: Corpus) -> Iterator[Finding]:
             for place in _long_sentences(second)
             if one_line(place.text) in sentences and one_line(place.document.text) not in texts
         ],
-        f"long sentences in other documents of {second.name} are also in {first.name}",
+        f"Long sentences in other documents of {second.name} that are also in {first.name}",
         "A few stock sentences are harmless. If there are many, split the documents again.",
     )
 

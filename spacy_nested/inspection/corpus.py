@@ -1,4 +1,4 @@
-"""A corpus under inspection, and what is said about it."""
+"""The corpus that `inspect` looks at, and the findings that it reports."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -10,6 +10,8 @@ from spacy.tokens import Doc, Span
 
 
 class Finding(NamedTuple):
+    """A problem with the data, in words for the user."""
+
     summary: str
     example: str
     advice: str
@@ -54,7 +56,7 @@ class Document:
 
     @cached_property
     def spans(self) -> list[Span]:
-        """By start, then longest first."""
+        """The mentions by start, and then longest first."""
         spans = self.doc.spans.get(self.spans_key, ())
         return sorted(spans, key=lambda span: (span.start, -span.end, span.label_))
 
@@ -73,17 +75,18 @@ class Corpus(NamedTuple):
     documents: Sequence[Document]
 
     def mentions(self) -> Iterator[tuple[Document, Span]]:
-        """Each distinct mention."""
+        """Yield each distinct mention with its document."""
         return ((document, span) for document in self.documents for span in document.distinct)
 
 
 def report(cases: Sequence[object], summary: str, advice: str) -> Iterator[Finding]:
-    """A finding, if there are any cases. Their number ends the summary."""
+    """Yield a finding if there are any cases, with their number and the first as its example."""
     if cases:
-        yield Finding(f"{summary} ({len(cases)})", str(cases[0]), advice)
+        yield Finding(f"{summary}: {len(cases)}", str(cases[0]), advice)
 
 
 def by_text(corpus: Corpus) -> dict[str, list[Document]]:
+    """Group the documents whose texts differ only in white space."""
     documents = defaultdict(list)
     for document in corpus.documents:
         if text := one_line(document.text):

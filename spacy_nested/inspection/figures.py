@@ -1,4 +1,4 @@
-"""Labels, lengths and depth."""
+"""Counts a corpus's mentions by label, by length and by depth."""
 
 from collections import Counter
 from typing import NamedTuple
@@ -14,7 +14,7 @@ class Row(NamedTuple):
 
 
 class Tally:
-    """Mentions by some property, with the first of each as an example."""
+    """Counts mentions by some property, and keeps the first of each as an example."""
 
     def __init__(self) -> None:
         self.counts: Counter[str] = Counter()
@@ -40,7 +40,7 @@ def describe(corpus: Corpus) -> dict[str, list[Row]]:
     for document in corpus.documents:
         extents = [(span.start, span.end) for span in document.distinct]
         for span, depth in zip(document.distinct, find_depths(extents), strict=True):
-            n_words = sum(not token.is_space for token in span)
+            n_words = len([token for token in span if not token.is_space])
             lengths.add(length_group(n_words), document.place(span))
             depths.add(str(depth), document.place(span))
     return {

@@ -1,4 +1,4 @@
-"""Problems in the annotations themselves, whatever is trained on them."""
+"""Finds problems in the annotations themselves, which hurt any algorithm."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -17,7 +17,7 @@ def find_problems(corpus: Corpus) -> Iterator[Finding]:
     documents = corpus.documents
     yield from report(
         [d.place() for d in documents if not d.is_annotated],
-        "documents lack the span group, so they will give no loss and no score",
+        "Documents without the span group, which will give no loss and no score",
         "If they were read and hold no mention, give them an empty group.",
     )
     yield from report(
@@ -26,7 +26,7 @@ def find_problems(corpus: Corpus) -> Iterator[Finding]:
             for same in by_text(corpus).values()
             for a, b in pairwise(same)
         ],
-        "documents repeat the text of another",
+        "Documents that repeat the text of another",
         "Keep one of each, above all if their mentions differ.",
     )
     neighbours = [
@@ -34,28 +34,28 @@ def find_problems(corpus: Corpus) -> Iterator[Finding]:
     ]
     yield from report(
         [d.place(a) for d, a, b in neighbours if a.label == b.label],
-        "mentions repeat another",
+        "Mentions that repeat another",
         "Training and scoring count each once. `spacy nested convert` removes them.",
     )
     yield from report(
         [f"{b.label_} and {d.place(a)}" for d, a, b in neighbours if a.label != b.label],
-        "mentions have the extent of another, with a different label",
+        "Mentions with the extent of another, and a different label",
         "Both algorithms can learn that. If it is a disagreement, choose one label.",
     )
     yield from report(
         [example for document in documents for example in _crossing(document)],
-        "mentions cross an earlier one",
+        "Mentions that cross an earlier one",
         "Check their boundaries. If they are meant, use anchor_region: no forest holds both.",
     )
     places = [document.place(span) for document, span in corpus.mentions()]
     yield from report(
         [place for place in places if place.text != place.text.strip() or not place.text],
-        "mentions are empty or have white space at an edge",
+        "Mentions that are empty or have white space at an edge",
         "No prediction can match them. `spacy nested convert` trims them.",
     )
     yield from report(
         [place for place in places if not place.label],
-        "mentions have no label",
+        "Mentions with no label",
         "Label them, or remove them.",
     )
     yield from _label_problems(corpus)
@@ -66,7 +66,7 @@ def _label_problems(corpus: Corpus) -> Iterator[Finding]:
     rare = [label for label, count in labels.counts.items() if label and count < FEW_MENTIONS]
     yield from report(
         [labels.examples[label] for label in rare],
-        f"labels have fewer than {FEW_MENTIONS} mentions: {', '.join(rare)}",
+        f"Labels with fewer than {FEW_MENTIONS} mentions ({', '.join(rare)})",
         "For training, annotate more, or merge or drop them with convert's --labels.",
     )
     spellings = defaultdict(list)
@@ -74,7 +74,7 @@ def _label_problems(corpus: Corpus) -> Iterator[Finding]:
         spellings[label.casefold().strip()].append(label)
     yield from report(
         [" and ".join(map(repr, same)) for same in spellings.values() if len(same) > 1],
-        "labels are spelled in several ways",
+        "Labels spelled in several ways",
         "Rename them with convert's --labels OLD=NEW.",
     )
 

@@ -1,4 +1,4 @@
-"""The news and forum documents that Rich ERE and KBP annotate, as plain text."""
+"""Turns the news and forum documents that Rich ERE and KBP annotate into plain text."""
 
 import re
 from bisect import bisect_left
@@ -8,7 +8,7 @@ from ...inputs.errors import FormatError
 from ...inputs.files import File, base_name
 from ..job import Job
 from ..markup import TAG, Edit, plain, rewrite, unescapes
-from ..record import Record, cover
+from ..record import Record
 from ..standoff import Claim, as_annotated, settle, squeeze
 
 _SUFFIXES = (".xml", ".mpdf.xml", ".cmp.txt", ".txt")
@@ -18,7 +18,7 @@ _QUOTE = re.compile(r"<(/?)quote\b[^<>]*>", re.IGNORECASE)
 
 
 def read_source(job: Job, id_: str, annotations: File, claims: Sequence[Claim]) -> Record:
-    """The document, from whichever version of its source the offsets fit."""
+    """Read the document from whichever version of its source the offsets fit."""
     sources = [
         file
         for name in dict.fromkeys([base_name(id_), annotations.id])
@@ -32,18 +32,18 @@ def read_source(job: Job, id_: str, annotations: File, claims: Sequence[Claim]) 
         )
     text, mentions, n_repaired = settle(_forms(sources), claims, normalize=plain, repair=_shift)
     record = Record(base_name(id_), str(annotations), text, mentions)
-    record.changed["were off by one character, and were moved"] += n_repaired
+    record.changed["Off by one character, and moved"] += n_repaired
     _remove_bare_quotes(record)
     rewrite(record, _tag_edits(record.text))
     rewrite(record, unescapes(record.text))
-    kept = [m for m in record.mentions or () if squeeze(record.text[slice(*cover(m.pieces))])]
-    record.dropped["lay inside a tag, other than as its author"] += len(mentions) - len(kept)
+    kept = [m for m in record.mentions or () if squeeze(record.text[m.start : m.end])]
+    record.dropped["Inside a tag, other than as its author"] += len(mentions) - len(kept)
     record.mentions = kept
     return record
 
 
 def _forms(sources: Sequence[File]) -> Iterator[str]:
-    """Offsets should count all of the file. Quotations tell if the tags were left out instead."""
+    """Yield each text that the offsets may count: all of a file first, and its text alone last."""
     texts = [text for file in sources for text in as_annotated(file)]
     yield from texts
     yield from (_DECLARATION.sub("", text) for text in texts)
@@ -57,24 +57,24 @@ def _shift(text: str, claim: Claim) -> Iterator[Claim]:
 
 
 def _remove_bare_quotes(record: Record) -> None:
-    """Some releases leave quoted posts unannotated, which would teach a model to miss mentions."""
-    starts = sorted(cover(mention.pieces)[0] for mention in record.mentions or ())
+    """Cut the quoted posts that have no mention, since some releases leave them unannotated."""
+    starts = sorted(mention.start for mention in record.mentions or ())
     edits, opened = [], []
     for tag in _QUOTE.finditer(record.text):
-        if not tag[1]:
-            opened += [tag.start()] * (not tag[0].endswith("/>"))
-        elif opened:
+        if not tag[1] and not tag[0].endswith("/>"):
+            opened.append(tag.start())
+        elif tag[1] and opened:
             start = opened.pop()
             if not opened and bisect_left(starts, start) == bisect_left(starts, tag.end()):
                 edits.append((start, tag.end(), "\n"))
-    record.notes["characters of quoted posts without any mention were cut"] += sum(
+    record.notes["Characters cut in quoted posts that have no mention"] += sum(
         end - start for start, end, _ in edits
     )
     rewrite(record, edits)
 
 
 def _tag_edits(text: str) -> Iterator[Edit]:
-    """Tags go, but the author of a post is often a mention, and stays as a paragraph."""
+    """Remove the tags, but keep a post's author as a paragraph, since it is often a mention."""
     for tag in TAG.finditer(text):
         start, end = tag.span()
         if author := _AUTHOR.search(text, start, end):

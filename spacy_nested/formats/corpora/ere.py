@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from ...inputs.files import File
 from ..job import Job
 from ..markup import Element, attribute, offset, parse_xml, place_of
-from ..record import Record
+from ..record import LDC_KINDS, Record
 from ..standoff import Claim
 from .ldc_source import read_source
 
@@ -14,7 +14,7 @@ _FILLERS = {"weapon": "WEA", "vehicle": "VEH"}
 
 
 def read_ere(job: Job) -> Iterator[Record]:
-    """A source can have several annotation files, which make one document."""
+    """Make one record of each source, which can have several annotation files."""
     parts: dict[str, list[tuple[File, list[Claim]]]] = defaultdict(list)
     dropped: dict[str, Counter[str]] = defaultdict(Counter)
     for file in job.files:
@@ -30,22 +30,23 @@ def read_ere(job: Job) -> Iterator[Record]:
 
 
 def _parse(file: File, root: Element, heads: bool, dropped: Counter[str]) -> Iterator[Claim]:
-    def claim(label: str, element: Element, quoted: str | None) -> Claim:
+    def claim(label: str, element: Element, quoted: str | None, kind: str | None = None) -> Claim:
         start = offset(file, element, "offset")
         extent = start, start + offset(file, element, "length")
-        return Claim(place_of(file, element), label, [extent], quoted)
+        return Claim(place_of(file, element), label, [extent], quoted, kind)
 
     for entity in root.iterfind("entities/entity"):
         label = attribute(file, entity, "type")
         for mention in entity.iterfind("entity_mention"):
             # Only nominal mentions have a head. A name or a pronoun is its own.
             head = mention.find("nom_head") if heads else None
+            kind = LDC_KINDS.get(mention.get("noun_type", ""))
             if head is None:
-                yield claim(label, mention, mention.findtext("mention_text"))
+                yield claim(label, mention, mention.findtext("mention_text"), kind)
             else:
-                yield claim(label, head, head.text)
+                yield claim(label, head, head.text, kind)
     for filler in root.iterfind("fillers/filler"):
-        if (kind := attribute(file, filler, "type").lower()) in _FILLERS:
-            yield claim(_FILLERS[kind], filler, filler.text)
+        if (type_ := attribute(file, filler, "type").lower()) in _FILLERS:
+            yield claim(_FILLERS[type_], filler, filler.text)
         else:
-            dropped["were of a filler type other than weapon or vehicle"] += 1
+            dropped["Fillers other than weapons and vehicles"] += 1

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from ...inputs.errors import FormatError, quote
 from ...inputs.files import File
 from ..job import Job
+from ..options import Ends
 from ..record import Extent, Record
 from ..tokenized import Sentence, group_sentences
 
@@ -31,16 +32,18 @@ class _Entry(NamedTuple):
 def read_three_line(job: Job) -> Iterator[Record]:
     for file in job.files:
         sentences, entries = _parse(file)
-        inclusive = job.options.inclusive_ends
-        if inclusive is None:
-            inclusive = _ends_are_inclusive(file, entries)
+        ends = job.options.ends or _find_ends(entries)
         for place, sentence, label, pieces in entries:
-            sentence.add(place, label, [(start, end + inclusive) for start, end in pieces])
+            sentence.add(
+                place,
+                label,
+                [(start, job.options.exclusive_end(end, ends)) for start, end in pieces],
+            )
         yield from group_sentences(file, sentences, alone=job.alone)
 
 
 def _parse(file: File) -> tuple[list[Sentence], list[_Entry]]:
-    """Lines are told apart by their content, so extra or missing blank ones do no harm."""
+    """Tell the lines apart by their content, so that extra or missing blank ones do no harm."""
     lines = _without_comments([(place, line.strip()) for place, line in file.lines()])
     has_tags = _has_tags([line for _, line in lines])
     sentences: list[Sentence] = []
@@ -66,13 +69,13 @@ def _parse(file: File) -> tuple[list[Sentence], list[_Entry]]:
 
 
 def _tag_list(line: str, sentence: str) -> list[str] | None:
-    """If the line has a tag for each word. Where one is missing, only the spaces around it show."""
+    """Split a line that has a tag for each word. A missing tag shows only as two spaces."""
     n_words = len(sentence.split())
     return next((tags for tags in (line.split(), line.split(" ")) if len(tags) == n_words), None)
 
 
 def _without_comments(lines: list[tuple[str, str]]) -> list[tuple[str, str]]:
-    """A sentence can start with "#", if its tags or its mentions follow, and so can its tags."""
+    """Drop the lines that start with "#", unless they are a sentence or its tags."""
     kept: list[tuple[str, str]] = []
     for i, (place, line) in reversed(list(enumerate(lines))):
         following = kept[-1][1] if kept else ""
@@ -88,7 +91,7 @@ def _without_comments(lines: list[tuple[str, str]]) -> list[tuple[str, str]]:
 
 
 def _has_tags(lines: Sequence[str]) -> bool:
-    """Whether, more often than not, two lines of equal length come before the mentions."""
+    """Tell whether, more often than not, two lines of equal length come before the mentions."""
     filled = [line for line in lines if line]
     votes = [
         i > 1
@@ -99,14 +102,15 @@ def _has_tags(lines: Sequence[str]) -> bool:
     ]
     if not votes:
         return len(lines) > 1 and all(lines[:2]) and len(lines[0].split()) == len(lines[1].split())
-    return 2 * sum(votes) > len(votes)
+    return 2 * votes.count(True) > len(votes)
 
 
-def _ends_are_inclusive(file: File, entries: Sequence[_Entry]) -> bool:
+def _find_ends(entries: Sequence[_Entry]) -> Ends:
+    """Tell the kind of ends, which in a copy without tags only the offsets can prove."""
     if any(start == end for entry in entries for start, end in entry.pieces):
         proof = next(e for e in entries if any(start == end for start, end in e.pieces))
         if proof.sentence.tags is None:
-            return True
+            return Ends.INCLUSIVE
         raise FormatError(
             f"{proof.place}: a mention starts and ends at the same offset, though in this format "
             "the end is exclusive. Correct it, or pass --ends inclusive."
@@ -115,7 +119,7 @@ def _ends_are_inclusive(file: File, entries: Sequence[_Entry]) -> bool:
         entry.sentence.tags is not None or entry.pieces[-1][1] == len(entry.sentence.words)
         for entry in entries
     ):
-        return False
+        return Ends.EXCLUSIVE
     place, sentence, _, ((start, end), *_) = entries[0]
     exclusive, inclusive = (quote(" ".join(sentence.words[start : end + k])) for k in (0, 1))
     raise FormatError(

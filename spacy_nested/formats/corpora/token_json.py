@@ -1,4 +1,4 @@
-"""The JSON of research code, in which offsets count words."""
+"""The JSON of SpERT, OneIE, W2NER, DyGIE++ and GLiNER, in which offsets count words."""
 
 from collections.abc import Callable, Iterator
 from itertools import accumulate
@@ -6,7 +6,8 @@ from itertools import accumulate
 from ...inputs.errors import FormatError, quote
 from ...inputs.json_rows import Value, read_rows, row_id
 from ..job import Job
-from ..record import Extent, Record
+from ..options import Ends
+from ..record import LDC_KINDS, Extent, Record
 from ..standoff import squeeze
 from ..tokenized import Sentence, group_sentences, join_sentences
 
@@ -23,9 +24,22 @@ def read_w2ner(job: Job) -> Iterator[Record]:
     return _read(job, _word_lists)
 
 
+def read_gliner(job: Job) -> Iterator[Record]:
+    """Read a document from each record, with inclusive ends."""
+    for file in job.files:
+        for number, row in enumerate(read_rows(file), start=1):
+            words = Sentence(row.place, row["tokenized_text"].texts(), annotated=bool(row["ner"]))
+            for mention in row["ner"].items():
+                start, end, label = mention.triple()
+                extent = start, job.options.exclusive_end(end, Ends.INCLUSIVE)
+                words.add(str(mention), label, [extent])
+            record = join_sentences(row_id(file, number, row, "id"), [words])
+            record.sentence_starts = None  # a record may hold many sentences
+            yield record
+
+
 def read_dygiepp(job: Job) -> Iterator[Record]:
-    """A record is a document. Offsets count from its start, and the end is inclusive."""
-    past_end = job.options.inclusive_ends is not False
+    """Read a document from each record. Offsets count from its start, with inclusive ends."""
     for file in job.files:
         for number, row in enumerate(read_rows(file), start=1):
             if not row["sentences"].items():
@@ -35,14 +49,16 @@ def read_dygiepp(job: Job) -> Iterator[Record]:
             whole.annotated = bool(row["ner"])
             for mention in _dygiepp_mentions(row["ner"], sentences):
                 start, end, label = mention.triple()
-                whole.add(str(mention), label, [(start, end + past_end)])
+                whole.add(
+                    str(mention), label, [(start, job.options.exclusive_end(end, Ends.INCLUSIVE))]
+                )
             record = join_sentences(row_id(file, number, row, "doc_key"), [whole])
             record.sentence_starts = join_sentences("", sentences).sentence_starts
             yield record
 
 
 def _dygiepp_mentions(ner: Value, sentences: list[Sentence]) -> Iterator[Value]:
-    """Offsets that count from each sentence would fit the document too, but select other words."""
+    """Yield the mentions, and refuse offsets that count from each sentence, which would fit too."""
     firsts = accumulate((len(sentence.words) for sentence in sentences), initial=0)
     for some in ner.items():
         first = next(firsts, 0)
@@ -67,8 +83,9 @@ def _spans(job: Job, row: Value, key: str, label_key: str, id_keys: tuple[str, .
         sentence.document = document.name()
     for mention in row[key].items():
         start = mention["start"].number()
-        end = mention["end"].number() + bool(job.options.inclusive_ends)
-        sentence.add(str(mention), mention[label_key].name(), [(start, end)])
+        end = job.options.exclusive_end(mention["end"].number())
+        kind = LDC_KINDS.get(str(mention["mention_type"].data))
+        sentence.add(str(mention), mention[label_key].name(), [(start, end)], kind)
         selected, quoted = " ".join(sentence.words[start:end]), mention["text"].optional_text()
         if quoted and squeeze(quoted) != squeeze(selected):
             raise FormatError(
@@ -79,7 +96,7 @@ def _spans(job: Job, row: Value, key: str, label_key: str, id_keys: tuple[str, .
 
 
 def _word_lists(row: Value) -> Sentence:
-    """W2NER lists each word of a mention, so there can be gaps."""
+    """Read a W2NER sentence. It lists each word of a mention, so there can be gaps."""
     sentence = Sentence(row.place, row["sentence"].texts(), annotated=bool(row["ner"]))
     for mention in row["ner"].items():
         pieces: list[Extent] = []

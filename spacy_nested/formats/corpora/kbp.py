@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from ...inputs.errors import FormatError, quote
 from ...inputs.files import File
 from ..job import Job
-from ..record import Record
+from ..options import Ends
+from ..record import LDC_KINDS, Record
 from ..standoff import Claim
 from .ldc_source import read_source
 
@@ -15,11 +16,11 @@ _NUMBER = r"\d{1,12}"
 _FORMS = (
     re.compile(
         rf"\S+\s++\S+\s++(?P<text>.*?)\s(?P<id>[^\s:]++) *: *(?P<start>{_NUMBER}) *[-\u2013] *"
-        rf"(?P<end>{_NUMBER})\s++\S+\s++(?P<label>[A-Z_]+)\s++(?:NAM|NOM|PRO)\b.*"
+        rf"(?P<end>{_NUMBER})\s++\S+\s++(?P<label>[A-Z_]+)\s++(?P<kind>NAM|NOM|PRO)\b.*"
     ),
     re.compile(
         rf"(?P<id>\S+)\s+(?P<start>{_NUMBER})\s+(?P<end>{_NUMBER})\s+\S+\s+[\d.]+\s+"
-        r"(?P<label>[A-Z]{3})(?:/\w+)?"
+        r"(?P<label>[A-Z]{3})(?:/(?P<kind>\w+))?"
     ),
 )
 
@@ -31,7 +32,6 @@ def match_row(line: str) -> re.Match[str] | None:
 def read_kbp(job: Job) -> Iterator[Record]:
     claims: dict[str, list[Claim]] = defaultdict(list)
     first_files: dict[str, File] = {}
-    past_end = job.options.inclusive_ends is not False
     for file in job.files:
         for place, line in file.lines():
             if not line.strip() or line.startswith("#"):
@@ -41,9 +41,9 @@ def read_kbp(job: Job) -> Iterator[Record]:
                     f"{place}: {quote(line)} is not a KBP row. Its columns are run, mention id, "
                     "text, document:start-end, link, type, NAM or NOM, and confidence."
                 )
-            extent = int(row["start"]), int(row["end"]) + past_end
-            quoted = row.groupdict().get("text")
-            claims[row["id"]].append(Claim(place, row["label"], [extent], quoted))
+            extent = int(row["start"]), job.options.exclusive_end(int(row["end"]), Ends.INCLUSIVE)
+            quoted, kind = row.groupdict().get("text"), LDC_KINDS.get(row["kind"] or "")
+            claims[row["id"]].append(Claim(place, row["label"], [extent], quoted, kind))
             first_files.setdefault(row["id"], file)
     for id_, file in first_files.items():
         if job.wants(id_):

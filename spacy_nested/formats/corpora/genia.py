@@ -26,7 +26,7 @@ class _Article:
         self.length = 0
 
     def read(self, article: Element) -> Record:
-        """A blank line follows the title, and a space parts the other sentences."""
+        """Join the sentences, with a blank line after the title and a space between the others."""
         starts, section = [], None
         for sentence in article.iter("sentence"):
             if section is not None:
@@ -38,7 +38,7 @@ class _Article:
         n_visible = sum(len("".join(str(text).split())) for text in article.itertext())
         info = "".join(article.findtext("articleinfo/bibliomisc", "").split())
         n_cut = n_visible - len(info) - len("".join(self.record.text.split()))
-        self.record.notes["characters outside any <sentence> were cut"] += n_cut
+        self.record.notes["Characters cut outside any <sentence>"] += n_cut
         return self.record
 
     def _visit(self, element: Element) -> None:
@@ -52,7 +52,7 @@ class _Article:
             if match := _TYPE.match(sem):
                 self.mentions.append(Annotation(match[1], [(start, self.length)]))
             else:
-                self.record.dropped["were not of GENIA's five benchmark types"] += 1
+                self.record.dropped["Not of GENIA's five benchmark types"] += 1
 
     def _write(self, text: str | None) -> None:
         self.parts.append(text or "")

@@ -1,4 +1,4 @@
-"""WebAnno TSV 3, which INCEpTION also writes. Offsets are in UTF-16 units."""
+"""Reads WebAnno TSV 3, which INCEpTION also writes. Offsets are in UTF-16 units."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -8,22 +8,16 @@ from typing import NamedTuple
 from ...inputs.errors import FormatError, quote
 from ...inputs.files import File
 from ..job import Job
+from ..layers import Feature, choose_feature
 from ..record import Annotation, Record, Word
 from ..standoff import from_utf16
 
 _ROW = re.compile(r"\d+-\d+(\.\d+)?\s+(\d{1,12})-(\d{1,12})(?:\t| +)(.*)")
 _STACKED = re.compile(r"(?:\\.|[^|\\])+")
-_NUMBERED = re.compile(r"(.*)(?<!\\)\[(\d+)\]")
-_ESCAPES = {"t": "\t", "n": "\n", "r": "\r", "f": "\f"}
-_WORD_LAYERS = ("POS", "Lemma", "Stem", "MorphologicalFeatures", "Token", "SurfaceForm")
-_LABEL_FEATURES = ("value", "label", "entity", "type")
+_NUMBERED = re.compile(r"((?:\\.|[^\\])*)\[(\d+)\]")
+_ESCAPES = {"t": "\t", "n": "\n", "r": "\r", "f": "\f", "b": "\b"}
 # The text between sentences is not in the file. Up to this much of it becomes newlines.
 _MAX_GAP = 100
-
-
-class _Column(NamedTuple):
-    layer: str
-    feature: str
 
 
 class _Row(NamedTuple):
@@ -41,24 +35,27 @@ class _Sentence:
 
 
 def read_webanno(job: Job) -> Iterator[Record]:
-    """A header may list only the layers that its file uses, so one is chosen for all files."""
+    """Read one layer from all the files. A header lists only the layers that its file uses."""
     parsed = {file: _parse(file) for file in job.files}
     known = dict.fromkeys(column for columns, _ in parsed.values() for column in columns)
-    place = f"{job.files[0]}{' and the others' * (len(parsed) > 1)}"
-    chosen = _choose(place, list(known), job.options.layer)
+    place = f"{job.files[0]} and the others" if len(parsed) > 1 else str(job.files[0])
+    chosen = choose_feature(place, list(known), job.options.layer)
     for file, (columns, sentences) in parsed.items():
         index = columns.index(chosen) if chosen and chosen in columns else None
-        yield _build(file, sentences, columns, index)
+        record = _build(Record(job.id_of(file), str(file), "", None), sentences, columns, index)
+        if chosen and file in job.names:  # an annotator opened it, and marked nothing
+            record.mentions = record.mentions or []
+        yield record
 
 
-def _parse(file: File) -> tuple[list[_Column], list[_Sentence]]:
-    """Only the columns of span layers, which come first."""
-    columns: list[_Column] = []
+def _parse(file: File) -> tuple[list[Feature], list[_Sentence]]:
+    """Read the sentences, and the columns of the span layers, which come before any others."""
+    columns: list[Feature] = []
     sentences: list[_Sentence] = []
     for place, line in file.lines():
         if line.startswith("#T_SP="):
             layer, *features = line.removeprefix("#T_SP=").strip().split("|")
-            columns += [_Column(layer.split(".")[-1], feature) for feature in features or [""]]
+            columns += [Feature(layer.split(".")[-1], feature) for feature in features or [""]]
         elif line.startswith("#Text="):
             if not sentences or sentences[-1].rows:
                 sentences.append(_Sentence())
@@ -74,23 +71,9 @@ def _parse(file: File) -> tuple[list[_Column], list[_Sentence]]:
     return columns, [sentence for sentence in sentences if sentence.rows]
 
 
-def _choose(place: str, columns: Sequence[_Column], wanted: str | None) -> _Column | None:
-    """The column that holds the labels, if there is one."""
-    if wanted is None:
-        options = [c for c in columns if c.layer not in _WORD_LAYERS]
-    else:
-        options = [c for c in columns if wanted in (c.layer, f"{c.layer}.{c.feature}")]
-    if len({column.layer for column in options}) > 1 or (wanted and not options):
-        names = ", ".join(f"{c.layer}.{c.feature}".rstrip(".") for c in columns)
-        raise FormatError(f"{place}: choose the labels with --layer, from {names or 'no layer'}.")
-    likely = [c for name in _LABEL_FEATURES for c in options if c.feature == name] or options
-    return likely[0] if likely else None
-
-
 def _build(
-    file: File, sentences: Sequence[_Sentence], columns: Sequence[_Column], chosen: int | None
+    record: Record, sentences: Sequence[_Sentence], columns: Sequence[Feature], chosen: int | None
 ) -> Record:
-    record = Record(file.id, str(file), "", None)
     record.words, record.sentence_starts = [], []
     parts: list[str] = []
     mentions: dict[object, Annotation] = {}
@@ -117,7 +100,8 @@ def _build(
                     ((earlier, later),) = mentions[key].pieces
                     mentions[key].pieces[0] = min(earlier, start), max(later, end)
                 else:
-                    record.changed["had no value, and took their layer's name"] += label == "*"
+                    if label == "*":
+                        record.changed["No value, so named after their layer"] += 1
                     label = columns[chosen].layer if label == "*" else _unescape(label)
                     mentions[key] = Annotation(label, [(start, end)])
     record.text = "".join(parts)
@@ -129,7 +113,7 @@ def _read_values(row: _Row, selected: str, n_columns: int) -> list[str]:
     if "\t" in row.fields.strip(" \t") or row.fields.startswith("\t"):
         word, *values = (value.strip(" ") for value in row.fields.rstrip(" \t").split("\t"))
     else:
-        word, *values = [""] * (row.start == row.end) + row.fields.split() or [""]
+        word, *values = ([""] if row.start == row.end else []) + row.fields.split() or [""]
     if selected.strip() not in (word.strip(), _unescape(word).strip()):
         raise FormatError(
             f"{row.place}: the offsets select {quote(selected)} in the '#Text=' line, not "
@@ -143,10 +127,12 @@ def _read_values(row: _Row, selected: str, n_columns: int) -> list[str]:
     return values
 
 
-def _read_tag(columns: Sequence[_Column], values: Sequence[str]) -> str:
-    tag = dict(zip(columns, values, strict=False)).get(_Column("POS", "PosValue"), "_")
+def _read_tag(columns: Sequence[Feature], values: Sequence[str]) -> str:
+    tag = dict(zip(columns, values, strict=False)).get(Feature("POS", "PosValue"), "_")
     return "" if tag in ("_", "*") else _unescape(tag)
 
 
 def _unescape(text: str) -> str:
-    return re.sub(r"\\([][\\|_;*tnrf]|->)", lambda match: _ESCAPES.get(match[1], match[1]), text)
+    return re.sub(
+        r"\\([][\\|_;*tnrfb\x00-\x1f]|->)", lambda match: _ESCAPES.get(match[1], match[1]), text
+    )

@@ -12,7 +12,7 @@ from ...inputs.errors import FormatError
 from ...inputs.files import File
 from ..job import Job
 from ..markup import TAG, attribute, offset, parse_xml, place_of, plain, rewrite, unescapes
-from ..record import Record
+from ..record import LDC_KINDS, Record
 from ..standoff import Claim, as_annotated, settle
 
 _LANGUAGES = {"en": "English", "zh": "Chinese", "ar": "Arabic"}
@@ -21,7 +21,7 @@ _PASSES = ("fp1", "fp2", "adj", "timex2norm")
 
 
 def read_ace(job: Job) -> Iterator[Record]:
-    for file in _choose(job.files, job.options.lang):
+    for file in _choose(job.files, job.nlp.lang):
         changed: Counter[str] = Counter()
         claims = list(_parse(file, job.options.heads, changed))
         source = job.sources.beside(file, [".sgm"])
@@ -29,14 +29,14 @@ def read_ace(job: Job) -> Iterator[Record]:
             raise FormatError(f"{file}: its text is missing. Put {file.id}.sgm beside it.")
         texts = (TAG.sub("", text) for text in as_annotated(source))
         text, mentions, n_repaired = settle(texts, claims, normalize=plain, repair=_lengthen)
-        changed["had an end that did not count an escaped character, which was moved"] += n_repaired
+        changed["End moved, since it did not count an escaped character"] += n_repaired
         record = Record(file.id, str(file), text, mentions, changed=changed)
         rewrite(record, unescapes(text))
         yield record
 
 
 def _choose(files: list[File], lang: str) -> list[File]:
-    """From the LDC's layout, one language and the final pass."""
+    """Keep the files of one language and of the final pass, if they are in the LDC's layout."""
     language = _LANGUAGES.get(lang)
     files = [file for file in files if language in Path(file.shown).parts] or files
 
@@ -54,7 +54,8 @@ def _parse(file: File, heads: bool, changed: Counter[str]) -> Iterator[Claim]:
             characters = mention.find("head/charseq") if heads else None
             if characters is None:
                 characters = mention.find("extent/charseq")
-                changed["had no head, and kept their extent"] += heads
+                if heads:
+                    changed["No head, so kept as their extent"] += 1
             if characters is None:
                 raise FormatError(
                     f"{place_of(file, mention)}: the mention has no <extent> with a <charseq>. "
@@ -62,11 +63,12 @@ def _parse(file: File, heads: bool, changed: Counter[str]) -> Iterator[Claim]:
                 )
             extent = offset(file, characters, "START"), offset(file, characters, "END") + 1
             label = attribute(file, entity, "TYPE")
-            yield Claim(place_of(file, characters), label, [extent], characters.text)
+            kind = LDC_KINDS.get(mention.get("TYPE", ""))  # ACE 2004's PRE has none
+            yield Claim(place_of(file, characters), label, [extent], characters.text, kind)
 
 
 def _lengthen(text: str, claim: Claim) -> Iterator[Claim]:
-    """An escape takes at most five characters more than the one that it stands for."""
+    """Propose later ends. An escape is at most five characters longer than what it stands for."""
     ((start, end),) = claim.pieces
     n_escapes = min(sum(map((claim.quoted or "").count, "&<>")), 10)
     for extra in range(1, 5 * n_escapes + 1):

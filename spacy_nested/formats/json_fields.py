@@ -1,0 +1,55 @@
+"""Reads the parts that JSON records with a text and character offsets have in common."""
+
+from collections.abc import Collection
+from math import isfinite
+from typing import Any
+
+from ..inputs.errors import FormatError
+from ..inputs.json_rows import Value
+from ..inputs.tables import find_key
+from .options import ReadOptions
+from .standoff import Claim
+
+
+def text_key(row: Value, options: ReadOptions, usual: Collection[str] = ("text",)) -> str:
+    """Find the key of a record's text, which --text-field names or else is one of the usual."""
+    if not isinstance(row.data, dict):
+        raise row.error("an object")
+    wanted = [options.text_field] if options.text_field else list(usual)
+    for name in wanted:
+        if key := find_key(list(row.data), name):
+            return key
+    raise FormatError(
+        f"{row}: there is no text under the key {wanted[0]!r}. The keys are "
+        f"{', '.join(row.data) or 'none'}. Name the one with the text in --text-field."
+    )
+
+
+def other_fields(row: Value, known: Collection[str]) -> dict[str, Any]:
+    return {key: value for key, value in row.data.items() if key not in known}
+
+
+def read_score(value: Value) -> float | None:
+    return float(value.data) if type(value.data) in (int, float) and isfinite(value.data) else None
+
+
+def read_claim(mention: Value, options: ReadOptions) -> Claim:
+    """Read a mention that is an object with offsets and a label, or `[start, end, label]`."""
+    if not isinstance(mention.data, dict):
+        start, end, label = mention.triple()
+        return Claim(str(mention), label, [(start, options.exclusive_end(end))])
+    start = mention.first("start", "start_offset").number()
+    end = options.exclusive_end(mention.first("end", "end_offset").number())
+    return describe(mention, (start, end))
+
+
+def describe(mention: Value, extent: tuple[int, int]) -> Claim:
+    """Read all that a mention's object says, except for its offsets."""
+    return Claim(
+        str(mention),
+        mention.first("label", "type").name(),
+        [extent],
+        quoted=mention["text"].optional_text(),
+        kind=str(mention["kind"].data) if mention["kind"] else None,
+        score=read_score(mention["score"]),
+    )
