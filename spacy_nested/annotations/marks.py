@@ -28,6 +28,11 @@ class Mark(NamedTuple):
     def span(self) -> CharSpan:
         return CharSpan(self.start, self.end, self.label)
 
+    def shift(self, distance: int) -> "Mark":
+        """Move the mention and its anchor by a number of characters."""
+        anchor = self.anchor and (self.anchor[0] + distance, self.anchor[1] + distance)
+        return self._replace(start=self.start + distance, end=self.end + distance, anchor=anchor)
+
 
 def read_marks(spans: SpanGroup | Iterable[Span]) -> list[Mark]:
     """Make a `Mark` of each span, in order, with the score, anchor and kind that its group has."""
@@ -95,7 +100,5 @@ def divide(marks: Iterable[Mark], starts: Sequence[int]) -> list[list[Mark]]:
     parts: list[list[Mark]] = [[] for _ in starts]
     for mark in marks:
         i = bisect_right(starts, mark.start) - 1
-        zero = starts[i]
-        anchor = mark.anchor and (mark.anchor[0] - zero, mark.anchor[1] - zero)
-        parts[i].append(mark._replace(start=mark.start - zero, end=mark.end - zero, anchor=anchor))
+        parts[i].append(mark.shift(-starts[i]))
     return parts

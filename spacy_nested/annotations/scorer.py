@@ -13,16 +13,22 @@ from spacy.scorer import PRFScore
 from spacy.training import Example
 from spacy.util import registry
 
-from .offsets import CharSpan, gold_char_spans
+from .coverage import Coverage
+from .offsets import CharSpan, gold_char_spans, project_spans, text_of
 
 
 @registry.scorers("spacy_nested.Scorer.v1")
 def make_scorer() -> Callable[..., dict[str, Any]]:
+    """Give the scorer that both factories use by default."""
     return score_mentions
 
 
 def score_mentions(examples: Iterable[Example], *, spans_key: str, **_: Any) -> dict[str, Any]:
-    """`spans_{key}_p`, `_r`, `_f` and `_per_type`, over the examples whose gold has the key."""
+    """Compute `spans_{key}_p`, `_r`, `_f` and `_per_type` over the examples that have the key.
+
+    A prediction about which partial annotation says nothing is neither right nor wrong. If any
+    example is partly annotated, `spans_{key}_n_unjudged` counts those predictions.
+    """
     examples = list(examples)
     annotated = [example for example in examples if spans_key in example.reference.spans]
     if examples and not annotated:
@@ -32,7 +38,9 @@ def score_mentions(examples: Iterable[Example], *, spans_key: str, **_: Any) -> 
             stacklevel=1,
         )
     per_type: dict[str, PRFScore] = defaultdict(PRFScore)
-    for example in annotated:
+    coverages = [gold_coverage(example, spans_key) for example in annotated]
+    n_unjudged = 0
+    for example, coverage in zip(annotated, coverages, strict=True):
         gold = set(gold_char_spans(example, spans_key))
         found = {
             CharSpan(span.start_char, span.end_char, span.label_)
@@ -41,7 +49,10 @@ def score_mentions(examples: Iterable[Example], *, spans_key: str, **_: Any) -> 
         for span in found & gold:
             per_type[span.label].tp += 1
         for span in found - gold:
-            per_type[span.label].fp += 1
+            if coverage.covers(*span):
+                per_type[span.label].fp += 1
+            else:
+                n_unjudged += 1
         for span in gold - found:
             per_type[span.label].fn += 1
 
@@ -49,4 +60,16 @@ def score_mentions(examples: Iterable[Example], *, spans_key: str, **_: Any) -> 
     if per_type:
         scores = dict(sum(per_type.values(), PRFScore()).to_dict())
         scores["per_type"] = {label: per_type[label].to_dict() for label in sorted(per_type)}
+    if not all(coverage.is_complete for coverage in coverages):
+        scores["n_unjudged"] = n_unjudged
     return {f"spans_{spans_key}_{name}": value for name, value in scores.items()}
+
+
+def gold_coverage(example: Example, spans_key: str) -> Coverage:
+    """Read how much of an example is annotated, with ranges in the predicted Doc's offsets."""
+    coverage = Coverage.of(example.reference.spans[spans_key])
+    if not coverage.ranges:
+        return coverage
+    length = len(text_of(example.reference))
+    ranges = [CharSpan(start, min(end, length), "") for start, end in coverage.ranges]
+    return Coverage(coverage.labels, tuple(span[:2] for span in project_spans(example, ranges)))

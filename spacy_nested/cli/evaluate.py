@@ -2,30 +2,41 @@
 
 import json
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from spacy.language import Language
+from spacy.tokens import Doc
 from typer import Option
 
 from ..annotations.corpus import make_example
-from ..evaluation.report import evaluate_pipeline
+from ..evaluation.comparison import compare, list_changes
+from ..evaluation.report import Evaluation, make_report, run_evaluation
+from ..evaluation.rows import CHANGE_COLUMNS, ERROR_COLUMNS, make_change_rows, make_error_rows
+from ..pretrained import locate
 from ..reports.evaluation import render_report
-from ..reports.tables import make_tables, summarize
+from ..reports.summary import summarize
+from ..reports.tables import make_tables
 from ..reports.terminal import draw_table
 from ..streaming.annotator import load_pipeline
 from .errors import echo, fail
-from .gold import CorpusPath, load_gold
-from .options import GpuId, SpansKey, choose_device
-from .output import check_outputs, replacing
+from .gold import load_gold
+from .options import DataPaths, GpuId, SpansKey, choose_device
+from .report_files import check_reports, format_csv, write_reports
 
 _N_WORST = 20
+_N_CHANGES_PRINTED = 10
 
 
 def evaluate(
-    pipeline: Annotated[str, typer.Argument(help="A pipeline's name or folder, or starter.")],
-    path: CorpusPath,
-    output: Annotated[
-        Path | None, Option("--output", "-o", help="A .json or .html report to write as well.")
+    pipeline: Annotated[str, typer.Argument(help="A pipeline's folder, or its name.")],
+    paths: DataPaths,
+    outputs: Annotated[
+        list[Path] | None,
+        Option("--output", "-o", help="A .json, .html or .csv report to write. May be repeated."),
+    ] = None,
+    against: Annotated[
+        str | None, Option(metavar="PIPELINE", help="Another pipeline, to compare this one with.")
     ] = None,
     gold_tokens: Annotated[
         bool, Option("--gold-tokens", help="Use the corpus's tokens, sentences and POS.")
@@ -33,27 +44,57 @@ def evaluate(
     spans_key: SpansKey = "nested",
     gpu_id: GpuId = -1,
 ) -> None:
-    """Score a pipeline's mentions against a corpus, and show where it goes wrong."""
-    if output is not None and output.suffix not in (".json", ".html"):
-        fail(f"{output}: the report must end in .json or .html. Rename it.")
-    is_page = output is not None and output.suffix == ".html"
-    check_outputs([output] if output else [], [path, Path(pipeline)])
+    """Score a pipeline's mentions against annotated data, and show where it goes wrong."""
+    outputs = outputs or []
+    folders = [Path(locate(name)) for name in (pipeline, against) if name is not None]
+    check_reports(outputs, (".json", ".html", ".csv"), [*paths, *folders])
     choose_device(gpu_id)
     try:
         nlp = load_pipeline(pipeline)
-        docs = load_gold(path, nlp, spans_key)
-        # The corpus is in memory already, so no text of it is too long.
-        nlp.max_length = max(nlp.max_length, *(len(doc.text) for doc in docs))
-        examples = [make_example(nlp, doc, as_given=gold_tokens) for doc in docs]
-        report = evaluate_pipeline(nlp, examples, spans_key, n_worst=_N_WORST if is_page else 0)
+        other_nlp = None if against is None else load_pipeline(against)
+        docs = load_gold(paths, nlp, spans_key)
+        evaluation = _run(nlp, docs, spans_key, gold_tokens)
+        report = make_report(evaluation, n_worst=_N_WORST)
+        changes: list[dict[str, Any]] = []
+        if other_nlp is not None:
+            copies = [Doc(other_nlp.vocab).from_bytes(doc.to_bytes()) for doc in docs]
+            others = _run(other_nlp, copies, spans_key, gold_tokens).cases
+            report["against"] = {"pipeline": against, **compare(evaluation.cases, others)}
+            changes += make_change_rows(list_changes(evaluation.cases, others))
     except ValueError as error:
         fail(str(error))
+
+    def format_report(suffix: str) -> str:
+        if suffix == ".json":
+            return json.dumps({k: v for k, v in report.items() if k != "worst"}, indent=2) + "\n"
+        if suffix == ".html":
+            title = f"{pipeline} on {', '.join(map(str, paths))}"
+            return render_report(
+                report, f"{title}, with gold tokens" if gold_tokens else title, changes
+            )
+        if against is None:
+            return format_csv(ERROR_COLUMNS, make_error_rows(evaluation.cases))
+        return format_csv(CHANGE_COLUMNS, changes)
+
+    _print_report(report, changes)
+    write_reports(outputs, format_report)
+
+
+def _run(nlp: Language, docs: list[Doc], spans_key: str, gold_tokens: bool) -> Evaluation:
+    # The corpus is in memory already, so no text of it is too long.
+    nlp.max_length = max(nlp.max_length, *(len(doc.text) for doc in docs))
+    examples = [make_example(nlp, doc, as_given=gold_tokens) for doc in docs]
+    return run_evaluation(nlp, examples, spans_key)
+
+
+def _print_report(report: dict[str, Any], changes: list[dict[str, Any]]) -> None:
     for line in summarize(report):
         echo(line)
     for table in make_tables(report):
         echo(draw_table(table.header, table.rows, table.aligns))
-    if output is not None:
-        title = f"{pipeline} on {path}" + ", with gold tokens" * gold_tokens
-        text = render_report(report, title) if is_page else json.dumps(report, indent=2) + "\n"
-        with replacing([output]) as (partial,):
-            partial.write_text(text, encoding="utf-8", errors="backslashreplace")
+    if changes:
+        surest = sorted(changes, key=lambda row: -(row["score"] or 0))[:_N_CHANGES_PRINTED]
+        header = ("change", "id", "label", "text")
+        rows = [[" ".join(str(row[name]).split())[:60] for name in header] for row in surest]
+        echo(draw_table(header, rows, "llll"))
+        echo(f"Changed mentions shown: {len(rows)} of {len(changes)}. -o changes.csv lists all.")

@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+from pathlib import Path
 from typing import Annotated
 
 import spacy
@@ -17,6 +18,10 @@ Tokenizer = Annotated[
 ]
 Encoding = Annotated[
     str | None, typer.Option(help="The encoding of every text file. Without it, it is detected.")
+]
+DataPaths = Annotated[
+    list[Path],
+    typer.Argument(metavar="DATA...", help="Annotated files, folders or archives, in any format."),
 ]
 GpuId = Annotated[int, typer.Option(help="The GPU to use, or -1 for the CPU.")]
 SpansKey = Annotated[str, typer.Option(help="The key of the gold in doc.spans.")]

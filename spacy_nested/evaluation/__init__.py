@@ -1,1 +1,1 @@
-"""The figures of `evaluate`. docs/evaluation.md defines each."""
+"""Computes the figures of `evaluate`, which docs/evaluation.md defines."""

@@ -1,4 +1,4 @@
-"""The anchor detector alone, and its words: Tables 3 and 2 of the anchor-region paper."""
+"""Scores the anchor detector alone, and lists its words: Tables 3 and 2 of Lin et al. (2019)."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -15,9 +15,11 @@ N_WORDS = 10
 def score_anchors(
     cases: Sequence[Case], anchors: Sequence[Sequence[Mark]], labels: Sequence[str]
 ) -> dict[str, Any]:
-    """An anchor is correct in a gold bag of its type, and a mention is found by any such anchor.
+    """Compute the detector's precision and recall, and list its most frequent anchor words.
 
-    `labels` are in the component's order, which decides the bags of mentions with one extent.
+    An anchor is correct if it lies in a gold bag of its label, and a gold mention is found if its
+    bag holds such an anchor. `labels` are in the component's order, which decides the bags of
+    mentions that share an extent.
     """
     known = dict.fromkeys([*labels, *sorted({s.label for case in cases for s in case.gold})])
     ids = {label: i for i, label in enumerate(known)}
@@ -30,11 +32,16 @@ def score_anchors(
         extents = [(words.under(span), ids[span.label]) for span in case.gold]
         gold = [Mention(under.start, under.stop, label) for under, label in extents]
         bags = [{(i, b.mention.label) for i in b.tokens} for b in make_bags(gold, len(gold))]
-        detected = {(words.under(mark.span).start, ids.get(mark.label, -1)) for mark in marks}
         members = set().union(*bags)
+        places = {mark: (words.under(mark.span).start, ids.get(mark.label, -1)) for mark in marks}
+        detected = {
+            place
+            for mark, place in places.items()
+            if place in members or case.coverage.covers(*mark.span)
+        }
         n_anchors += len(detected)
         n_correct += len(detected & members)
-        n_found += sum(not bag.isdisjoint(detected) for bag in bags)
+        n_found += sum(1 for bag in bags if bag & detected)
         for mark in marks:
             by_label[mark.label][case.text[mark.start : mark.end]] += 1
         others.update(texts[i] for i in {i for i, _ in members} - {i for i, _ in detected})

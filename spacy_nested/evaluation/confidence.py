@@ -1,9 +1,10 @@
-"""How far to trust the figures and the scores: bootstrap, calibration and thresholds."""
+"""Measures how far figures and scores can be trusted: intervals, calibration and thresholds."""
 
 from collections.abc import Sequence
 from typing import Any
 
 import numpy
+from numpy.typing import ArrayLike, NDArray
 from spacy.scorer import PRFScore
 
 LEVEL = 0.95
@@ -15,21 +16,31 @@ Outcome = tuple[float, bool]
 
 
 def bootstrap(documents: Sequence[PRFScore]) -> dict[str, Any] | None:
-    """Percentile intervals, from a fixed seed. One document has no spread to measure."""
+    """Compute percentile intervals of precision, recall and F1. One document gives None."""
     if len(documents) < 2:
         return None
     counts = numpy.array([(score.tp, score.fp, score.fn) for score in documents])
-    generator, samples = numpy.random.default_rng(0), []
-    for _ in range(N_RESAMPLES):
-        tp, fp, fn = counts[generator.integers(len(counts), size=len(counts))].sum(axis=0).tolist()
-        samples.append(PRFScore(tp=tp, fp=fp, fn=fn).to_dict())
-    tails = [(1 - LEVEL) / 2, (1 + LEVEL) / 2]
-    bounds = {k: numpy.quantile([sample[k] for sample in samples], tails).tolist() for k in "prf"}
-    return {"level": LEVEL, **bounds}
+    samples = [PRFScore(tp=tp, fp=fp, fn=fn).to_dict() for tp, fp, fn in resample(counts).tolist()]
+    return {"level": LEVEL, **{k: find_interval([s[k] for s in samples]) for k in "prf"}}
+
+
+def resample(counts: NDArray) -> NDArray:
+    """Draw documents with replacement, from a fixed seed, and add up the counts of each draw.
+
+    `counts` has the shape (n_documents, ...), and the result (N_RESAMPLES, ...).
+    """
+    generator, n = numpy.random.default_rng(0), len(counts)
+    draws = (generator.integers(n, size=n) for _ in range(N_RESAMPLES))
+    return numpy.array([counts[draw].sum(axis=0) for draw in draws])
+
+
+def find_interval(samples: ArrayLike) -> list[float]:
+    """Find the bounds that hold the middle `LEVEL` of the samples."""
+    return numpy.quantile(numpy.asarray(samples), [(1 - LEVEL) / 2, (1 + LEVEL) / 2]).tolist()
 
 
 def calibrate(outcomes: Sequence[Outcome]) -> dict[str, Any] | None:
-    """The expected calibration error, and the bins that hold a prediction."""
+    """Compute the expected calibration error, and list the bins that hold a prediction."""
     if not outcomes:
         return None
     scores, correct = numpy.array(outcomes, dtype=float).T
@@ -51,7 +62,10 @@ def calibrate(outcomes: Sequence[Outcome]) -> dict[str, Any] | None:
 def trace_curve(
     outcomes: Sequence[Outcome], *, n_gold: int, lowest: float, own: float | None
 ) -> list[dict[str, float]]:
-    """P, R and F1 at the pipeline's own threshold and at each hundredth that leaves a mention."""
+    """Compute precision, recall and F1 at the pipeline's `own` threshold, and at each hundredth.
+
+    Thresholds below `lowest`, and those that leave no mention, are left out.
+    """
     scores, correct = numpy.array(outcomes, dtype=float).reshape(-1, 2).T
     thresholds = {i / 100 for i in range(101)} | {lowest, lowest if own is None else own}
     curve = []
@@ -64,5 +78,5 @@ def trace_curve(
 
 
 def best_point(curve: Sequence[dict[str, float]], own: float | None) -> dict[str, float] | None:
-    """Of equally good thresholds, the nearest to the pipeline's own."""
+    """Find the point with the highest F1. Of equals, the nearest to the `own` threshold wins."""
     return max(curve, key=lambda at: (at["f"], -abs(at["threshold"] - (own or 0))), default=None)

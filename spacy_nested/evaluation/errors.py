@@ -1,21 +1,33 @@
-"""Errors by kind: each wrong prediction is paired with at most one gold mention that was missed."""
+"""Sorts errors into types, by pairing wrong predictions with gold mentions that were missed."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..annotations.offsets import CharSpan
 
-KINDS = ("boundary", "label", "missed", "spurious")
+ERROR_TYPES = ("boundary", "label", "missed", "spurious")
 
 
 class Error(NamedTuple):
-    kind: str
+    """A gold mention that was not found, a wrong prediction, or a pair of the two."""
+
+    type: str
     gold: CharSpan | None
     found: CharSpan | None
 
+    @property
+    def span(self) -> CharSpan:
+        """The gold mention or, if the error is a spurious one, the prediction."""
+        span = self.gold or self.found
+        assert span is not None
+        return span
+
 
 def classify_errors(gold: set[CharSpan], found: set[CharSpan]) -> list[Error]:
-    """The pairs that overlap most are made first, so a label error before any boundary error."""
+    """List the errors of one document. A mention is part of at most one.
+
+    The pairs that overlap most are made first, so a label error comes before any boundary error.
+    """
     missed, spurious = gold - found, found - gold
     errors = []
     for _, wanted, given in sorted(_near_misses(missed, spurious)):
@@ -30,7 +42,10 @@ def classify_errors(gold: set[CharSpan], found: set[CharSpan]) -> list[Error]:
 def _near_misses(
     missed: set[CharSpan], spurious: set[CharSpan]
 ) -> Iterator[tuple[float, CharSpan, CharSpan]]:
-    """Overlapping pairs with one extent or one label, after the share that they do not share."""
+    """Yield (distance, gold, prediction) for overlapping pairs with one extent or one label.
+
+    The distance is the share of the pair's characters that only one of the two covers.
+    """
     still_open: list[CharSpan] = []
     for b in sorted(missed | spurious):
         still_open = [a for a in still_open if a.end > b.start]

@@ -1,1 +1,1 @@
-"""Views of mentions for people."""
+"""Shows mentions and figures to people, in the terminal and as HTML pages."""

@@ -8,18 +8,23 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import count, pairwise
+from itertools import accumulate, count, pairwise
 from typing import NamedTuple
 from unicodedata import category, east_asian_width
 
 from ..annotations.marks import Mark
 from .lines import letter_directions
 
+# Each run repeats every box around it, so a page grows with the square of the number of mentions
+# that overlap. A browser also stops nesting elements at a depth of about 500.
+MOST_OVERLAPS = 100
 _LONGEST_HEAD = 24
 
 
 @dataclass(eq=False)
 class Box:
+    """A mention, with the runs that it covers and the lane that holds its tag."""
+
     mark: Mark
     runs: range
     direction: str | None  # where all its letters have the same
@@ -28,11 +33,15 @@ class Box:
 
 
 class Piece(NamedTuple):
+    """A part of a run's text, with the boxes whose anchor word it belongs to."""
+
     text: str
     anchor_of: list[Box]
 
 
 class Run(NamedTuple):
+    """A stretch of a line in which no mention starts or ends."""
+
     number: int
     boxes: list[Box]  # outermost first
     opening: list[Box]  # those that start here. Their tags hang from `head`, and may widen it
@@ -41,9 +50,15 @@ class Run(NamedTuple):
     rest: list[Piece]
 
 
+def count_overlaps(marks: Sequence[Mark]) -> int:
+    """Count the most mentions that cover any one place of a text."""
+    steps = [step for a, b in _half_extents(marks) for step in ((a, 1), (b, -1))]
+    return max(accumulate(change for _, change in sorted(steps)), default=0)
+
+
 def lay_out(text: str, marks: Sequence[Mark]) -> Iterator[Run]:
-    # In half characters, so that an empty mention has a run of its own.
-    extents = [(2 * a + 1, 2 * b) if a < b else (2 * a, 2 * a + 1) for a, b, *_ in marks]
+    """Cut a line into runs, and give each run the boxes around it."""
+    extents = _half_extents(marks)
     cuts = sorted({0, 2 * len(text) + 1, *(edge for extent in extents for edge in extent)})
     numbers = {cut: i for i, cut in enumerate(cuts)}
     boxes = [
@@ -64,8 +79,13 @@ def lay_out(text: str, marks: Sequence[Mark]) -> Iterator[Run]:
             yield Run(i, around, opening, head, _only_direction(text[start:middle]), rest)
 
 
+def _half_extents(marks: Sequence[Mark]) -> list[tuple[int, int]]:
+    """Give offsets in half characters, so that an empty mention has a run of its own."""
+    return [(2 * a + 1, 2 * b) if a < b else (2 * a, 2 * a + 1) for a, b, *_ in marks]
+
+
 def _stack(boxes: list[Box], n_runs: int) -> list[list[Box]]:
-    """Each run's boxes. A box takes the first free lane beyond those of the boxes inside it."""
+    """List each run's boxes. A box takes the first free lane beyond the boxes inside it."""
     around: list[list[Box]] = [[] for _ in range(n_runs)]
     # Shortest first. Of equal extents the first comes last and so is outermost, as in `forest`.
     for box in reversed(sorted(boxes, key=lambda box: -len(box.runs))):  # noqa: C413
@@ -79,9 +99,8 @@ def _stack(boxes: list[Box], n_runs: int) -> list[list[Box]]:
 
 
 def _measure_head(text: str, opening: list[Box]) -> int:
-    """So many characters of whole words, in one direction, are about as wide as the tags."""
-    marks = [box.mark for box in opening]
-    wanted = 2 + max(len(m.label + (m.error or "")) + 4 * (m.score is not None) for m in marks)
+    """Count the characters of whole words, in one direction, that are about as wide as the tags."""
+    wanted = 2 + max(len(b.mark.label) + (0 if b.mark.score is None else 4) for b in opening)
     end = width = 0
     for i, character in enumerate(text):
         is_wide = east_asian_width(character) == "W"
@@ -93,7 +112,7 @@ def _measure_head(text: str, opening: list[Box]) -> int:
             return end
         if i >= _LONGEST_HEAD and not category(character).startswith("M"):
             return end or i
-        width += 1 + is_wide
+        width += 2 if is_wide else 1
     return len(text)
 
 

@@ -1,12 +1,13 @@
-"""An evaluation report as sentences and tables, for the terminal and for the page."""
+"""Arranges an evaluation report as tables, for the terminal and for the page."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 Report = Mapping[str, Any]
 
 _GROUPS = {
     "by_label": ("By label", "label"),
+    "by_kind": ("By kind", "kind"),
     "by_depth": ("By depth of nesting", "depth"),
     "by_length": ("By length", "tokens"),
     "by_sentence": ("Sentences with and without nesting", "sentences"),
@@ -17,63 +18,95 @@ _ERRORS = {
     "missed": "any other gold mention not found",
     "spurious": "any other wrong prediction",
 }
+# With more labels than this, a column for each would not fit a terminal.
+_MOST_COLUMNS = 10
 
 
 class Table(NamedTuple):
+    """A table whose cells are ready to print."""
+
     title: str
     header: tuple[str, ...]
     rows: list[tuple[object, ...]]
     aligns: str  # an l or r for each column
-
-
-def summarize(report: Report) -> Iterator[str]:
-    """What was scored, and what was not."""
-    yield (
-        f"Documents: {report['n_documents']}, gold mentions: {report['n_gold']}, "
-        f"predicted: {report['n_predicted']}, correct: {report['n_correct']}."
-    )
-    key, written = report["spans_key"], report["predicted_key"]
-    if n := report["n_unannotated"]:
-        yield f"Documents left out for lack of doc.spans[{key!r}]: {n}."
-    if written != key:
-        yield f"The gold is under {key!r}, and the pipeline's mentions under {written!r}."
-    if n := report["n_unscored"]:
-        yield f"No calibration or best threshold. Mentions without a probability: {n}."
-    if calibration := report["calibration"]:
-        yield f"Expected calibration error: {calibration['error']:.3f}."
+    is_wide: bool = False  # whether it needs the whole width of a page
 
 
 def make_tables(report: Report) -> Iterator[Table]:
-    yield _overall(report)
+    """Yield every table that the report has figures for, the overall one first."""
+    yield _overall_table(report)
+    if comparison := report.get("against"):
+        yield _comparison_table(comparison)
     for key, (title, name) in _GROUPS.items():
-        rows = [(k, *_prf(v), v["n_gold"], v["n_predicted"]) for k, v in report[key].items()]
-        yield Table(title, (name, "P", "R", "F1", "gold", "predicted"), rows, "lrrrrr")
+        if groups := report[key]:
+            rows = [(k, *_format_prf(v), v["n_gold"], v["n_predicted"]) for k, v in groups.items()]
+            yield Table(title, (name, "P", "R", "F1", "gold", "predicted"), rows, "lrrrrr")
     errors = report["errors"]
     total = max(sum(errors.values()), 1)
-    rows = [(kind, n, f"{n / total:.1%}", _ERRORS[kind]) for kind, n in errors.items()]
-    yield Table("Errors by kind", ("error", "count", "share", "meaning"), rows, "lrrl")
+    rows = [(name, n, f"{n / total:.1%}", _ERRORS[name]) for name, n in errors.items()]
+    yield Table("Errors by type", ("error", "count", "share", "meaning"), rows, "lrrl")
+    yield _confusion_table(report["confusion"])
     if anchors := report["anchors"]:
         gaps = {measure: anchors[measure] - report[measure] for measure in "prf"}
         parts = {"anchor detector": anchors, "whole model": report, "gap": gaps}
-        rows = [(name, *_prf(scores)) for name, scores in parts.items()]
+        rows = [(name, *_format_prf(scores)) for name, scores in parts.items()]
         yield Table("The anchor detector alone", ("part", "P", "R", "F1"), rows, "lrrr")
         words = [*anchors["words"].items(), ("(no anchor)", anchors["other_words"])]
         rows = [(label, " | ".join(counts)) for label, counts in words]
-        yield Table("Anchor words", ("type", "most frequent anchors"), rows, "ll")
+        yield Table("Anchor words", ("label", "most frequent anchors"), rows, "ll", is_wide=True)
 
 
-def _overall(report: Report) -> Table:
+def format_interval(interval: Sequence[float] | None) -> str:
+    """Write the interval of a difference in points of F1, with signs."""
+    return "-" if interval is None else " to ".join(f"{100 * bound:+.1f}" for bound in interval)
+
+
+def _overall_table(report: Report) -> Table:
     own = "" if report["threshold"] is None else f"{report['threshold']:g}"
-    rows: list[tuple[object, ...]] = [("as set", own, *_prf(report))]
+    rows: list[tuple[object, ...]] = [("as set", own, *_format_prf(report))]
     if interval := report["interval"]:
         bounds = ["-".join(f"{100 * x:.1f}" for x in interval[measure]) for measure in "prf"]
         rows.append((f"{interval['level']:.0%} interval", "", *bounds))
     if best := report["best"]:
-        rows.append(("best threshold", f"{best['threshold']:g}", *_prf(best)))
+        rows.append(("best threshold", f"{best['threshold']:g}", *_format_prf(best)))
     return Table("Overall", ("overall", "threshold", "P", "R", "F1"), rows, "lrrrr")
 
 
-def _prf(scores: Report) -> list[str]:
-    """A share of nothing is shown as a dash."""
+def _comparison_table(comparison: Report) -> Table:
+    rows: list[tuple[object, ...]] = [
+        (
+            name,
+            f"{100 * scores['f']:.2f}",
+            f"{100 * scores['other_f']:.2f}",
+            f"{100 * scores['difference']:+.2f}",
+            format_interval(scores["interval"]),
+        )
+        for name, scores in [("(all)", comparison), *comparison["by_label"].items()]
+    ]
+    header = ("label", "F1", "other's F1", "difference", f"{comparison['level']:.0%} interval")
+    return Table(f"Against {comparison['pipeline']}", header, rows, "lrrrr")
+
+
+def _confusion_table(confusion: Report) -> Table:
+    title, labels = "Confusion of labels", list(confusion)
+    rows: list[tuple[object, ...]] = []
+    if len(labels) > _MOST_COLUMNS:
+        for label, row in confusion.items():
+            others = sorted(row["predicted_as"].items(), key=lambda item: -item[1])
+            listed = ", ".join(f"{other} {n}" for other, n in others if other != label)
+            n_correct = row["predicted_as"].get(label, 0)
+            rows.append((label, n_correct, row["boundary"], row["missed"], row["spurious"], listed))
+        names = ("gold", "correct", "boundary", "missed", "spurious", "predicted as")
+        return Table(title, names, rows, "lrrrrl", is_wide=True)
+    for label, row in confusion.items():
+        counts = [row["predicted_as"].get(other, 0) for other in labels]
+        rows.append((label, *(n or "." for n in (*counts, row["boundary"], row["missed"]))))
+    rows.append(("(spurious)", *(row["spurious"] or "." for row in confusion.values()), "", ""))
+    header = ("gold \\ predicted", *labels, "(boundary)", "(missed)")
+    return Table(title, header, rows, "l" + "r" * (len(labels) + 2), is_wide=True)
+
+
+def _format_prf(scores: Report) -> list[str]:
+    """Write precision, recall and F1 as percentages, with a dash for a share of nothing."""
     bases = {"p": scores.get("n_predicted"), "r": scores.get("n_gold"), "f": None}
     return ["-" if n == 0 else f"{100 * scores[measure]:.2f}" for measure, n in bases.items()]

@@ -1,6 +1,6 @@
-"""Texts with their mentions, as one self-contained page."""
+"""Draws texts with their mentions as one self-contained page."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from functools import partial
 from tempfile import TemporaryFile
@@ -10,13 +10,19 @@ from spacy.tokens import Doc
 
 from ..annotations.marks import Mark, read_marks
 from ..annotations.offsets import text_of
+from ..annotations.table import number_docs
+from .layout import MOST_OVERLAPS, count_overlaps
 from .legend import Legend
 from .templating import TEMPLATES
 
 _CHUNK_CHARACTERS = 1 << 16
+# The index shows this many characters from the start of each text.
+_OPENING_CHARACTERS = 60
 
 
 class Sheet(NamedTuple):
+    """One text of a page, with its mentions."""
+
     title: str
     text: str
     marks: list[Mark]
@@ -33,50 +39,80 @@ class Page(str):
 
 
 def render(docs: Doc | Iterable[Doc], *, spans_key: str = "nested") -> str:
-    """The spans of one Doc or several, as a self-contained HTML page.
+    """Draw the spans of one Doc or several as a self-contained HTML page.
 
     The result is a string to save as UTF-8. As the value of a notebook cell, it shows itself.
+    A Doc in which more than 100 spans overlap in one place is refused.
     """
-    legend = Legend()
-    sheets = [
-        _make_sheet(doc, spans_key, number)
-        for number, doc in enumerate([docs] if isinstance(docs, Doc | str) else docs, start=1)
-    ]
-    body = [_draw(sheet, legend) for sheet in sheets]
-    return Page(TEMPLATES.get_template("viewer.html").render(legend=legend, body=body))
+    legend, index, body = Legend(), [], []
+    for number, doc in number_docs(docs, spans_key, caller="render"):
+        marks = read_marks(doc.spans[spans_key])
+        if (n_overlaps := count_overlaps(marks)) > MOST_OVERLAPS:
+            raise ValueError(
+                f"render: in Doc {number}, {n_overlaps} spans overlap in one place, and a page "
+                f"can show {MOST_OVERLAPS}. Keep fewer with spacy_nested.select, or list them "
+                "with spacy_nested.table."
+            )
+        sheet = Sheet(str(doc.user_data.get("id", "")), text_of(doc), marks)
+        entry, section = _draw(sheet, legend)
+        index.append(entry)
+        body.append(section)
+    template = TEMPLATES.get_template("viewer.html")
+    return Page(template.render(legend=legend, index=index, body=body, n_sheets=len(body)))
 
 
 class PageWriter(ExitStack):
-    """The filters come first but are known last, so the texts wait in a scratch file."""
+    """Writes a page of any length without holding it in memory.
+
+    The filters come first on the page but are known last, so the texts wait in scratch files.
+    A text that `render` would refuse is shown without its mentions, under a notice.
+    """
 
     def __init__(self) -> None:
         super().__init__()
         self._legend = Legend()
-        self._body = self.enter_context(
-            TemporaryFile("w+", encoding="utf-8", errors="backslashreplace", newline="")  # noqa: SIM115
-        )
+        self._n_sheets = 0
+        self._index, self._body = self._open_scratch(), self._open_scratch()
 
     def add(self, sheets: Iterable[Sheet]) -> None:
-        self._body.writelines(_draw(sheet, self._legend) for sheet in sheets)
+        """Add texts to the end of the page."""
+        for sheet in sheets:
+            entry, section = _draw(sheet, self._legend)
+            self._index.write(entry)
+            self._body.write(section)
+            self._n_sheets += 1
 
     def write(self, output: IO[bytes]) -> None:
-        self._body.seek(0)
-        body = iter(partial(self._body.read, _CHUNK_CHARACTERS), "")
-        pieces = TEMPLATES.get_template("viewer.html").generate(legend=self._legend, body=body)
-        output.writelines(piece.encode() for piece in pieces)
-
-
-def _make_sheet(doc: Doc, spans_key: str, number: int) -> Sheet:
-    if not isinstance(doc, Doc):
-        raise TypeError(
-            f"render takes a Doc or several, and got a {type(doc).__name__}. Pass nlp(text)."
+        """Write the whole page as UTF-8."""
+        pieces = TEMPLATES.get_template("viewer.html").generate(
+            legend=self._legend,
+            index=_read_back(self._index),
+            body=_read_back(self._body),
+            n_sheets=self._n_sheets,
         )
-    if spans_key not in doc.spans:
-        fix = f"Pass one of {list(doc.spans)} as spans_key" if doc.spans else "Run a pipeline on it"
-        raise ValueError(f"render: Doc {number} has no doc.spans[{spans_key!r}]. {fix}.")
-    return Sheet(str(doc.user_data.get("id", "")), text_of(doc), read_marks(doc.spans[spans_key]))
+        output.writelines(piece.encode(errors="backslashreplace") for piece in pieces)
+
+    def _open_scratch(self) -> IO[str]:
+        return self.enter_context(
+            TemporaryFile("w+", encoding="utf-8", errors="backslashreplace", newline="")
+        )
 
 
-def _draw(sheet: Sheet, legend: Legend) -> str:
+def _read_back(scratch: IO[str]) -> Iterator[str]:
+    scratch.seek(0)
+    return iter(partial(scratch.read, _CHUNK_CHARACTERS), "")
+
+
+def _draw(sheet: Sheet, legend: Legend) -> tuple[str, str]:
+    """Draw a text's entry in the index, and its section of the page."""
+    n_hidden = len(sheet.marks) if count_overlaps(sheet.marks) > MOST_OVERLAPS else 0
+    if n_hidden:
+        sheet = sheet._replace(marks=[])
     legend.add(sheet.marks)
-    return TEMPLATES.get_template("sheet.html").render(sheet=sheet, legend=legend)
+    opening = " ".join(sheet.text[: 4 * _OPENING_CHARACTERS].split())[:_OPENING_CHARACTERS]
+    return (
+        TEMPLATES.get_template("entry.html").render(sheet=sheet, opening=opening),
+        TEMPLATES.get_template("sheet.html").render(
+            sheet=sheet, legend=legend, n_hidden=n_hidden, most_overlaps=MOST_OVERLAPS
+        ),
+    )

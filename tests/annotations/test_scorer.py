@@ -42,6 +42,13 @@ def test_unannotated_docs_are_skipped_and_empty_groups_are_not():
     assert score_mentions([right, other], spans_key="k")["spans_k_p"] == 1
 
 
+def test_annotated_ranges_follow_the_text_where_white_space_differs():
+    gold = gold_doc(NLP, "[A a]          b c")
+    gold.spans["nested"].attrs["annotated_ranges"] = [[0, 12]]
+    scores = score_mentions([Example(gold_doc(NLP, "[A a] [A b] [A c]"), gold)], spans_key="nested")
+    assert (scores["spans_nested_p"], scores["spans_nested_n_unjudged"]) == (0.5, 1)
+
+
 def test_texts_may_differ_in_white_space_only():
     gold = gold_doc(NLP, "Well , [PER Anna 's aunt] left")
     found = gold_doc(NLP, "Well, [PER Anna's aunt] left")

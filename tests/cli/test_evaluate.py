@@ -1,3 +1,4 @@
+import csv
 import json
 
 import pytest
@@ -19,6 +20,11 @@ def corpus(tmp_path):
     return write_corpus(tmp_path / "dev.spacy", docs)
 
 
+def read_csv(path):
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
 def save_ruler(path, factory, patterns):
     nlp = spacy.blank("en")
     nlp.add_pipe(factory).add_patterns([{"label": "X", "pattern": p} for p in patterns])
@@ -26,13 +32,18 @@ def save_ruler(path, factory, patterns):
     return path
 
 
-def test_the_starter_gets_spacys_scores(nested, corpus, tmp_path):
-    output = nested("evaluate", "starter", corpus, "-o", tmp_path / "r.json").output
+@pytest.mark.slow
+def test_a_bundled_pipeline_gets_spacys_scores_and_a_page_with_plots(nested, corpus, tmp_path):
+    files = "-o", tmp_path / "r.json", "-o", tmp_path / "r.html"
+    output = nested("evaluate", "starter", corpus, *files).output
+    page = html.parse(tmp_path / "r.html").getroot()
+    assert len(page.xpath("//svg[@role='img'][.//polyline]")) == 3
+    assert page.xpath("//td[.='anchor detector']") and page.find_class("sn-tracks")
     report = json.loads((tmp_path / "r.json").read_text())
     nlp = spacy_nested.load_starter()
     assert report["f"] == nlp.evaluate(make_examples(nlp))["spans_nested_f"] > 0
     assert f"{100 * report['f']:.2f}" in output
-    for part in ("Documents: 5, gold mentions: 9", "Documents left out", "anchor detector"):
+    for part in ("Documents: 5. Gold mentions: 9", "Documents left out", "anchor detector"):
         assert part in output
 
 
@@ -40,17 +51,59 @@ def test_every_key_of_the_report_is_documented():
     manual = (ROOT / "docs" / "evaluation.md").read_text(encoding="utf-8")
     report = report_on(["[A a]", "[A b]"], ["[A:0.5 a]", "b"])
     parts = report["interval"], report["best"], report["errors"], report["calibration"]
+    parts += (report["confusion"]["A"],)
     keys = [key for part in (report, *parts, report["calibration"]["bins"][0]) for key in part]
     assert [key for key in keys if f"`{key}`" not in manual] == []
 
 
-def test_the_page_has_plots_and_the_worst_sentences(nested, corpus, tmp_path):
-    nested("evaluate", "starter", corpus, "-o", tmp_path / "r.html")
-    page = html.parse(tmp_path / "r.html").getroot()
-    assert len(page.xpath("//svg[@role='img'][.//polyline]")) == 3
-    assert page.xpath("//td[.='anchor detector']")
-    sides = page.xpath("//*[@class='side']/text()")
-    assert sides and sides == ["gold", "predicted"] * (len(sides) // 2)
+def test_errors_and_changes_are_listed_for_any_format(nested, tmp_path):
+    spans = [{"start": 0, "end": 3, "label": "X"}, {"start": 8, "end": 15, "label": "X"}]
+    records = [
+        {"id": "one", "text": "Ann met Bob Lee today", "spans": spans},
+        {"id": "two", "text": "=Ann Bob", "spans": [], "annotated_labels": []},
+        {"id": "three", "text": "= Bob", "spans": []},
+    ]
+    data = tmp_path / "gold.jsonl"
+    data.write_text("".join(json.dumps(record) + "\n" for record in records))
+    new = save_ruler(tmp_path / "new", "span_ruler", ["Ann", "Bob"])
+    old = save_ruler(tmp_path / "old", "span_ruler", ["Bob Lee", "today"])
+
+    output = nested("evaluate", new, data, "-o", tmp_path / "errors.csv").output
+    assert "Partly annotated documents: 1. Predictions not judged" in output
+    boundary, spurious = read_csv(tmp_path / "errors.csv")
+    assert list(boundary.values()) == [
+        *("one", "boundary", "8", "15", "Bob Lee", "X", "8", "11", "Bob", "X"),
+        *("", "Ann met Bob Lee today"),
+    ]
+    assert (spurious["id"], spurious["gold_text"], spurious["context"]) == ("three", "", "'= Bob")
+
+    files = [arg for suffix in ("csv", "json", "html") for arg in ("-o", tmp_path / f"r.{suffix}")]
+    output = nested("evaluate", new, data, "--against", old, *files).output
+    assert "gained: 1, lost: 1. Wrong predictions removed: 1, added: 2." in output
+    assert [(row["change"], row["text"]) for row in read_csv(tmp_path / "r.csv")] == [
+        ("gained", "Ann"),
+        ("error added", "Bob"),
+        ("lost", "Bob Lee"),
+        ("error removed", "today"),
+        ("error added", "Bob"),
+    ]
+    comparison = json.loads((tmp_path / "r.json").read_text())["against"]
+    assert comparison["difference"] == pytest.approx(0.4 - 0.5)
+    manual = (ROOT / "docs" / "evaluation.md").read_text(encoding="utf-8")
+    assert [key for key in [*comparison, *boundary] if f"`{key}`" not in manual] == []
+    marked = html.parse(tmp_path / "r.html").xpath("//mark/text()")
+    assert marked == ["Ann", "Bob Lee", "today", "Bob", "Bob"]
+
+
+def test_no_input_is_overwritten(nested, tmp_path):
+    data = tmp_path / "gold.json"
+    data.write_text(json.dumps([{"text": "a", "spans": [{"start": 0, "end": 1, "label": "X"}]}]))
+    one, other = (save_ruler(tmp_path / name, "span_ruler", ["a"]) for name in ("one", "other"))
+    for victim in (data, one / "meta.json", other / "meta.json"):
+        before = victim.read_bytes()
+        result = nested("evaluate", one, data, "--against", other, "-o", victim)
+        assert (result.exit_code, victim.read_bytes()) == (1, before)
+        assert "would be overwritten" in result.stderr
 
 
 def test_gold_tokens_bring_their_sentences_and_tags(nested, tmp_path):
@@ -61,11 +114,11 @@ def test_gold_tokens_bring_their_sentences_and_tags(nested, tmp_path):
     pattern = [{"ORTH": "b", "IS_SENT_START": True, "POS": "NOUN"}]
     tagged = save_ruler(tmp_path / "tagged", "span_ruler", [pattern])
     output = nested("evaluate", tagged, corpus, "--spans-key", "gold", "--gold-tokens").output
-    assert "Documents: 1, gold mentions: 1, predicted: 1, correct: 1." in output
-    assert "under 'ruler'" in output and "without a probability: 1" in output
+    assert "Documents: 1. Gold mentions: 1. Predicted: 1. Correct: 1." in output
+    assert "under 'ruler'" in output and "which no threshold affects: 1" in output
     flat = save_ruler(tmp_path / "flat", "entity_ruler", ["ab"])
     output = nested("evaluate", flat, corpus, "--spans-key", "gold").output
-    assert "1 predicted, 0 correct." in output and "under 'ents'" in output
+    assert "Predicted: 1. Correct: 0." in output and "under 'ents'" in output
 
 
 def test_unusable_input_is_explained(nested, corpus, tmp_path):
@@ -77,10 +130,9 @@ def test_unusable_input_is_explained(nested, corpus, tmp_path):
     blank = tmp_path / "blank"
     NLP.to_disk(blank)
     (tmp_path / "bad.spacy").write_text("text")
-    assert "must end in .json or .html" in error(blank, corpus, "-o", "r.csv")
+    assert "must end in .json, .html or .csv" in error(blank, corpus, "-o", "r.txt")
     assert "Cannot load the pipeline" in error(tmp_path / "absent", corpus)
     assert "Check the path" in error(blank, tmp_path / "absent.spacy")
     assert "is not a DocBin" in error(blank, tmp_path / "bad.spacy")
-    assert "under ['nested']: pass one" in error(blank, corpus, "--spans-key", "sc")
     assert "writes neither doc.spans nor doc.ents" in error(blank, corpus)
     assert "--gpu-id 99" in error(blank, corpus, "--gpu-id", 99)

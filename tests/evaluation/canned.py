@@ -1,5 +1,7 @@
 """A component that knows nothing of this package, and writes the spans that it is told to."""
 
+import math
+
 import spacy
 from spacy.language import Language
 from spacy.tokens import SpanGroup
@@ -16,15 +18,17 @@ class Canned:
     def __init__(self, nlp, name, spans_key, threshold):
         self.cfg = {"spans_key": spans_key, "threshold": threshold}
         self.outputs = {}
+        self.kinds = {}  # by the text of a mention
 
     def __call__(self, doc):
         least = self.cfg["threshold"] or 0
         kept = [row for row in self.outputs[doc.text] if row[3] is None or row[3] >= least]
-        scores = [row[3] for row in kept if row[3] is not None]
+        scores = [math.nan if row[3] is None else row[3] for row in kept]
+        kinds = [self.kinds.get(doc.text[start:end]) for start, end, *_ in kept]
         doc.spans[self.cfg["spans_key"]] = SpanGroup(
             doc,
             spans=[doc.char_span(*row[:3]) for row in kept],
-            attrs={"scores": scores} if scores else {},
+            attrs={"scores": scores, "kinds": kinds},
         )
         return doc
 

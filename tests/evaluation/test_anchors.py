@@ -27,6 +27,7 @@ def test_an_anchor_counts_in_a_bag_of_its_type(monkeypatch):
     assert report["anchors"]["other_words"] == {"me": 1, "of": 1}
 
 
+@pytest.mark.slow
 def test_the_component_gives_every_anchor_that_its_detector_finds():
     nlp = spacy_nested.load_starter()
     pipe, doc = nlp.get_pipe("anchor_region"), nlp(TEXTS[3])

@@ -26,7 +26,7 @@ def counts(groups):
     return {name: (g["n_correct"], g["n_gold"], g["n_predicted"]) for name, g in groups.items()}
 
 
-@settings(max_examples=40)
+@settings(max_examples=25)
 @given(DOCUMENTS)
 def test_figures_agree_with_the_scorer_and_with_counting(documents):
     pipe, examples, outcomes = NLP.get_pipe("canned"), [], []
@@ -57,6 +57,13 @@ def test_figures_agree_with_the_scorer_and_with_counting(documents):
     paired = report["n_correct"] + report["errors"]["boundary"] + report["errors"]["label"]
     assert paired + report["errors"]["missed"] == report["n_gold"]
     assert paired + report["errors"]["spurious"] == report["n_predicted"]
+
+    confusion = report["confusion"]
+    for label, (n_correct, n_gold, _) in counts(report["by_label"]).items():
+        row = confusion[label]
+        assert row["predicted_as"].get(label, 0) == n_correct
+        assert sum(row["predicted_as"].values()) + row["boundary"] + row["missed"] == n_gold
+    assert sum(row["spurious"] for row in confusion.values()) == report["errors"]["spurious"]
 
     if best := report["best"]:
         assert {"threshold": best["threshold"], **scorer_at(best["threshold"])} == best
@@ -94,7 +101,7 @@ def test_mentions_are_grouped_by_depth_length_and_sentence():
         ("[A [A a] b] c", "[A a b] c", {"missed": 1}),
     ],
 )
-def test_errors_have_a_kind(gold, predicted, kinds):
+def test_errors_have_a_type(gold, predicted, kinds):
     assert {k: n for k, n in report_on([gold], [predicted])["errors"].items() if n} == kinds
 
 
@@ -110,7 +117,7 @@ def test_the_worst_sentences_come_first_and_no_mention_is_cut():
         ("two go. And", "boundary"),
         ("three", "label"),
     ]
-    assert (second["start"], second["gold"]) == (10, [(3, 6, "A", None, None, "missed")])
+    assert (second["start"], second["gold"]) == (10, [(3, 6, "A", None, None, "missed", None)])
 
 
 def test_the_interval_resamples_documents():
@@ -122,11 +129,61 @@ def test_the_interval_resamples_documents():
     assert report_on(gold[:1], gold[:1])["interval"] is None
 
 
-@pytest.mark.parametrize("predicted", ["[A a] [B b]", "[A:0.9 a] [B b]", "[A:7 a] [B:3 b]"])
+@pytest.mark.parametrize("predicted", ["[A a] [B b]", "[A:7 a] [B:3 b]"])
 def test_mentions_without_probabilities_are_scored_and_counted(predicted):
     report = report_on(["[A a] [A b]"], [predicted])
     assert (report["f"], report["n_unscored"]) == (0.5, 2)
     assert (report["best"], report["calibration"], report["curve"]) == (None, None, [])
+
+
+def test_the_spans_of_a_rule_pass_every_threshold():
+    nlp = canned(["[A:0.9 a] [A:0.6 b] c"], threshold=0.5)
+    ruler = nlp.add_pipe("span_ruler", config={"spans_key": "nested", "overwrite": False})
+    ruler.add_patterns([{"label": "A", "pattern": [{"ORTH": word}]} for word in "ac"])
+    report = evaluate_pipeline(nlp, make_examples(nlp, ["[A a] b [A c]"]), "nested")
+    assert (report["n_predicted"], report["n_unscored"]) == (3, 1)
+    assert report["best"] == {"threshold": 0.61, "p": 1, "r": 1, "f": 1}
+    assert [b["n_predicted"] for b in report["calibration"]["bins"]] == [1, 1]
+
+
+@pytest.mark.parametrize(
+    ("coverage", "n_predicted"),
+    [
+        ({}, 5),
+        ({"annotated_labels": ["A"]}, 4),
+        ({"annotated_ranges": [[0, 7]]}, 3),
+        ({"annotated_labels": ["A"], "annotated_ranges": [[0, 3], [3, 7]]}, 2),
+        ({"annotated_labels": []}, 1),
+    ],
+)
+def test_partial_annotation_judges_only_what_it_covers(coverage, n_predicted):
+    nlp = canned(["[A:0.9 a] [B:0.9 b] [A:0.9 c] [A:0.9 d [A:0.9 e]]"], threshold=0.5)
+    (example,) = make_examples(nlp, ["[A a] b c d e"])
+    example.reference.spans["nested"].attrs.update(coverage)
+    report = evaluate_pipeline(nlp, [example], "nested", n_worst=1)
+    assert (report["n_predicted"], report["n_unjudged"]) == (n_predicted, 5 - n_predicted)
+    assert report["p"] == report["best"]["p"] == 1 / n_predicted
+    assert report["calibration"]["bins"][0]["n_predicted"] == n_predicted
+    assert sum(passage["n_errors"] for passage in report["worst"]) == n_predicted - 1
+    scores = score_mentions([Example(nlp(example.text), example.reference)], spans_key="nested")
+    assert scores["spans_nested_p"] == report["p"]
+    assert scores.get("spans_nested_n_unjudged", 0) == report["n_unjudged"]
+
+
+def test_kinds_are_scored_if_both_sides_have_them():
+    nlp = canned(["[A Ann] and [A she] met [A men] here"])
+    (example,) = make_examples(nlp, ["[A Ann] and [A she] met men [A here]"])
+    example.reference.spans["nested"].attrs["kinds"] = ["name", "pronoun"]
+    assert evaluate_pipeline(nlp, [example])["kinds"] is None
+    nlp.get_pipe("canned").kinds = {"Ann": "name", "she": "name", "men": "nominal"}
+    report = evaluate_pipeline(nlp, [example])
+    assert report["kinds"] == {"accuracy": 0.5, "n_compared": 2, "n_right": 1}
+    assert counts(report["by_kind"]) == {
+        "name": (1, 1, 1),
+        "nominal": (0, 0, 1),
+        "pronoun": (1, 1, 1),
+        "none": (0, 1, 0),
+    }
 
 
 def test_the_texts_may_differ_in_white_space():

@@ -45,7 +45,7 @@ const state = () =>
     boxes: all(viewer, ".sn-first").filter(
       (box) => getComputedStyle(box).backgroundColor !== "rgba(0, 0, 0, 0)",
     ).length,
-    status: viewer.querySelector(".sn-status").innerText,
+    status: viewer.querySelector(".sn-status").innerText.trim(),
   }));
 const states = [state()];
 const filter = all(viewers[0], ".sn-filter").find((label) => label.innerText.includes("GPE"));

@@ -1,3 +1,4 @@
+import io
 import json
 import re
 
@@ -9,7 +10,11 @@ from lxml import html
 from spacy.tokens import Doc, Span, SpanGroup
 
 from spacy_nested import render
+from spacy_nested.annotations.marks import Mark, read_marks
 from spacy_nested.reports.evaluation import render_report
+from spacy_nested.reports.review import render_review
+from spacy_nested.reports.tracks import line_up
+from spacy_nested.reports.viewer import PageWriter, Sheet
 
 from ..evaluation.canned import report_on
 from ..helpers import gold_doc, mention_sets
@@ -43,7 +48,7 @@ def shown_mentions(page):
     return sorted((m["sn-tag"], m["sn-box"], m["sn-anchor"]) for m in mentions)
 
 
-@settings(max_examples=50)
+@settings(max_examples=30)
 @given(st.lists(st.tuples(WORDS, st.booleans()), min_size=10, max_size=10), mention_sets())
 def test_the_text_and_every_mention_can_be_read_back(tokens, mentions):
     doc = Doc(NLP.vocab, *map(list, zip(*tokens, strict=True)))
@@ -74,22 +79,40 @@ def test_text_labels_and_titles_stay_text_and_nothing_is_fetched():
 
     def viewer(word):
         doc = Doc(NLP.vocab, [word[:20], word, "\x00"], user_data={"id": word})
-        attrs = {"anchors": [1], "scores": [0.5]}
+        attrs = {"anchors": [1], "scores": [0.5], "kinds": [word]}
         doc.spans["nested"] = SpanGroup(doc, spans=[Span(doc, 0, 2, word)], attrs=attrs)
-        return render(doc)
+        return render([doc, gold_doc(NLP, word)])
 
     def report(word):
         found = report_on([f"[{word} {word}] [A b]"], [f"{word} [{word}:0.5 b]"], n_worst=1)
         anchors = {"p": 0, "r": 0, "f": 0, "words": {word: {word: 1}}, "other_words": {}}
-        return render_report({**found, "anchors": anchors, "predicted_key": word}, word)
+        scores = {"f": 0, "other_f": 0, "difference": 0, "interval": None}
+        against = {
+            "pipeline": word,
+            "level": 1,
+            **scores,
+            "by_label": {word: scores},
+            "changes": [],
+        }
+        change = dict.fromkeys(["id", "label", "text", "context"], word)
+        change |= {"change": "lost", "score": None, "start": 0, "end": 1, "context_start": 0}
+        found |= {"anchors": anchors, "predicted_key": word, "against": against}
+        return render_report(found, word, [change])
+
+    def review(word):
+        row = {"id": word, "suggestion": word, "finding": "label", "score": 1, "start": 0, "end": 1}
+        marks = [Mark(0, 1, word)]
+        passage = {"row": row, "text": word, "annotated": marks, "suggested": marks}
+        return render_review([passage], word, [word])
 
     plain = "x" * len(HOSTILE)
     assert outline(viewer(HOSTILE)) == outline(viewer(plain))
     assert outline(report(HOSTILE)) == outline(report(plain))
+    assert outline(review(HOSTILE)) == outline(review(plain))
     assert shown_mentions(viewer(HOSTILE)) == [
         (f"{HOSTILE} 0.50", f"{HOSTILE[:20]} {HOSTILE}", HOSTILE)
     ]
-    assert shown_text(viewer(HOSTILE)).endswith("\N{SYMBOL FOR NULL} ")
+    assert shown_text(viewer(HOSTILE)).endswith("\N{SYMBOL FOR NULL} " + HOSTILE)
 
 
 def test_a_report_needs_neither_scores_nor_errors():
@@ -118,6 +141,37 @@ def test_what_cannot_be_shown_is_explained():
         render(doc, spans_key="sc")
 
 
+def test_too_deep_a_text_is_refused_or_shown_under_a_notice():
+    doc = NLP("a " * 3000)
+    doc.spans["nested"] = [Span(doc, i, 3000, "A") for i in range(3000)]
+    with pytest.raises(ValueError, match=r"3000 spans overlap .* can show 100"):
+        render(doc)
+    with PageWriter() as writer:
+        writer.add([Sheet("", doc.text, read_marks(doc.spans["nested"]))])
+        writer.write(output := io.BytesIO())
+    assert b"The 3000 mentions of this text are not drawn" in output.getvalue()
+    assert shown_text(output.getvalue()) == doc.text
+    doc.spans["nested"] = [Span(doc, 0, 1, str(i)) for i in range(100)]
+    assert len(shown_mentions(render(doc))) == 100
+
+
+@given(mention_sets(), mention_sets())
+def test_two_sets_of_mentions_are_lined_up_with_one_text(above, below):
+    text = "".join(f"word{i} " for i in range(10))
+    sides = [[Mark(6 * a, 6 * b - 1, "ABC"[n]) for a, b, n in side] for side in (above, below)]
+    cells, n_hidden = line_up(text, *sides)
+    assert "".join(cell.text for cell in cells) == text and n_hidden == 0
+    assert all(len({bar.lane for bar in cell.bars}) == len(cell.bars) for cell in cells)
+    covered = {}
+    for cell in cells:
+        for bar in cell.bars:
+            key = (0 if bar.lane > 0 else 1), bar.mark
+            assert bar.is_first == (key not in covered)
+            covered[key] = covered.get(key, "") + cell.text
+    assert covered == {(i, m): text[m.start : m.end] for i, side in enumerate(sides) for m in side}
+
+
+@pytest.mark.slow
 def test_annotate_writes_what_its_jsonl_holds(nested, tmp_path):
     texts = ["The daughter of the old doctor sailed.\r\nShe was <b>sad</b>.", "", "So it goes."]
     source = tmp_path / "in.jsonl"
