@@ -59,7 +59,8 @@ def detect(file: File) -> str | None:
         r'(?i)\bannotation_id\b|""labels"": ?\[', head
     ):
         return "label-studio"
-    return _detect_lines(lines[:1000])
+    is_table = file.suffix == ".csv" or has_suffix(file, "columns")
+    return _detect_lines([line for line in lines[:1000] if line.strip(",;")], is_table=is_table)
 
 
 def _detect_json(file: File) -> str | None:
@@ -118,7 +119,7 @@ def _is_tuple(data: Any) -> bool:
     return isinstance(data, list) and list(map(type, data)) == [str, dict]
 
 
-def _detect_lines(lines: list[str]) -> str | None:
+def _detect_lines(lines: list[str], *, is_table: bool) -> str | None:
     def share(test: Callable[[str], object]) -> float:
         return len(list(filter(test, lines))) / max(len(lines), 1)
 
@@ -131,7 +132,9 @@ def _detect_lines(lines: list[str]) -> str | None:
     if share(three_line.MENTIONS.fullmatch) > 0.05:
         return "three-line"
     split = choose_splitter(lines)
-    return "columns" if share(lambda line: _is_tagged_row(split(line))) >= 0.5 else None
+    # In a short table, a title and a header may outnumber the rows.
+    least = 0.2 if is_table else 0.5
+    return "columns" if share(lambda line: _is_tagged_row(split(line))) >= least else None
 
 
 def _is_tagged_row(cells: list[str]) -> bool:

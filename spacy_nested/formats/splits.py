@@ -32,7 +32,7 @@ def _parse_shares(option: str) -> list[float]:
 
 
 def _split_by_document(records: Iterable[Record], shares: Sequence[float]) -> list[list[Record]]:
-    """Draw documents by a hash of their text, so their order is moot and copies stay together."""
+    """Draw documents by a hash of their text, which ignores order and keeps copies together."""
     records = list(records)
     keys = [hashlib.sha256(" ".join(r.text.split()).encode()).digest() for r in records]
     drawn = sorted(set(keys))
@@ -53,7 +53,7 @@ def _split_by_document(records: Iterable[Record], shares: Sequence[float]) -> li
 
 
 def _split_genia(records: Iterable[Record]) -> list[list[Record]]:
-    """Make the papers' split, by the order of sentences. An abstract at a boundary is cut in two."""
+    """Make the papers' split, by sentence order. An abstract at a boundary is cut in two."""
     records = list(records)
     ends = list(accumulate(GENIA_SENTENCES))
     n_sentences = sum(len(record.sentence_starts or ()) for record in records)

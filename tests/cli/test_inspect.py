@@ -1,3 +1,4 @@
+import json
 import re
 
 import spacy
@@ -43,16 +44,16 @@ def test_each_problem_is_counted_with_an_example(nested, tmp_path):
     ]
     output = nested("inspect", write_corpus(tmp_path / "a.spacy", docs)).output
     for finding in (
-        "documents lack the span group",
-        "documents repeat the text of another (1). | documents 1 and 4",
-        "mentions repeat another (1). | X 'a b' at character 0 of document 1",
-        "mentions cross an earlier one (1). | X 'a b' and X 'b c'",
-        "mentions are empty or have white space at an edge (1). | x 'a '",
-        "labels are spelled in several ways (1)",
-        "mentions cannot be reached by the tokenizer (2)",
+        "Documents without the span group",
+        "Documents that repeat the text of another: 1. | documents 1 and 4",
+        "Mentions that repeat another: 1. | X 'a b' at character 0 of document 1",
+        "Mentions that cross an earlier one: 1. | X 'a b' and X 'b c'",
+        "Mentions that are empty or have white space at an edge: 1. | x 'a '",
+        "Labels spelled in several ways: 1",
+        "Mentions that the tokenizer cannot reach: 2",
         "1 of them can be reached with",
-        "mentions cross a sentence boundary",
-        "mentions are beyond nested_transition (1). | X 'b c'",
+        "Mentions that cross a sentence boundary",
+        "Mentions beyond nested_transition: 1. | X 'b c'",
     ):
         assert finding in findings(output)
     assert "anchor_region 33.33% nested_transition 16.67%" in " ".join(output.split())
@@ -62,15 +63,26 @@ def test_a_second_corpus_is_compared(nested, tmp_path):
     train = write_corpus(tmp_path / "train.spacy", [gold_doc(NLP, m) for m in SENTENCES[:2]])
     dev = write_corpus(tmp_path / "dev.spacy", [gold_doc(NLP, m) for m in (SENTENCES[0], "[Z z]")])
     found = findings(nested("inspect", train, dev).output)
-    assert f"labels of {dev} are not in {train}: Z (1). | Z 'z'" in found
-    assert f"labels of {train} are not in {dev}: ORG" in found
-    assert f'texts of {dev} are also in {train} (1). | "We met' in found
+    assert f"Labels of {dev} that are not in {train} (Z): 1. | Z 'z'" in found
+    assert f"Labels of {train} that are not in {dev} (ORG" in found
+    assert f'Texts of {dev} that are also in {train}: 1. | "We met' in found
 
 
 def test_an_unusable_corpus_is_explained(nested, tmp_path):
     path = write_corpus(tmp_path / "a.spacy", [gold_doc(NLP, SENTENCES[0], key="sc")])
-    assert "under ['sc']: pass one as --spans-key" in nested("inspect", path).stderr
+    assert "mentions: 3" in nested("inspect", path).stdout
     assert nested("inspect", tmp_path, "--spans-key", "sc").exit_code == 0
+    write_corpus(path, [gold_doc(NLP, "No mention.")])
+    assert "there is no mention" in nested("inspect", path).stderr
     path.write_text("text")
     assert "is not a DocBin" in nested("inspect", path).stderr
     assert "does not exist" in nested("inspect", tmp_path / "b.spacy").stderr
+
+
+def test_any_format_is_inspected_and_its_changes_are_shown(nested, tmp_path):
+    row = {"note": "In Lyon", "spans": [{"start": 2, "end": 7, "label": "GPE"}]}
+    (path := tmp_path / "a.jsonl").write_text(json.dumps(row))
+    assert "--text-field. That is an option of `spacy nested" in nested("inspect", path).stderr
+    path.write_text(json.dumps(row).replace("note", "text"))
+    result = nested("inspect", path)
+    assert "GPE 'Lyon'" in result.stdout and "trimmed from an edge: 1" in result.stderr

@@ -1,3 +1,5 @@
+import functools
+import importlib
 import json
 import shutil
 from dataclasses import dataclass
@@ -5,7 +7,13 @@ from pathlib import Path
 
 import pytest
 
+from spacy_nested.cli.options import blank_pipeline
+
 from ..helpers import mentions, read_corpus
+
+
+def jsonl(*records):
+    return "".join(json.dumps(record) + "\n" for record in records)
 
 
 @dataclass
@@ -21,6 +29,10 @@ class Converted:
     @property
     def mentions(self):
         return [mention for doc in self.docs for mention in mentions(doc)]
+
+    @property
+    def attrs(self):
+        return self.doc.spans["nested"].attrs
 
     @property
     def ids(self):
@@ -59,6 +71,12 @@ class Converter:
         return result.stderr
 
 
+# Making a tokenizer takes longer than converting a small file.
+_shared_pipeline = functools.cache(blank_pipeline)
+
+
 @pytest.fixture
-def convert(nested, tmp_path):
+def convert(nested, tmp_path, monkeypatch):
+    command = importlib.import_module("spacy_nested.cli.convert")
+    monkeypatch.setattr(command, "blank_pipeline", _shared_pipeline)
     return Converter(nested, tmp_path / "in", tmp_path / "out.spacy")

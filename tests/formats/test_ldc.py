@@ -21,15 +21,15 @@ def test_ace_extents(convert, short_ends, line_end):
     result = convert({name: text.replace("\n", line_end) for name, text in files.items()})
     assert (result.ids, result.mentions) == (["chtb_283.eng"], EXTENTS)
     assert "<" not in result.doc.text and "2003-03-04" in result.doc.text
-    assert "mentions: 9" in result.output and "repeated another" in result.output
-    assert ("had an end that did not count" in result.output) == short_ends
+    assert "mentions: 9" in result.output and "Repeats of another mention: 1" in result.output
+    assert ("did not count an escaped character: 3" in result.output) == short_ends
 
 
 def test_ace_heads(convert):
     result = convert(ace_files("any", "a"), "--heads")
     texts = [text for text, _ in result.mentions]
     assert texts == ["head", "AT&T", "mayor", "Lyon", "Iraq", "B&Q", "M&S", "Paul"]
-    assert "had no head" in result.output
+    assert "No head, so kept as their extent: 3" in result.output
 
 
 def test_the_ldc_layout_gives_the_final_pass_in_one_language(convert, tmp_path):
@@ -40,7 +40,7 @@ def test_the_ldc_layout_gives_the_final_pass_in_one_language(convert, tmp_path):
     files["data/English/bc/timex2norm/CNN_1600.07.tab"] = "CNN_1600.07-E1\t17\n"
     result = convert(files)
     assert result.ids == ["CNN_1600.07", "CNN_1600.08"]
-    assert "files were not read" in result.output
+    assert "Files not read" in result.output
     assert convert(files, "--lang", "zh").ids == ["XIN1"]
     (tmp_path / "dev.txt").write_text("bc/adj/CNN_1600.08\n")
     assert convert(files, "--ids", tmp_path / "dev.txt").ids == ["CNN_1600.08"]
@@ -69,9 +69,24 @@ def test_rich_ere(convert):
         ("Oslo", "GPE"),
     ]
     assert "<" not in result.doc.text and "Paris" not in result.doc.text
-    for line in ("mentions: 8", "lay inside a tag", "were of a fill", "were off by one", "char"):
+    for line in ("mentions: 8", "its author: 1", "vehicles: 1", "and moved: 1", "no mention: 69"):
         assert line in result.output
     assert ("mayor", "PER") in convert(ere_files("data", "ENG_DF_1"), "--heads").mentions
+
+
+def test_kinds_come_from_the_type_of_mention(convert):
+    ace = {
+        name: text.replace('1-1" TYPE="NAM', '1-1" TYPE="NOM')
+        for name, text in ace_files("x", "a").items()
+    }
+    assert convert(ace).attrs["kinds"][:3] == ["name", "nominal", "name"]
+    ere = ere_files("x", "a").items()
+    ere = {
+        name: text.replace("<entity_mention ", '<entity_mention noun_type="PRO" ')
+        for name, text in ere
+    }
+    assert convert(ere).attrs["kinds"][2:4] == ["pronoun", None]
+    assert convert(kbp_files("x", "a")).attrs["kinds"] == ["name", "name"]
 
 
 def test_annotations_without_their_source_are_refused(convert):

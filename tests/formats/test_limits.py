@@ -67,7 +67,7 @@ def test_an_archive_writes_nothing_outside_its_folder(convert, tmp_path, monkeyp
 def test_links_in_an_archive_are_not_followed(convert, tmp_path):
     convert.write({"a.tgz": tarred({"link": str(tmp_path), "link/escaped": b"x", **BRAT})})
     result = convert.nested("convert", convert.folder / "a.tgz", "-o", convert.out)
-    assert "links were not followed" in result.output and not (tmp_path / "escaped").exists()
+    assert "Links not followed" in result.output and not (tmp_path / "escaped").exists()
 
 
 def test_sizes_are_limited(convert, monkeypatch):

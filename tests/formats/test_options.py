@@ -3,6 +3,7 @@ import json
 import pytest
 
 from ..helpers import read_corpus
+from .conftest import jsonl
 
 
 def brat(text, *entries):
@@ -13,9 +14,15 @@ def test_every_change_is_counted(convert):
     entries = ["A 0 2\tCD", "A 0 2\tCD", "B 4 10\t binds", "C 4 5\t ", "D 0 4;11 13\tCD28 it"]
     result = convert(brat("CD28 binds it", *entries))
     assert "mentions: 5" in result.output and "mentions: 3" in result.output
-    for cause in ("had an edge", "repeated", "had white", "were empty", "was discontinuous"):
-        assert cause in result.output
-    assert "cannot reach it at run time" in result.output
+    for cause in (
+        "(--misaligned)",
+        "another mention",
+        "an edge",
+        "white space",
+        "(--discontinuous)",
+    ):
+        assert f"{cause}: 1" in result.output
+    assert "cannot reach at run time: 1" in result.output
     assert "spacy_nested.FineTokenizer.v1" in result.output
     assert result.mentions == [("CD28 binds it", "D"), ("CD", "A"), ("binds", "B")]
 
@@ -31,7 +38,7 @@ def test_every_change_is_counted(convert):
 def test_gaps_and_edges_inside_tokens_follow_their_options(convert, options, texts):
     result = convert(brat("a b c CD28", "X 0 1;4 5\ta c", "Y 6 8\tCD"), *options)
     assert [text for text, _ in result.mentions] == texts
-    assert "were discontinuous" in result.output and "had an edge inside" in result.output
+    assert "Discontinuous" in result.output and "Edge inside" in result.output
 
 
 def test_the_fine_tokenizer_reaches_more(convert):
@@ -56,7 +63,7 @@ def test_labels_are_kept_and_renamed(convert):
     ]
     assert labels("A,B=C") == "ACC"
     output = convert(files, "--labels", "A,Q").output
-    assert "had a label not in --labels: 2" in output and "not in the input: Q" in output
+    assert "Label not in --labels: 2" in output and "that no mention has (Q)" in output
     assert "which are ['A', 'B', 'C']" in convert.error(files, "--labels", "a")
     assert "the entry 'A='" in convert.error(files, "--labels", "A=")
 
@@ -100,6 +107,30 @@ def test_a_list_selects_files_or_documents_and_must_be_met(convert, tmp_path):
     assert "line 2: no input document is named 'lost'" in convert.error(
         {"a.jsonl": rows}, "--ids", ids
     )
+
+
+def test_a_list_tells_folders_apart(convert, tmp_path):
+    (ids := tmp_path / "ids").write_text("train/1\n")
+    files = {f"{part}/1.conll": f"{part} B-X\n" for part in ("train", "test")}
+    assert convert(files, "--ids", ids).doc.text == "train"
+    rows = [{"id": f"{part}/1", "text": part, "spans": []} for part in ("test", "train")]
+    assert convert({"a.jsonl": jsonl(*rows)}, "--ids", ids).doc.text == "train"
+    files = {f"{part}.jsonl": {"id": 1, "text": part, "spans": []} for part in ("test", "train")}
+    assert convert(files, "--ids", ids).doc.text == "train"
+    files = {"train/2.conll": "a B-X\n", "test/1.conll": "b B-X\n"}
+    assert "no input document is named 'train/1'" in convert.error(files, "--ids", ids)
+
+
+def test_a_test_set_of_an_earlier_split_is_never_left_beside_its_documents(convert, tmp_path):
+    def split(shares, first=0):
+        convert.write({"a.json": [{"text": f"t{first + i}", "spans": []} for i in range(20)]})
+        return convert.nested("convert", convert.folder, "-o", tmp_path / "out", "--split", shares)
+
+    split("80/10/10")
+    before = {path: path.read_bytes() for path in (tmp_path / "out").iterdir()}
+    assert "test.spacy is left from an earlier split" in split("90/10").stderr
+    assert before == {path: path.read_bytes() for path in (tmp_path / "out").iterdir()}
+    assert "left as they were" in split("90/10", first=100).output
 
 
 def test_files_that_are_not_read_are_named(convert):

@@ -1,17 +1,12 @@
 """What is particular to each format."""
 
-import json
-
 import pytest
 import spacy
 from hypothesis import HealthCheck, given, settings
 from spacy.tokens import DocBin, Span
 
 from ..helpers import mention_sets, mentions
-
-
-def jsonl(*records):
-    return "".join(json.dumps(record) + "\n" for record in records)
+from .conftest import jsonl
 
 
 def sentences(doc):
@@ -49,7 +44,7 @@ lex="T*">T</cons> cells</cons> &lt; 5 µm.</sentence>
     assert result.mentions == [("CD28", "protein"), ("B and T cells", "cell_type")]
     assert sentences(result.doc) == ["CD28-led growth.", "B and T cells < 5 µm.", "None."]
     assert result.ids == ["MEDLINE:1"]
-    assert "were not of GENIA's five" in result.output and "characters outside" in result.output
+    assert "five benchmark types: 1" in result.output and "any <sentence>: 4" in result.output
 
 
 def test_three_lines_with_empty_repeated_and_discontinuous_mentions(convert):
@@ -114,7 +109,7 @@ def test_conll_2003_columns(convert):
     assert result.mentions == [("Lyon", "GPE")] * 2
     assert [sentences(doc) for doc in result.docs] == [["Lyon won", "It"]] * 2
     assert [token.tag_ for token in result.docs[0]] == ["NNP", "VBD", "PRP"]
-    assert "had no B- tag" in result.output and "rows had a tag for a syntactic" in result.output
+    assert "at their first word: 2" in result.output and "chunk was not read: 6" in result.output
 
 
 def test_a_short_file_among_several_is_a_document(convert):
@@ -158,7 +153,7 @@ def test_prodigy_answers_and_tokens(convert):
     first, empty, unseen = result.docs
     assert (mentions(first), len(first), mentions(empty)) == ([("a-b c", "X")], 2, [])
     assert "nested" not in unseen.spans
-    for line in ("mentions: 4", "were in a task that", "were rejected", "documents were not ann"):
+    for line in ("mentions: 4", "not accepted: 1", "Rejected: 1", "no loss and no score: 1"):
         assert line in result.output
 
 
@@ -181,7 +176,7 @@ def test_label_studio_takes_one_annotation_of_each_task(convert):
     ]
     result = convert({"a.json": tasks})
     assert [mentions(doc) for doc in result.docs[:2]] == [[("a\nb", "A")], [("a\nb", "C")]]
-    assert "nested" not in result.docs[2].spans and "were in a task's other" in result.output
+    assert "nested" not in result.docs[2].spans and "skipped annotations: 2" in result.output
     minimal = {"text": "a b", "annotation_id": 1, "ner": [{"start": 2, "end": 3, "labels": ["X"]}]}
     assert convert({"a.json": [minimal]}).mentions == [("b", "X")]
 
@@ -195,7 +190,7 @@ def test_label_studio_regions_of_other_controls(convert):
 
     result = convert(task((0, "text", ["note"]), (0, "labels", ["X"]), (2, "taxonomy", [["Y"]])))
     assert result.mentions == [("a", "X")]
-    assert "mentions: 2" in result.output and "had no label" in result.output
+    assert "mentions: 2" in result.output and "No label: 1" in result.output
     assert "within HTML" in convert.error(task((0, "hypertextlabels", ["X"])))
 
 
@@ -256,7 +251,27 @@ def test_conllu_compounds_repeated_ids_and_parts(convert):
     assert [token.text for token in result.doc] == ["Lyon", "'s", "club", ",", "du"]
     assert result.mentions == [("Lyon's club", "org"), ("Lyon", "place"), (", du", "x")]
     assert (result.ids, result.doc[0].pos_, result.doc[0].tag_) == (["d"], "X", "x")
-    assert "were empty" in result.output and "were discontinuous" in result.output
+    assert "white space: 1" in result.output and "(--discontinuous): 1" in result.output
+
+
+def test_conllu_paragraphs_and_the_word_entity(convert):
+    text = "# newdoc\n# newpar\n" + conllu((1, "Entity", "_")) + "\n# newpar id = 2\n"
+    doc = convert({"a.conllu": text + conllu((1, "b", "_"), (2, "c", "NewPar=Yes"))}).doc
+    assert (doc.text, "nested" in doc.spans) == ("Entity\n\nb\n\nc", False)
+
+
+def test_a_conllu_mention_takes_its_kind_from_its_head(convert):
+    rows = [
+        ("Her", "PRON", 3, "Entity=(1-x(2-x)"),
+        ("Lyon", "PROPN", 3, "Entity=(3-x)"),
+        ("flat", "NOUN", 4, "Entity=1)"),
+        ("sold", "VERB", 0, "_"),
+    ]
+    text = "".join(
+        f"{i}\t{w}\t_\t{p}\t_\t_\t{h}\t_\t_\t{m}\n" for i, (w, p, h, m) in enumerate(rows, 1)
+    )
+    result = convert({"a.conllu": f"# newdoc\n{text}\n{text}"})
+    assert result.attrs["kinds"] == ["nominal", "pronoun", "name"] * 2
 
 
 def test_a_docbin_keeps_its_other_annotations(convert):
@@ -291,7 +306,7 @@ def test_a_docbin_keeps_its_other_annotations(convert):
         ("a.data", "a b\nX Y\n0,3 G#x\n", "line 3: a mention from word 0 to before word 3"),
         ("a.data", "a b\nX Y\n0,1 G#x\n\nc\nX\n0-1 G#x\n", "line 7: '0-1 G#x' is not"),
         ("a.jsonl", '{"text": "a", "spans": []}\n{"text": }', "line 2, column 10: broken JSON"),
-        ("a.jsonl", '{"text": "a", "spans": []}\n{"spans": []}', "line 2, text: this is missing"),
+        ("a.jsonl", '{"text": "a", "spans": []}\n{"spans": []}', "line 2: there is no text under"),
         ("a.jsonl", '{"text": "\\ud83d", "spans": []}', "line 1, text: character 0 is half"),
         ("a.jsonl", '{"text": "a", "label": [[0, "x", "Y"]]}', "line 1, label[0][1]: this is 'x'"),
         ("a.json", '[{"text": "a", "spans": []},\n', "line 2: the array is not closed"),

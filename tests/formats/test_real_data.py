@@ -3,12 +3,15 @@
 import pytest
 import spacy
 
+from spacy_nested.inspection.partial import find_partial_annotation
+
 from ..helpers import ROOT, convert_in_memory, mentions, read_corpus
 
 GENIA = {"train": (15_022, 47_006), "dev": (1_669, 4_461), "test": (1_855, 5_596)}
 LITBANK = {"train": (80, 6_892, 11_164), "dev": (10, 852, 1_422), "test": (10, 818, 1_326)}
 
 
+@pytest.mark.slow
 def test_genia_from_its_archive(nested, corpora, tmp_path):
     archive = corpora / "genia" / "GENIAcorpus3.02.tgz"
     nested("convert", archive, "--split", "genia", "-o", tmp_path)
@@ -16,6 +19,7 @@ def test_genia_from_its_archive(nested, corpora, tmp_path):
         docs = read_corpus(tmp_path / f"{part}.spacy")
         n_sentences = sum(len(list(doc.sents)) for doc in docs)
         assert (n_sentences, sum(len(doc.spans["nested"]) for doc in docs)) == expected
+        assert find_partial_annotation(docs, "nested") == []
 
     configs = list(ROOT.glob("configs/*/*-genia.cfg"))
     assert configs
@@ -30,6 +34,7 @@ def test_genia_from_its_archive(nested, corpora, tmp_path):
         assert n_reached >= 0.999 * GENIA["test"][1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("part", GENIA)
 def test_genia_from_three_lines(corpora, part):
     docs = convert_in_memory(corpora / "genia" / "tagged" / f"{part}.data")
@@ -37,6 +42,7 @@ def test_genia_from_three_lines(corpora, part):
     assert docs[0].has_annotation("TAG", require_complete=True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("form", ["brat", "tsv"])
 @pytest.mark.parametrize("part", LITBANK)
 def test_litbank(nested, corpora, tmp_path, form, part):
@@ -45,9 +51,12 @@ def test_litbank(nested, corpora, tmp_path, form, part):
     output = nested("convert", corpora / "litbank" / form, *options).output
     n_documents, n_sentences, n_mentions = LITBANK[part]
     assert f"documents: {n_documents}, mentions: {n_mentions}, sentences: {n_sentences}" in output
+    assert find_partial_annotation(read_corpus(tmp_path / "a.spacy"), "nested") == []
 
 
-def test_every_sample_converts_or_holds_no_text(nested, samples, tmp_path):
+@pytest.mark.slow
+def test_every_sample_converts_or_holds_no_text(convert, samples, tmp_path):
+    nested = convert.nested
     found = {}
     for path in (path for path in samples.rglob("*") if path.is_file()):
         options = ["--ends", "exclusive"] if "2line" in path.name else []

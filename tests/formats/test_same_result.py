@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from spacy_nested.formats.detect import FORMATS
+from spacy_nested.formats.registry import FORMATS
 
 TEXT = "Zoë met the mayor of Lyon ."
 WORDS = TEXT.split()
@@ -48,6 +48,15 @@ FILES = {
     "dygiepp": {
         "a.json": line(doc_key="a", sentences=[WORDS], ner=[[[s, e - 1, x] for s, e, x in TOKENS]])
     },
+    "gliner": {"a.json": line(tokenized_text=WORDS, ner=[[s, e - 1, x] for s, e, x in TOKENS])},
+    "huggingface": {
+        "a.jsonl": line(
+            tokens=WORDS,
+            ner_tags=[tags.split()[0] for tags in LAYERS],
+            nested_ner_tags=[tags.split()[1] for tags in LAYERS],
+        )
+    },
+    "spacy2": {"a.json": json.dumps([[TEXT, {"entities": CHARACTERS}]], ensure_ascii=False)},
     "jsonl": {"a.txt": line(text=TEXT, spans=spans(CHARACTERS))},
     "label-studio": {
         "a.json": "[\n"
@@ -93,7 +102,16 @@ EDITS = {
 
 
 def test_every_format_is_here_or_has_tests_of_its_own():
-    assert set(FORMATS) - set(FILES) == {"ace", "ere", "kbp", "genia", "docbin"}
+    assert set(FORMATS) - set(FILES) == {
+        "ace",
+        "bioc",
+        "docbin",
+        "ere",
+        "genia",
+        "kbp",
+        "pubtator",
+        "uima",
+    }
 
 
 @pytest.mark.parametrize("name", FILES)

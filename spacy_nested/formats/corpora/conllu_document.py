@@ -87,7 +87,7 @@ class Document:
         return self._length - len(form), self._length
 
     def _divide(self, row: dict[str, Any], rest: str, *, is_last: bool) -> Extent:
-        """Give a word its own letters of a token. In "du", for "de le", both words have them all."""
+        """Give a word its own letters of a token. In "du", for "de le", both have them all."""
         form, start = row["form"], self._length - len(rest)
         if rest == form if is_last else rest.startswith(form) and rest != form:
             self._compound = self._compound[0], rest[len(form) :]
