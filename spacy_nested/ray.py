@@ -1,4 +1,4 @@
-"""A callable for Ray Data's `map_batches`. It needs the extra `ray`."""
+"""Annotates the rows of a Ray dataset, through `map_batches`. This needs the extra `ray`."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -32,6 +32,8 @@ class AnnotateBatch:
         self._annotator = Annotator(None if model is None else str(model))
         self._max_length = max_length
         self._column = column
+        fields = {**_SPAN, "kind": "string"} if self._annotator.has_kinds else _SPAN
+        self._spans_type = pyarrow.list_(pyarrow.struct(fields.items()))
 
     def __call__(self, batch: pyarrow.Table | Mapping[str, Any]) -> pyarrow.Table:
         table = batch if isinstance(batch, pyarrow.Table) else pyarrow.table(batch)
@@ -49,9 +51,8 @@ class AnnotateBatch:
                 {"spans_error": failures[i]} if i in failures else next(found)
                 for i in range(len(some))
             ]
-        spans = pyarrow.list_(pyarrow.struct(_SPAN.items()))
         types = {
-            **dict.fromkeys(field_names(self._annotator.keys), spans),
+            **dict.fromkeys(field_names(self._annotator.keys), self._spans_type),
             "spans_error": pyarrow.string(),
         }
         table = table.drop_columns([name for name in types if name in table.column_names])

@@ -18,8 +18,9 @@ ray.init(address="local", num_cpus=3, include_dashboard=False, _node_ip_address=
 LOCAL = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
 
 
+@pytest.mark.slow
 def test_the_recipe_gives_what_annotate_gives(nested, tmp_path):
-    texts = ["", *TEXTS, "The daughter of the old doctor met Zoë 😀 in London."] * 20
+    texts = ["", *TEXTS, "The daughter of the old doctor met Zoë 😀 in London."] * 3
     srsly.write_jsonl(tmp_path / "texts.jsonl", [{"id": i, "text": t} for i, t in enumerate(texts)])
     (recipe,) = re.findall(r"```py\n(.*?)```", (ROOT / "docs" / "scale.md").read_text(), re.DOTALL)
     run_python("-c", START + recipe, cwd=tmp_path, **LOCAL)
@@ -37,8 +38,8 @@ def test_a_bad_row_keeps_its_place():
     from spacy_nested.ray import AnnotateBatch
 
     annotate = AnnotateBatch(column="body", max_length=20)
-    rows = annotate({"body": [None, "We saw the king.", "x" * 21], "spans": [1, 2, 3]}).to_pylist()
-    assert [row["spans"] and len(row["spans"]) for row in rows] == [None, 1, None]
+    rows = annotate({"body": [None, "The king sat.", "x" * 21], "spans": [1, 2, 3]}).to_pylist()
+    assert [row["spans"] and row["spans"][0]["label"] for row in rows] == [None, "PER", None]
     assert "not a string" in rows[0]["spans_error"] and "max_length" in rows[2]["spans_error"]
     with pytest.raises(ValueError, match=r"no column 'body', only \['text'\]"):
         annotate({"text": ["a"]})

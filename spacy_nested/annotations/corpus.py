@@ -7,12 +7,15 @@ from pathlib import Path
 
 import numpy
 from spacy.language import Language
-from spacy.tokens import Doc, DocBin
+from spacy.tokens import Doc
 from spacy.training import Example
 from spacy.training.corpus import walk_corpus
 from spacy.util import registry
 
+from ..inputs.docbins import load_docs
+from ..inputs.files import File
 from .pieces import cut_example
+from .tokenizing import tokenize
 
 READER = "spacy_nested.Corpus.v1"
 
@@ -80,7 +83,7 @@ class _Corpus:
                 "file with `python -m spacy nested convert`."
             )
         for file in files:
-            for number, doc in enumerate(DocBin().from_disk(file).get_docs(nlp.vocab), start=1):
+            for number, doc in enumerate(load_docs(File(file, str(file)), nlp.vocab), start=1):
                 if len(doc):
                     yield f"{file}, document {number}", doc
 
@@ -99,7 +102,7 @@ def _tokenize(nlp: Language, reference: Doc, gold_tokens: bool) -> Doc:
     if gold_tokens or reference.has_unknown_spaces:
         spaces = [bool(token.whitespace_) for token in reference]
         return Doc(nlp.vocab, words=[token.text for token in reference], spaces=spaces)
-    return nlp.make_doc(reference.text)
+    return tokenize(nlp, reference.text)
 
 
 def _copy_sentences(reference: Doc, predicted: Doc, place: str) -> None:

@@ -130,6 +130,11 @@ def _split(option: str | None) -> list[str] | None:
 def _check_task(task: Task, annotator: Annotator) -> None:
     if task.threshold is not None and not 0 <= task.threshold <= 1:
         fail(f"--threshold is {task.threshold}. Give a probability from 0 to 1.")
+    if task.kinds and set(task.kinds) <= set(KINDS) and not annotator.has_kinds:
+        fail(
+            "This pipeline did not learn the kinds of mentions. Leave out --kinds, or use one that "
+            "did, such as --model general."
+        )
     for option, names, known in (
         ("--labels", task.labels, annotator.labels),
         ("--kinds", task.kinds, KINDS),

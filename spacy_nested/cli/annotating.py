@@ -24,6 +24,8 @@ from .writers import STANDARD_OUTPUT, write_output
 
 @dataclass(kw_only=True)
 class Run:
+    """Annotates items and writes the output. Work for a file passes through a `Journal`."""
+
     annotator: Annotator
     task: Task
     output: Path | None

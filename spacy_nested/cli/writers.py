@@ -7,6 +7,8 @@ from typing import IO, Any, NamedTuple
 import typer
 from spacy.tokens import DocBin
 
+from ..annotations.table import make_rows
+from ..formats.tools.spreadsheet import csv_header, csv_lines
 from ..reports.viewer import PageWriter, Sheet
 from ..streaming.trees import as_trees
 from ..streaming.views import View, as_docbin, as_jsonl, as_marks, load_marks
@@ -18,6 +20,13 @@ STANDARD_OUTPUT = Path("-")
 
 def _write_jsonl(pieces: Iterable[bytes], stream: IO[bytes]) -> None:
     stream.writelines(pieces)
+
+
+def _write_csv(pieces: Iterable[bytes], stream: IO[bytes]) -> None:
+    stream.write(csv_header().encode())
+    for piece in pieces:
+        rows = (row for entry in load_marks(piece) for row in make_rows(*entry))
+        stream.write(csv_lines(rows).encode("utf-8", "backslashreplace"))
 
 
 def _write_docbin(pieces: Iterable[bytes], stream: IO[bytes]) -> None:
@@ -38,12 +47,15 @@ def _write_page(pieces: Iterable[bytes], stream: IO[bytes]) -> None:
 
 
 class _Format(NamedTuple):
+    """The view that makes an output's pieces, and the function that joins them."""
+
     view: View
     write: Callable[[Iterable[bytes], IO[bytes]], None]
 
 
 _FORMATS = {
     ".jsonl": _Format(as_jsonl, _write_jsonl),
+    ".csv": _Format(as_marks, _write_csv),
     ".spacy": _Format(as_docbin, _write_docbin),
     ".html": _Format(as_marks, _write_page),
 }

@@ -14,6 +14,7 @@ from spacy.vocab import Vocab
 
 from ..annotations.coverage import Coverage
 from ..annotations.offsets import trim
+from ..annotations.tokenizing import tokenize
 from .cleaning import clean_mentions, find_coverage
 from .options import DocOptions
 from .record import Annotation, Record, Word
@@ -26,7 +27,7 @@ UNANNOTATED = "Documents not annotated, which will give no loss and no score"
 def make_doc(nlp: Language, record: Record, options: DocOptions, spans_key: str = SPANS_KEY) -> Doc:
     """Make the record's Doc. It has the source's own tokens if there are any, and else `nlp`'s."""
     text = record.text
-    tokens = [Word(t.idx, t.idx + len(t)) for t in nlp.tokenizer(text) if not t.is_space]
+    tokens = [Word(t.idx, t.idx + len(t)) for t in tokenize(nlp, text) if not t.is_space]
     words, sentence_starts = record.words, record.sentence_starts
     if record.doc is not None:
         words = [Word(*trim(text, t.idx, t.idx + len(t))) for t in record.doc if t.text.strip()]

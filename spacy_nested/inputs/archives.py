@@ -33,7 +33,7 @@ def check_size(place: object, n_bytes: int) -> None:
 
 
 def unpack(archive: Path, folder: Path) -> list[str]:
-    """Write the regular files into the empty `folder`. Returns the names of links and the like."""
+    """Write the regular files into the empty `folder`, and return the names of other members."""
     others = []
     try:
         for name, stream in _members(archive):
@@ -71,7 +71,7 @@ def cannot_unpack(archive: object, cause: Exception) -> FormatError:
 
 
 def _members(archive: Path) -> Iterator[tuple[str, IO[bytes] | None]]:
-    """Each name, with a stream if it is a regular file. Stated sizes are checked first."""
+    """Yield each member's name, with a stream if it is a regular file, after checking its size."""
     if archive.suffix.lower() == ".zip":
         with zipfile.ZipFile(archive) as packed:
             entries = [entry for entry in packed.infolist() if not entry.is_dir()]

@@ -16,7 +16,10 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 
 @dataclass(frozen=True)
 class Value:
-    """A part of a record. `path` names it in messages, as in "spans[2].start"."""
+    """A JSON record, or a part of one, whose methods check its type and say where it is wrong.
+
+    `place` is the file and line, and `path` the way into the record, such as "spans[2].start".
+    """
 
     data: Any
     place: str
@@ -34,11 +37,11 @@ class Value:
         return Value(self.data.get(key), self.place, f"{self.path}.{key}".lstrip("."))
 
     def first(self, *keys: str) -> "Value":
-        """The value of the first key that has one."""
+        """Return the value of the first of these keys that has one."""
         return next(filter(None, (self[key] for key in keys)), self[keys[0]])
 
     def items(self) -> list["Value"]:
-        """Of a list. One that is absent is empty."""
+        """Return the items of a list. An absent list counts as empty."""
         if not isinstance(self.data, list | None):
             raise self.error("a list")
         return [Value(x, self.place, f"{self.path}[{i}]") for i, x in enumerate(self.data or ())]
@@ -66,7 +69,7 @@ class Value:
         return [item.text() for item in self.items()]
 
     def name(self) -> str:
-        """A label or an id, which some tools write as a number."""
+        """Return a label or an id, which some tools write as a number."""
         name = str(self.data) if type(self.data) is int else self.text().strip()
         if not name:
             raise self.error("a name")
@@ -83,23 +86,20 @@ class Value:
 
 
 def read_rows(file: File) -> Iterator[Value]:
-    return parse_rows(file.read(), str(file))
-
-
-def parse_rows(text: str, file: str) -> Iterator[Value]:
-    """The records of an array, of JSON Lines, or of objects that simply follow one another."""
+    """Yield the records of an array, of JSON Lines, or of objects that follow one another."""
+    text = file.read()
     position, line, counted, in_array, number = 0, 1, 0, False, 0
     while (position := _skip(text, position)) < len(text):
-        if text[position] == "[]"[in_array]:
+        if text[position] == ("]" if in_array else "["):
             position, in_array = position + 1, not in_array
             continue
         line, counted = line + text.count("\n", counted, position), position
         number += 1
-        place = f"{file}, line {line}" + f", record {number}" * in_array
+        place = f"{file}, line {line}" + (f", record {number}" if in_array else "")
         try:
             data, position = _DECODER.raw_decode(text, position)
         except json.JSONDecodeError as error:
-            start = f" in the record from line {line}" * (error.lineno != line)
+            start = "" if error.lineno == line else f" in the record from line {line}"
             raise FormatError(
                 f"{file}, line {error.lineno}, column {error.colno}: broken JSON{start} "
                 f"({error.msg.removesuffix(' at')}). Mend it there."
@@ -117,7 +117,7 @@ def parse_rows(text: str, file: str) -> Iterator[Value]:
 
 
 def row_id(file: File, number: int, row: Value, *keys: str) -> str:
-    """The first of these keys that holds a name, or else the record's place in the file."""
+    """Return the name under the first key that has one, or else the record's place in the file."""
     names = (row[key] for key in keys if type(row[key].data) in (str, int))
     return next((n.name() for n in names if str(n.data).strip()), f"{file.id}:{number}")
 

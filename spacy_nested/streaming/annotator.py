@@ -2,6 +2,7 @@
 
 import hashlib
 from contextlib import nullcontext
+from itertools import product
 from typing import Any, NamedTuple
 
 import spacy
@@ -75,6 +76,12 @@ class Annotator:
         writers = (pipe for pipe in pipes if getattr(pipe, "key", None) in self.keys)
         return sorted({label for pipe in writers for label in pipe.labels})
 
+    @property
+    def has_kinds(self) -> bool:
+        """Whether the pipeline gives each mention a kind, which shows even in an empty Doc."""
+        doc = self.nlp("")
+        return all("kinds" in doc.spans[key].attrs for key in self.keys)
+
     def fingerprint(self) -> str:
         """Hash the pipeline's files, to tell whether another run used the same pipeline."""
         total = hashlib.sha256()
@@ -95,8 +102,6 @@ class Annotator:
             for i, item in items.items():
                 try:
                     done.append(self._run([item], task))
-                except PipelineError:
-                    raise
                 except Exception as error:
                     failures[i] = f"{item.place}: {type(error).__name__}: {error}"
         return Result([piece for piece, _ in done], failures, sum(n for _, n in done))
@@ -111,20 +116,10 @@ class Annotator:
         with self.nlp.memory_zone() if is_full else nullcontext():
             docs = list(self.nlp.pipe(map(self._make_doc, items)))
             if task.labels or task.kinds:
-                self._filter(docs, task)
+                for doc, key in product(docs, self.keys):
+                    doc.spans[key] = select(doc.spans[key], labels=task.labels, kinds=task.kinds)
             n_mentions = sum(len(doc.spans[key]) for doc in docs for key in self.keys)
             return task.view(list(zip(items, docs, strict=True)), self.keys), n_mentions
-
-    def _filter(self, docs: list[Doc], task: Task) -> None:
-        for doc in docs:
-            for key in self.keys:
-                group = doc.spans[key]
-                if task.kinds and len(group.attrs.get("scores", ())) and "kinds" not in group.attrs:
-                    raise PipelineError(
-                        "This pipeline did not learn the kinds of mentions. Leave out --kinds, or "
-                        "use one that did, such as --model general."
-                    )
-                doc.spans[key] = select(group, labels=task.labels, kinds=task.kinds)
 
     def _make_doc(self, item: Item) -> Doc:
         if isinstance(item.doc, bytes):

@@ -11,7 +11,7 @@ _BATCH_CHARACTERS = 300_000
 
 
 class Item(NamedTuple):
-    """A text to annotate."""
+    """One text to annotate, with the place that it came from."""
 
     place: str
     text: str

@@ -34,10 +34,7 @@ def annotate_in_processes(
     def receive() -> None:
         ready: list[Any] = wait(list(busy))
         for pipe in ready:
-            result = pipe.recv()
-            if isinstance(result, PipelineError):
-                raise result
-            busy.pop(pipe).append(result)
+            busy.pop(pipe).append(pipe.recv())
             idle.append(pipe)
 
     try:
@@ -85,10 +82,7 @@ def _work(pipe: Any, model: str | None, task: Task) -> None:
     annotator = Annotator(model)
     with suppress(EOFError, ConnectionError):  # the parent has been killed
         while True:
-            try:
-                pipe.send(annotator(pipe.recv(), task))
-            except PipelineError as error:
-                pipe.send(error)
+            pipe.send(annotator(pipe.recv(), task))
 
 
 def _end_with_parent() -> None:

@@ -1,5 +1,7 @@
 """What `annotate` writes, in each format and under each option."""
 
+import csv
+
 import pytest
 import spacy
 import srsly
@@ -60,7 +62,7 @@ def test_a_record_that_fails_later_loses_only_itself(nested, tmp_path):
 
 
 def test_a_rules_spans_reach_every_output_and_convert_reads_them(nested, with_rule, tmp_path):
-    for suffix in ("jsonl", "spacy", "html"):
+    for suffix in ("jsonl", "spacy", "html", "csv"):
         result = nested("annotate", "--threshold", 0.5, "-o", tmp_path / f"a.{suffix}", stdin=LINES)
         assert result.exit_code == 0, result.output
     records = list(srsly.read_jsonl(tmp_path / "a.jsonl"))
@@ -68,6 +70,10 @@ def test_a_rules_spans_reach_every_output_and_convert_reads_them(nested, with_ru
     nested("convert", tmp_path / "a.jsonl", "-o", tmp_path / "b.spacy")
     for name in ("a.spacy", "b.spacy"):
         assert list(map(offsets, read_corpus(tmp_path / name))) == list(map(spans, records))
+    with (tmp_path / "a.csv").open(encoding="utf-8-sig", newline="") as stream:
+        rows = list(csv.DictReader(stream))
+    assert [row["score"] for row in rows if row["text"] == "met"] == [""] * 3
+    assert len(rows) == sum(len(record["spans"]) for record in records)
     assert "RULE" in (tmp_path / "a.html").read_text(encoding="utf-8")
     assert nested("annotate", "--text", TEXT, "--labels", "RULE").stdout == "RULE met\n"
 
@@ -81,6 +87,7 @@ def test_kinds_are_shown_and_chosen(nested, annotate, monkeypatch, fiction):
             yield doc
 
     monkeypatch.setattr(fiction, "pipe", pipe)
+    monkeypatch.setattr(annotator.Annotator, "has_kinds", property(lambda _: "kinds" in attrs))
     attrs = {"scores": [0.9, 0.8, 0.7], "kinds": ["nominal", "pronoun", "name"]}
     text = ("--text", "her old\nfrom Lyon")
     assert nested("annotate", *text).stdout.splitlines() == [

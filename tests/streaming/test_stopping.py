@@ -62,7 +62,7 @@ def test_an_input_without_text_leaves_the_output_as_it_was(nested, source, tmp_p
 
 @pytest.mark.parametrize(
     ("name", "options"),
-    [("o.jsonl", []), ("o.spacy", []), ("o.html", []), ("o.jsonl", ["--most-uncertain", 1])],
+    [("o.jsonl", []), ("o.spacy", []), ("o.csv", []), ("o.jsonl", ["--most-uncertain", 1])],
 )
 def test_a_resumed_run_skips_finished_work_and_ends_the_same(nested, source, calls, name, options):
     output = source.parent.parent / name
@@ -87,13 +87,19 @@ def test_input_that_has_changed_is_not_skipped(nested, source, calls, tmp_path):
     assert (tmp_path / "o.jsonl").read_bytes() == nested("annotate", source, "-o", "-").stdout_bytes
 
 
+def test_a_request_to_terminate_keeps_no_work_that_came_from_a_pipe(nested, tmp_path, monkeypatch):
+    monkeypatch.setattr("tqdm.tqdm.update", lambda *_: signal.raise_signal(signal.SIGTERM))
+    assert nested("annotate", "-o", tmp_path / "o.jsonl", stdin=LINES).exit_code == 143
+    assert not os.listdir(tmp_path)
+
+
 def test_a_worker_that_dies_is_reported(nested, source, monkeypatch):
     monkeypatch.setattr(Annotator, "__call__", lambda *_: os._exit(9))
     assert "A worker process died" in nested("annotate", source, "--n-process", 2).stderr
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
 def test_a_signal_ends_the_workers_too(nested, monkeypatch, tmp_path, number):
     monkeypatch.setattr("spacy_nested.streaming.items._BATCH_ITEMS", 1000)
     arguments = ["annotate", "--lines", "-o", tmp_path / "o.jsonl"]
