@@ -11,6 +11,7 @@ from spacy.training import Example
 from ..annotations.gold import Cause
 from ..annotations.offsets import trim
 from ..annotations.tokenizer import FINE_TOKENIZER, make_fine_tokenizer
+from ..annotations.tokenizing import tokenize
 from ..pipeline.component import NestedMentions, list_factories
 from .corpus import Corpus, Finding, Place, report
 
@@ -23,7 +24,7 @@ class Ceilings(NamedTuple):
 def measure_ceilings(corpus: Corpus, nlp: Language, spans_key: str) -> Ceilings:
     """Align the gold as training does, and count the mentions that each algorithm loses."""
     annotated = [document for document in corpus.documents if document.spans]
-    examples = [Example(nlp.tokenizer(document.text), document.doc) for document in annotated]
+    examples = [Example(tokenize(nlp, each.text), each.doc) for each in annotated]
     labels = sorted({span.label_ for _, span in corpus.mentions()} - {""})
     recall: dict[str, float] = {}
     findings: list[Finding] = []
@@ -79,10 +80,10 @@ def _shared_findings(lost: dict[Cause, list[Place]], nlp: Language) -> Iterator[
 
 
 def _count_reached_by_fine_tokens(places: list[Place], nlp: Language) -> int:
-    tokenize = make_fine_tokenizer()(nlp)
+    tokenize_finely = make_fine_tokenizer()(nlp)
     edges = {}
     for document in {place.document for place in places}:
-        tokens = tokenize(document.text)
+        tokens = tokenize_finely(document.text)
         edges[document] = {edge for t in tokens for edge in (t.idx, t.idx + len(t))}
     extents = ((place, trim(place.document.text, place.start, place.end)) for place in places)
     return len([place for place, extent in extents if edges[place.document].issuperset(extent)])
