@@ -1,6 +1,6 @@
 """Mentions as plain offsets, and how they nest. Ends are exclusive everywhere."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 # How reports group mentions by their tokens: each group's name, and the most that it holds.
@@ -8,10 +8,12 @@ LENGTH_GROUPS = {"1": 1, "2-3": 3, "4-8": 8, "9-20": 20, "21-50": 50, "over 50":
 
 # How a mention refers to its entity: "Lyon", "the city" or "it".
 KINDS = ("name", "nominal", "pronoun")
+# The label of a run of tokens that is unknown for every label.
+ANY_LABEL = -1
 
 
 class Mention(NamedTuple):
-    """Token offsets and the index of a label."""
+    """A mention as token offsets and the index of its label."""
 
     start: int
     end: int
@@ -23,13 +25,47 @@ class Mention(NamedTuple):
 
 
 class Prediction(NamedTuple):
-    """A mention with its probability and, if the algorithm finds one, its head token."""
+    """A predicted mention with its probability and, if the model gives them, its anchor and kind.
+
+    The anchor is the index of a token, and the kind is an index into `KINDS`.
+    """
 
     start: int
     end: int
     label: int
     score: float
     anchor: int | None = None
+    kind: int | None = None
+
+
+class Evidence(NamedTuple):
+    """What the training data says of a mention: how sure it is, and its index in `KINDS`."""
+
+    weight: float = 1.0
+    kind: int | None = None
+
+
+class Target(NamedTuple):
+    """What a head learns from one segment.
+
+    A span that is not among `mentions` is taught as no mention, unless it is unknown. Each entry
+    of `unknown` is a run of tokens in which mentions with that label may be missing.
+    """
+
+    mentions: Mapping[Mention, Evidence]
+    unknown: Sequence[Mention] = ()
+
+    @classmethod
+    def of(cls, mentions: Iterable[Mention]) -> "Target":
+        """Make the target of a fully annotated segment whose mentions are all certain."""
+        return cls(dict.fromkeys(mentions, Evidence()))
+
+    def keeping(self, learnable: Collection[Mention]) -> "Target":
+        """Keep only these mentions. The others become unknown, and so are not taught as absent."""
+        if len(learnable) == len(self.mentions):
+            return self
+        kept = {mention: self.mentions[mention] for mention in learnable}
+        return Target(kept, [*self.unknown, *(m for m in self.mentions if m not in kept)])
 
 
 def length_group(n_tokens: int) -> str:
@@ -37,7 +73,7 @@ def length_group(n_tokens: int) -> str:
 
 
 def find_parents(extents: Sequence[tuple[int, int]]) -> list[int | None]:
-    """For each (start, end), the index of the shortest other extent that contains it.
+    """Find, for each (start, end), the index of the shortest other extent that contains it.
 
     Equal extents form a chain, the first outermost. Of two that cross, neither is the parent.
     """
@@ -56,7 +92,7 @@ def find_parents(extents: Sequence[tuple[int, int]]) -> list[int | None]:
 
 
 def find_depths(extents: Sequence[tuple[int, int]]) -> list[int]:
-    """1 for an outermost extent, and for any other, one more than its parent's."""
+    """Give each extent its depth: 1 if it is outermost, or else one more than its parent's."""
     parents, depths = find_parents(extents), [1] * len(extents)
     for i in sorted(range(len(extents)), key=lambda i: (extents[i][0], -extents[i][1])):
         if (parent := parents[i]) is not None:

@@ -4,13 +4,21 @@ from pathlib import Path
 
 import pytest
 import torch
-from hypothesis import settings
+from hypothesis import HealthCheck, settings
 from thinc.api import fix_random_seed
 from typer.testing import CliRunner
 
 from spacy_nested.cli import app
+from spacy_nested.nn import backend
 
-settings.register_profile("quick", derandomize=True, database=None, deadline=None, max_examples=100)
+settings.register_profile(
+    "quick",
+    suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=100,
+)
 settings.load_profile("quick")
 # The models here are too small to gain from threads.
 torch.set_num_threads(1)
@@ -64,3 +72,10 @@ def real_data(variable):
     if not os.environ.get(variable):
         pytest.skip(f"{variable} is not set")
     return Path(os.environ[variable]).resolve()
+
+
+@pytest.fixture(params=[True, False], ids=["kernels", "torch"])
+def either_path(request):
+    """Runs a test of layers once on the Numba kernels, and once on their plain twins."""
+    with backend.using_kernels(request.param):
+        yield

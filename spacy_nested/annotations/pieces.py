@@ -2,20 +2,30 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import pairwise
+from typing import Any
 
 import numpy
-from spacy.tokens import Doc, Span
+from spacy.attrs import DEP, HEAD, IDS, SENT_START
+from spacy.tokens import Doc, Span, SpanGroup
 from spacy.training import Example
 
+from .coverage import Coverage
+from .evidence import read_list
+from .offsets import text_of
 from .sentences import sentence_words
+
+# The annotations of a token that are copied, besides either its parse or its sentence mark.
+_NAMES = ("TAG", "POS", "MORPH", "LEMMA", "NORM", "ENT_IOB", "ENT_TYPE", "ENT_KB_ID", "ENT_ID")
+_ATTRS = [IDS[name] for name in _NAMES]
 
 
 def cut_example(example: Example, max_length: int) -> Iterator[Example]:
-    """Runs of whole sentences of at most `max_length` tokens. Both Docs have the same text.
+    """Cut an example, whose Docs have the same text, into runs of at most `max_length` tokens.
 
-    The sentences are those that the component would read. A piece is longer where one sentence
-    is, or where a gold span crosses the boundary.
+    A piece holds whole sentences, as the component would read them. It is longer where one
+    sentence is, or where a gold span crosses the boundary.
     """
     predicted, reference = example.predicted, example.reference
     inside_span = numpy.zeros(len(reference) + 1, dtype=bool)
@@ -42,18 +52,35 @@ def cut_example(example: Example, max_length: int) -> Iterator[Example]:
 
 def _cut_doc(doc: Doc, cuts: Sequence[int]) -> list[Doc]:
     # Without the array, `as_doc` would export the whole Doc again for each piece.
-    attrs = list(doc._get_array_attrs())
+    attrs: Any = [*_ATTRS, *((HEAD, DEP) if doc.has_annotation("DEP") else (SENT_START,))]
     array = doc.to_array(attrs)
     pieces = [
         doc[start:end].as_doc(array_head=attrs, array=array)  # type: ignore[call-arg]
         for start, end in pairwise(cuts)
     ]
     for key, group in doc.spans.items():
-        for piece in pieces:
-            piece.spans[key] = []
-        for span in group:
-            i = min(bisect_right(cuts, span.start), len(pieces)) - 1
-            start, end = span.start - cuts[i], span.end - cuts[i]
-            moved = Span(pieces[i], start, end, span.label, kb_id=span.kb_id, span_id=span.id)
-            pieces[i].spans[key].append(moved)
+        rows: list[list[int]] = [[] for _ in pieces]
+        for row, span in enumerate(group):
+            rows[min(bisect_right(cuts, span.start), len(pieces)) - 1].append(row)
+        for piece, first, some in zip(pieces, cuts, rows, strict=False):
+            piece.spans[key] = _cut_group(group, some, piece, first)
     return pieces
+
+
+def _cut_group(group: SpanGroup, rows: list[int], piece: Doc, first: int) -> SpanGroup:
+    """Move these rows of a group, with their attributes, to the piece that starts at `first`."""
+    spans = [
+        Span(piece, s.start - first, s.end - first, s.label, kb_id=s.kb_id, span_id=s.id)
+        for s in map(group.__getitem__, rows)
+    ]
+    coverage = Coverage.of(group)
+    if coverage.ranges is not None:
+        zero, length = group.doc[first].idx, len(text_of(piece))
+        clipped = ((max(a - zero, 0), min(b - zero, length)) for a, b in coverage.ranges)
+        coverage = replace(coverage, ranges=tuple((a, b) for a, b in clipped if a < b))
+    attrs = coverage.as_attrs()
+    for name in ("weights", "kinds"):
+        if group.attrs.get(name) is not None:
+            values = read_list(group, name)
+            attrs[name] = [values[row] for row in rows]
+    return SpanGroup(piece, name=group.name, attrs=attrs, spans=spans)

@@ -1,52 +1,56 @@
-"""The stretches of a Doc that the model reads: sentences, with long ones cut into windows."""
+"""The stretches of text that the model reads: sentences, with long ones cut into windows."""
 
-from bisect import bisect_left
-from collections.abc import Iterable, Iterator, Sequence
-from operator import attrgetter
 from typing import NamedTuple
 
-from ..mentions import Mention, Prediction
-from .sentences import Indices
+import numpy
+
+from .sentences import Sentences
+from .tokens import Indices, Mask
 
 
-class Segment(NamedTuple):
-    """Where windows overlap, a mention is taken from the one that has it nearest its middle."""
+class Segments(NamedTuple):
+    """Segment i is `words[firsts[i] : firsts[i] + lengths[i]]`.
 
-    tokens: Indices  # in the Doc; white space is left out
-    owned: range  # the values of start + end, in the segment, that it answers for
+    A sentence longer than two windows is cut into overlapping segments of two windows, each a
+    window after the last. So every mention of up to `window` tokens lies whole in some segment.
+    It is taken from the segment that has it nearest its middle, which is said to own it: the one
+    in which the sum of its start and end is at least `lowest[i]` and below `highest[i]`.
+    """
+
+    words: Indices  # the tokens of the batch that are not blank
+    firsts: Indices
+    lengths: Indices
+    lowest: Indices
+    highest: Indices
     window: int
 
-    def localize(self, mentions: Sequence[Mention]) -> list[Mention]:
-        """Those of the Doc's sorted mentions that lie inside, in the segment's offsets."""
-        first, last = self.tokens.item(0), self.tokens.item(-1)
-        low, high = (bisect_left(mentions, i, key=attrgetter("start")) for i in (first, last + 1))
-        find = self.tokens.searchsorted
-        return [
-            Mention(int(find(start)), int(find(end)), label)
-            for start, end, label in mentions[low:high]
-            if end - 1 <= last
-        ]
+    @classmethod
+    def of(cls, sentences: Sentences, window: int) -> "Segments":
+        words, cuts = sentences
+        sizes = cuts[1:] - cuts[:-1]
+        counts = numpy.maximum((sizes - 1) // window, 1)
+        sentence = numpy.arange(len(sizes)).repeat(counts)
+        rank = ranges(numpy.zeros_like(counts), counts)
+        return cls(
+            words=words,
+            firsts=cuts[sentence] + rank * window,
+            lengths=numpy.minimum(sizes[sentence] - rank * window, 2 * window),
+            lowest=numpy.where(rank == 0, 0, window),
+            highest=numpy.where(rank == counts[sentence] - 1, 4 * window, 3 * window),
+            window=window,
+        )
 
-    def owns(self, mention: Mention | Prediction) -> bool:
-        start, end = mention[:2]
-        return start + end in self.owned and end - start <= self.window
+    def tokens(self, segments: Indices) -> Indices:
+        """Give the tokens of these segments, laid end to end."""
+        return self.words[ranges(self.firsts[segments], self.lengths[segments])]
 
-    def to_doc(self, predictions: Iterable[Prediction]) -> list[Prediction]:
-        """The predictions that the segment answers for, in the Doc's offsets."""
-        at = self.tokens.item
-        return [
-            Prediction(at(start), at(end - 1) + 1, label, score, None if i is None else at(i))
-            for start, end, label, score, i in filter(self.owns, predictions)
-        ]
+    def owns(self, segments: Indices, starts: Indices, ends: Indices) -> Mask:
+        """Say for each mention, in the offsets of its segment, whether that segment owns it."""
+        sums = starts + ends
+        is_central = (self.lowest[segments] <= sums) & (sums < self.highest[segments])
+        return is_central & (ends - starts <= self.window)
 
 
-def cut_windows(sentence: Indices, window: int) -> Iterator[Segment]:
-    """Segments of at most two windows, each a window after the last.
-
-    So every mention of up to `window` tokens lies whole in the one segment that owns it.
-    """
-    starts = range(0, max(len(sentence) - window, 1), window)
-    for start in starts:
-        low = 0 if start == 0 else window
-        high = 4 * window if start == starts[-1] else 3 * window
-        yield Segment(sentence[start : start + 2 * window], range(low, high), window)
+def ranges(firsts: Indices, lengths: Indices) -> Indices:
+    """Concatenate `range(first, first + length)` for each pair."""
+    return numpy.arange(lengths.sum()) + (firsts - (lengths.cumsum() - lengths)).repeat(lengths)

@@ -1,14 +1,17 @@
-"""Runs any pipeline on copies of the examples: as it is set, and with its settings changed."""
+"""Runs any pipeline on copies of the examples, for its mentions and for weaker candidates."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Sequence
+from copy import copy
 from typing import Any, NamedTuple
 
 from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.training import Example
+from spacy.util import minibatch
 
 from ..annotations.marks import Mark, read_marks
+from ..mentions import Prediction
+from ..pipeline.predicting import MentionFinder
 
 ENTS = "ents"
 # At 0, spancat would give every label to every stretch that it considers.
@@ -16,7 +19,7 @@ LOWEST_THRESHOLD = 0.01
 
 
 class Run(NamedTuple):
-    """Each list has the distinct mentions of each example."""
+    """The output of a pipeline. Each list has the distinct mentions of each example."""
 
     key: str  # where the pipeline wrote them
     found: list[list[Mark]]
@@ -28,33 +31,42 @@ class Run(NamedTuple):
 
 
 def run_pipeline(nlp: Language, examples: Sequence[Example], spans_key: str) -> Run:
-    def annotate() -> Iterator[Doc]:
-        return nlp.pipe(example.predicted.copy() for example in examples)
-
-    outputs = [_read_groups(doc) for doc in annotate()]
-    key = _choose_key(nlp, {key for groups in outputs for key in groups}, spans_key)
-    found = [groups.get(key, []) for groups in outputs]
-
-    # The last, because a span_finder writes its candidates under the key of the spancat after it.
-    writers = [pipe for _, pipe in nlp.pipeline if _settings(pipe).get("spans_key") == key]
-    writer = writers[-1] if writers else None
-    settings = _settings(writer)
-
-    def rerun(name: str, value: object) -> list[list[Mark]]:
-        with _changed(settings, name, value):
-            return [_read_groups(doc).get(key, []) for doc in annotate()]
-
-    threshold = settings.get("threshold")
+    """Annotate copies of the examples. The pipeline's settings are not changed."""
+    writer = _find_writer(nlp, spans_key)
+    threshold = _settings(writer).get("threshold")
     lowest = min(threshold or 0.0, LOWEST_THRESHOLD)
+    pipes = [pipe for _, pipe in nlp.pipeline]
+    outputs, candidates, anchors = [], [], []
+    for batch in minibatch(examples, nlp.batch_size):
+        docs = [example.predicted.copy() for example in batch]
+        if writer is None:
+            outputs += map(_read_groups, _apply(pipes, docs))
+            continue
+        position = pipes.index(writer)
+        docs, weaker, detected = _apply_writer(writer, _apply(pipes[:position], docs), lowest)
+        outputs += map(_read_groups, _apply(pipes[position + 1 :], docs))
+        candidates += map(_read_groups, _apply(pipes[position + 1 :], weaker))
+        anchors += detected
+    key = _choose_key(nlp, {key for groups in outputs for key in groups}, spans_key)
     return Run(
         key=key,
-        found=found,
+        found=[groups.get(key, []) for groups in outputs],
         threshold=threshold,
         lowest_threshold=lowest,
-        candidates=rerun("threshold", lowest) if lowest < (threshold or 0) else found,
-        anchors=rerun("anchors_only", True) if "anchors_only" in settings else None,
+        candidates=[groups.get(key, []) for groups in candidates or outputs],
+        anchors=anchors or None,
         labels=getattr(writer, "labels", ()),
     )
+
+
+def _find_writer(nlp: Language, spans_key: str) -> Any:
+    """Find the component whose threshold decides the output, if there is one.
+
+    The last one counts, because a span_finder writes under the key of the spancat after it.
+    """
+    pipes = [p for _, p in nlp.pipeline if _settings(p).keys() >= {"spans_key", "threshold"}]
+    with_key = [pipe for pipe in pipes if _settings(pipe)["spans_key"] == spans_key]
+    return next(reversed(with_key or pipes), None)
 
 
 def _settings(pipe: object) -> dict[str, Any]:
@@ -62,13 +74,34 @@ def _settings(pipe: object) -> dict[str, Any]:
     return settings if isinstance(settings, dict) else {}
 
 
-@contextmanager
-def _changed(settings: dict[str, Any], name: str, value: object) -> Iterator[None]:
-    earlier, settings[name] = settings[name], value
-    try:
-        yield
-    finally:
-        settings[name] = earlier
+def _apply(pipes: Iterable[Any], docs: list[Doc]) -> list[Doc]:
+    for pipe in pipes if docs else ():
+        docs = list(pipe.pipe(docs) if hasattr(pipe, "pipe") else map(pipe, docs))
+    return docs
+
+
+def _apply_writer(
+    writer: Any, docs: list[Doc], lowest: float
+) -> tuple[list[Doc], list[Doc], list[list[Mark]]]:
+    """Annotate the Docs, and copies of them at the lowest threshold, and detect any anchors."""
+    if isinstance(writer, MentionFinder):
+        survey = writer.survey(docs, lowest_threshold=lowest)
+        weaker = [doc.copy() for doc in docs]
+        writer.set_annotations(docs, survey.found)
+        writer.set_annotations(weaker, survey.candidates)
+        by_doc = zip(docs, survey.anchors or (), strict=False)
+        return docs, weaker, [list(_mark(doc, some, writer.labels)) for doc, some in by_doc]
+    if lowest >= (writer.cfg["threshold"] or 0):
+        return _apply([writer], docs), [], []
+    lenient, weaker = copy(writer), [doc.copy() for doc in docs]
+    lenient.cfg = {**writer.cfg, "threshold": lowest}
+    return _apply([writer], docs), _apply([lenient], weaker), []
+
+
+def _mark(doc: Doc, predictions: Iterable[Prediction], labels: Sequence[str]) -> Iterator[Mark]:
+    for prediction in predictions:
+        span = doc[prediction.start : prediction.end]
+        yield Mark(span.start_char, span.end_char, labels[prediction.label], prediction.score)
 
 
 def _read_groups(doc: Doc) -> dict[str, list[Mark]]:

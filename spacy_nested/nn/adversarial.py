@@ -9,8 +9,9 @@ from torch import Tensor
 def backpropagate(
     loss_of: Callable[[Tensor], Tensor], inputs: Tensor, lengths: Tensor, *, size: float
 ) -> float:
-    """Returns the loss of the true input, (n_tokens, width), which is all there is for size 0.
+    """Backpropagate the loss of `inputs`, (n_tokens, width), and of a moved copy of them.
 
+    The loss of the true inputs is returned. With a `size` of 0, there is no second pass.
     Each segment moves by `size` times its own norm, so the size suits any width and scale.
     """
     clean = inputs.detach().requires_grad_() if size else inputs

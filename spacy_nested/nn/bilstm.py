@@ -6,16 +6,20 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
+from .backend import uses_kernels
 from .blocks import dropout
 from .padding import locate, take
-from .recurrence import Recurrence, Schedule, is_compiled_for
+from .recurrence import Recurrence, Schedule
 
 
 def run_lstms(
     lstms: Sequence[nn.LSTM], backwards: Sequence[bool], inputs: Tensor, lengths: Tensor
 ) -> Tensor:
-    """Over sequences laid end to end: (n_elements, input_width) to (..., n_lstms * width)."""
-    if is_compiled_for(inputs):
+    """Run LSTMs side by side over sequences that are laid end to end, each in its own direction.
+
+    `inputs` is (n_elements, input_width), and the result is (n_elements, n_lstms * width).
+    """
+    if uses_kernels():
         return Recurrence(lstms, inputs)(Schedule.of_sequences(lengths.numpy(), backwards))
     sequences, positions = locate(lengths)
     n_steps, outputs = int(lengths.max()), []
@@ -30,7 +34,10 @@ def run_lstms(
 
 
 class BiLSTM(nn.Module):
-    """Eq. 1 of Lin et al. `width` is that of each direction. Further layers are residual."""
+    """The bidirectional LSTM of Lin et al. (2019), Eq. 1. Layers after the first are residual.
+
+    `width` is the width of each direction.
+    """
 
     def __init__(self, *, input_width: int, width: int, depth: int, dropout: float) -> None:
         super().__init__()
@@ -40,18 +47,24 @@ class BiLSTM(nn.Module):
         self.dropout = dropout
 
     def forward(self, vectors: Tensor, lengths: Tensor, *, first_layer: int = 0) -> Tensor:
-        """Over sequences laid end to end: (n_tokens, input_width) to (n_tokens, 2 * width)."""
+        """Map (n_tokens, input_width) to (n_tokens, 2 * width), for sequences laid end to end."""
         for i, layer in enumerate(self._layers()[first_layer:], start=first_layer):
             inputs = dropout(vectors, self.dropout, self.training)
             outputs = run_lstms(layer, (False, True), inputs, lengths)
             vectors = vectors + outputs if i else outputs
         return vectors
 
-    def wordwise(self, words: Tensor, groups: Sequence[tuple[Tensor, Tensor]]) -> Iterator[Tensor]:
-        """`forward` of `words[word_of_token]` for each (word_of_token, lengths), without dropout.
+    def over_words(
+        self, words: Tensor, groups: Sequence[tuple[Tensor, Tensor]]
+    ) -> Iterator[Tensor]:
+        """Compute `forward(words[word_of_token], lengths)` for each group, without dropout.
 
-        Over half of a layer's work is the projection of its input, done here once for each word.
+        Over half of a layer's work is the projection of its input. The kernels do that once for
+        each row of `words`, which is (n_words, input_width).
         """
+        if not uses_kernels():
+            yield from (self(take(words, tokens), lengths) for tokens, lengths in groups)
+            return
         recurrence = Recurrence(self._layers()[0], words)
         for word_of_token, lengths in groups:
             schedule = Schedule.of_sequences(lengths.numpy(), (False, True))
@@ -63,7 +76,7 @@ class BiLSTM(nn.Module):
 
 @dataclass(frozen=True, kw_only=True)
 class BiLSTMSettings:
-    """A BiLSTM that is built once the width of its input is known."""
+    """The settings of a BiLSTM, which is built once the width of its input is known."""
 
     width: int
     depth: int

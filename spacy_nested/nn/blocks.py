@@ -7,7 +7,7 @@ from .padding import locate
 
 
 def dropout(values: Tensor, rate: float, training: bool) -> Tensor:
-    """Drawing random numbers is most of the cost, so each one decides four values."""
+    """Apply dropout. Drawing random numbers is most of its cost, so each decides four values."""
     if not training or rate == 0:
         return values
     bits = torch.empty(-(-values.numel() // 4), dtype=torch.int64, device=values.device)
@@ -16,7 +16,7 @@ def dropout(values: Tensor, rate: float, training: bool) -> Tensor:
 
 
 class Convolution(nn.Module):
-    """`nn.Conv1d` over `window` steps to each side, within sequences that are laid end to end."""
+    """A 1-d convolution over `window` steps to each side, within sequences laid end to end."""
 
     def __init__(self, *, input_width: int, width: int, window: int) -> None:
         super().__init__()
@@ -24,7 +24,7 @@ class Convolution(nn.Module):
         self.linear = nn.Linear((2 * window + 1) * input_width, width)
 
     def forward(self, values: Tensor, lengths: Tensor) -> Tensor:
-        """(n_elements, input_width) to (n_elements, width)."""
+        """Map (n_elements, input_width) to (n_elements, width)."""
         kernels = self.linear.weight.chunk(2 * self.window + 1, dim=1)
         total = nn.functional.linear(values, kernels[self.window], self.linear.bias)
         _, positions = locate(lengths)

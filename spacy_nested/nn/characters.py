@@ -1,11 +1,12 @@
-"""A word's vector from its spelling. The code points of all words come laid end to end."""
+"""Layers that compute a word's vector from its spelling. The words are laid end to end."""
 
 import torch
 from torch import Tensor, nn
 
+from .backend import uses_kernels
 from .bilstm import BiLSTM
 from .padding import starts_of, take
-from .recurrence import as_arrays, is_compiled_for
+from .recurrence import as_arrays
 
 # Code points share the rows of one table, so any script works without an alphabet. Row 0 pads.
 N_ROWS = 2048
@@ -16,7 +17,7 @@ def _rows(code_points: Tensor) -> Tensor:
 
 
 class CharacterLSTM(nn.Module):
-    """The last state of each direction of a BiLSTM (Lample et al., 2016), as in both papers."""
+    """Joins the last states of a BiLSTM over characters (Lample et al., 2016), as the papers do."""
 
     def __init__(self, *, input_width: int, width: int) -> None:
         super().__init__()
@@ -24,14 +25,14 @@ class CharacterLSTM(nn.Module):
         self.lstm = BiLSTM(input_width=input_width, width=width // 2, depth=1, dropout=0.0)
 
     def forward(self, code_points: Tensor, lengths: Tensor) -> Tensor:
-        """(n_characters,) to (n_words, width)."""
+        """Map (n_characters,) code points to (n_words, width). `lengths` is (n_words,)."""
         from_left, from_right = self.lstm(self.table(_rows(code_points)), lengths).chunk(2, dim=1)
         starts = starts_of(lengths)
         return torch.cat([take(from_left, starts + lengths - 1), take(from_right, starts)], dim=1)
 
 
 class CharacterCNN(nn.Module):
-    """Max-pooled trigram filters, which cost less than the BiLSTM."""
+    """Max-pools filters over character trigrams. This costs less than the papers' BiLSTM."""
 
     def __init__(self, *, input_width: int, width: int) -> None:
         super().__init__()
@@ -39,7 +40,7 @@ class CharacterCNN(nn.Module):
         self.filters = nn.Linear(3 * input_width, width)
 
     def forward(self, code_points: Tensor, lengths: Tensor) -> Tensor:
-        """(n_characters,) to (n_words, width)."""
+        """Map (n_characters,) code points to (n_words, width). `lengths` is (n_words,)."""
         rows, starts = _rows(code_points), starts_of(lengths)
         before = rows.index_fill(0, starts + lengths - 1, 0).roll(1)
         after = rows.index_fill(0, starts, 0).roll(-1)
@@ -47,12 +48,16 @@ class CharacterCNN(nn.Module):
         keys, trigram_of = ((before * N_ROWS + rows) * N_ROWS + after).unique(return_inverse=True)
         trigrams = torch.stack([keys // N_ROWS**2, keys // N_ROWS % N_ROWS, keys % N_ROWS], dim=1)
         features = self.filters(self.table(trigrams).flatten(1))
-        if not is_compiled_for(features):
+        if not uses_kernels():
             return nn.functional.embedding_bag(trigram_of, features, starts, mode="max")
-        from .compiled import find_maxima
+        from .character_kernels import find_winners, pool_maxima
 
+        if not features.requires_grad:
+            maxima = torch.empty(len(lengths), features.shape[1])
+            pool_maxima(*as_arrays(features, trigram_of, lengths, maxima))
+            return maxima
         winners = torch.empty(len(lengths), features.shape[1], dtype=torch.int64)
-        find_maxima(*as_arrays(features, trigram_of, lengths, winners))
+        find_winners(*as_arrays(features, trigram_of, lengths, winners))
         return features.gather(0, winners)
 
 

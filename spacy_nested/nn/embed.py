@@ -7,6 +7,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
+from ..invisible import WITHOUT_INVISIBLE
 from .blocks import dropout
 from .characters import CHARACTER_ENCODERS
 from .kept_vectors import KeptVectors
@@ -45,7 +46,11 @@ class WordEmbedSettings:
 
 
 class WordEmbed(nn.Module):
-    """`word_counts` is the vocabulary. A `static_width` of 0 reads no vectors of the pipeline."""
+    """Concatenates a word's embedding, spelling, static vector and tag.
+
+    This is the input of Lin et al. (2019), section 3.1, and of Wang et al. (2018), section 3.3.
+    `word_counts` is the vocabulary. With a `static_width` of 0, the pipeline's vectors are unused.
+    """
 
     keep_rates: Tensor
 
@@ -62,6 +67,9 @@ class WordEmbed(nn.Module):
         self.static_width = static_width
         self.rows = {word: row for row, word in enumerate(word_counts, start=UNKNOWN_WORD + 1)}
         self.words = nn.Embedding(len(self.rows) + 1, settings.width)
+        # An older vocabulary may hold invisible characters, which words no longer have.
+        for word in [word for word in word_counts if not word.isascii()]:
+            self.rows.setdefault(word.translate(WITHOUT_INVISIBLE), self.rows[word])
         nn.init.normal_(self.words.weight, std=0.1)
         # Rare words stand in for unseen ones (Kiperwasser and Goldberg, 2016).
         counts = torch.tensor([1, *word_counts.values()], dtype=torch.float32)
@@ -86,7 +94,7 @@ class WordEmbed(nn.Module):
             self.output_width += settings.pos_width
 
     def forward(self, words: Words) -> Tensor:
-        """(n_tokens, output_width)."""
+        """Embed each token: (n_tokens, output_width)."""
         rows = words.rows[words.word_of_token]
         if self.training:
             kept = torch.rand(len(rows), device=rows.device) < self.keep_rates[rows]
@@ -97,7 +105,7 @@ class WordEmbed(nn.Module):
         return torch.cat(parts, dim=-1)
 
     def by_word(self, words: Words) -> Tensor:
-        """(n_words, output_width), for a model without tags and in evaluation mode."""
+        """Embed each distinct word, without tags or dropout: (n_words, output_width)."""
         return torch.cat([self.words(words.rows), *self._read(words)], dim=-1)
 
     def _read(self, words: Words) -> Iterator[Tensor]:

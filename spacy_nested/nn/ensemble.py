@@ -7,6 +7,7 @@ from torch import nn
 
 from ..mentions import Mention, Prediction
 from .head import Head
+from .kinds import KindClassifier
 from .network import Network, NetworkPlan, Shapes
 
 # A member's score below this counts as 0. It is fixed so that no score depends on the threshold.
@@ -14,7 +15,7 @@ LOWEST_VOTE = 0.02
 
 
 class Ensemble(nn.Module):
-    """Members share no weights. They differ by their initial weights and their dropout."""
+    """Networks, called members, that share no weights and differ by their random draws."""
 
     def __init__(self, plan: NetworkPlan, shapes: Shapes) -> None:
         super().__init__()
@@ -28,11 +29,23 @@ class Ensemble(nn.Module):
             member.head.resize(n_labels)
         self.shapes["n_labels"] = n_labels
 
+    def keep_labels(self, labels: Sequence[int]) -> None:
+        for member in self.members:
+            member.head.keep_labels(labels)
+        self.shapes["n_labels"] = len(labels)
+
+    def add_kinds(self) -> None:
+        """Give each member an untrained classifier of kinds."""
+        device = next(self.parameters()).device
+        for member in self.members:
+            member.kinds = KindClassifier(width=member.width).to(device)
+        self.shapes["has_kinds"] = True
+
 
 def vote(ballots: Sequence[Sequence[Prediction]], threshold: float) -> list[Prediction]:
-    """From each member's predictions for one segment, those whose mean score is high enough.
+    """Pool the members' predictions for one segment, and keep those with a high mean score.
 
-    A mention keeps the anchor of its most confident member.
+    A mention keeps the anchor and kind of its most confident member.
     """
     by_mention = defaultdict(list)
     for ballot in ballots:
@@ -46,15 +59,15 @@ def vote(ballots: Sequence[Sequence[Prediction]], threshold: float) -> list[Pred
 
 
 def reconcile(head: Head, predictions: list[Prediction], length: int) -> list[Prediction]:
-    """Where the members' mentions together are beyond the algorithm, the likelier ones stay."""
+    """Drop the less likely mentions until the algorithm can represent the rest together."""
 
-    def can_stand(some: list[Prediction]) -> bool:
+    def is_representable(some: list[Prediction]) -> bool:
         return len(head.representable([Mention(*p[:3]) for p in some], length)) == len(some)
 
-    if can_stand(predictions):
+    if is_representable(predictions):
         return predictions
     kept: list[Prediction] = []
     for prediction in sorted(predictions, key=lambda p: -p.score):
-        if can_stand([*kept, prediction]):
+        if is_representable([*kept, prediction]):
             kept.append(prediction)
     return kept

@@ -9,7 +9,7 @@ _LARGEST = 7
 
 
 class KeptVectors(nn.Module):
-    """Frozen vectors, already projected. The last row, -1, is zero.
+    """A frozen table of vectors that are already projected. Its last row, -1, is zero.
 
     A value is one of 15 levels of its row's scale, in half a byte. More words in the same room
     are worth more than finer values.
@@ -27,7 +27,7 @@ class KeptVectors(nn.Module):
         self.register_buffer("scales", torch.zeros(n_rows, 1, dtype=torch.float16))
 
     def fill(self, vectors: Tensor) -> None:
-        """From (n_words, width)."""
+        """Quantize and store `vectors`, which is (n_words, width)."""
         scales = vectors.abs().amax(dim=1, keepdim=True).clamp(min=1e-12) / _LARGEST
         levels = nn.functional.pad((vectors / scales).round() + _LARGEST, (0, self.width % 2))
         low, high = levels.chunk(2, dim=1)

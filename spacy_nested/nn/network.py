@@ -7,17 +7,18 @@ from typing import NotRequired, TypedDict, cast
 import torch
 from torch import Tensor, nn
 
-from ..mentions import Mention
+from ..mentions import Target
 from .adversarial import backpropagate
 from .bilstm import BiLSTM, BiLSTMSettings
 from .blocks import dropout
 from .embed import WordEmbed, WordEmbedSettings, Words
-from .head import Head
-from .recurrence import is_compiled_for
+from .found import Found
+from .head import Decoding, Head
+from .kinds import KindClassifier
 
 
 class Shapes(TypedDict):
-    """What the data decides and the config cannot. It is saved with the weights."""
+    """The sizes that the data decides and the config cannot. They are saved with the weights."""
 
     n_labels: int
     # The width of the static vectors (0 for none), or else of an outside encoder's output.
@@ -25,11 +26,12 @@ class Shapes(TypedDict):
     word_counts: NotRequired[dict[str, int]]
     # The words whose static vectors the network holds itself, one a line.
     kept_words: NotRequired[str]
+    has_kinds: NotRequired[bool]
 
 
 @dataclass(frozen=True, kw_only=True)
 class NetworkPlan:
-    """What the config decides. None of it is saved with the weights."""
+    """The choices that the config makes. None of them is saved with the weights."""
 
     embed: WordEmbedSettings | None  # None where an outside encoder supplies the vectors
     encoders: Sequence[BiLSTMSettings]  # side by side: their outputs are concatenated
@@ -40,6 +42,12 @@ class NetworkPlan:
 
 
 class Network(nn.Module):
+    """A word embedding, BiLSTM encoders and an algorithm's head, as in both papers.
+
+    The tokens of all segments are laid end to end. They come as `Words`, or from an outside
+    encoder as (n_tokens, input_width). `lengths` is (n_segments,).
+    """
+
     def __init__(self, plan: NetworkPlan, shapes: Shapes) -> None:
         super().__init__()
         self.plan = plan
@@ -56,10 +64,12 @@ class Network(nn.Module):
         self.encoders = nn.ModuleList(encoder.build(width) for encoder in plan.encoders)
         if plan.encoders:
             width = sum(encoder.output_width for encoder in plan.encoders)
+        self.width = width
         self.head = plan.head(width=width, n_labels=shapes["n_labels"])
+        self.kinds = KindClassifier(width=width) if shapes.get("has_kinds") else None
 
     def forward(self, tokens: Words | Tensor, lengths: Tensor) -> Tensor:
-        """What the head reads, from the tokens of all segments laid end to end."""
+        """Compute the vectors that the head reads, (n_tokens, width)."""
         vectors = self._embed(tokens)
         if self.encoders:
             vectors = _side_by_side([encoder(vectors, lengths) for encoder in self.encoders])
@@ -69,31 +79,37 @@ class Network(nn.Module):
         self,
         tokens: Words | Tensor,
         lengths: Tensor,
-        gold: Sequence[Sequence[Mention]],
+        targets: Sequence[Target],
         dropout_rate: float,
     ) -> float:
-        """Add to the gradients, and return the loss."""
+        """Add the gradient of these segments to the parameters' gradients, and return the loss."""
 
         def loss_of(inputs: Tensor) -> Tensor:
             vectors = dropout(self(inputs, lengths), dropout_rate, self.training)
-            return self.head.loss(vectors, lengths, gold)
+            loss = self.head.loss(vectors, lengths, targets)
+            return loss if self.kinds is None else loss + self.kinds.loss(vectors, lengths, targets)
 
         return backpropagate(loss_of, self._embed(tokens), lengths, size=self.plan.adversarial)
 
+    def decode(self, vectors: Tensor, lengths: Tensor, decoding: Decoding) -> Found:
+        """Find the mentions in the output of `forward`, with their kinds if those were learned."""
+        found = self.head.decode(vectors, lengths, decoding)
+        return found if self.kinds is None else self.kinds.classify(vectors, lengths, found)
+
     @property
-    def reads_wordwise(self) -> bool:
-        """Whether `wordwise` can stand in for `forward`."""
+    def can_share_words(self) -> bool:
+        """Whether equal words have equal inputs, so that `encode_sharing_words` applies."""
         if self.training or self.embed is None or self.embed.tags is not None:
             return False
-        return len(self.encoders) > 0 and is_compiled_for(self.embed.words.weight)
+        return len(self.encoders) > 0
 
-    def wordwise(self, words: Words, lengths: Sequence[Tensor]) -> Iterator[Tensor]:
-        """`forward` for each group of segments in turn, sharing the work on equal words."""
+    def encode_sharing_words(self, words: Words, lengths: Sequence[Tensor]) -> Iterator[Tensor]:
+        """Compute `forward` for several groups of segments, embedding each distinct word once."""
         assert self.embed is not None
         vectors = self.embed.by_word(words)
         tokens = words.word_of_token.split([int(some.sum()) for some in lengths])
         groups = list(zip(tokens, lengths, strict=True))
-        outputs = [cast(BiLSTM, encoder).wordwise(vectors, groups) for encoder in self.encoders]
+        outputs = [cast(BiLSTM, lstm).over_words(vectors, groups) for lstm in self.encoders]
         return map(_side_by_side, zip(*outputs, strict=True))
 
     def _embed(self, tokens: Words | Tensor) -> Tensor:

@@ -1,20 +1,22 @@
-"""Sequences of different lengths, laid end to end in one tensor."""
+"""Helpers for sequences of different lengths, laid end to end in one tensor."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
+import numpy
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
 # A batch would hold at most this many tokens if it were padded, which bounds memory.
 TOKEN_BUDGET = 6144
 
 
-def batch_by_length(lengths: Sequence[int]) -> Iterator[list[int]]:
-    """Indices into `lengths`, longest first, in batches within the budget."""
-    order = sorted(range(len(lengths)), key=lengths.__getitem__, reverse=True)
+def batch_by_length(lengths: NDArray[numpy.int64]) -> Iterator[NDArray[numpy.int64]]:
+    """Divide the indices of `lengths`, longest first, into batches within the token budget."""
+    order = (-lengths).argsort(kind="stable")
     start = 0
     while start < len(order):
-        end = start + max(TOKEN_BUDGET // lengths[order[start]], 1)
+        end = start + max(TOKEN_BUDGET // lengths.item(order.item(start)), 1)
         yield order[start:end]
         start = end
 
@@ -24,14 +26,14 @@ def starts_of(lengths: Tensor) -> Tensor:
 
 
 def locate(lengths: Tensor) -> tuple[Tensor, Tensor]:
-    """For each element, its sequence and its position there."""
+    """Give each element the index of its sequence, and its position in that sequence."""
     sequences = torch.repeat_interleave(lengths)
     elements = torch.arange(len(sequences), device=lengths.device)
     return sequences, elements - take(starts_of(lengths), sequences)
 
 
 def take(values: Tensor, rows: Tensor) -> Tensor:
-    """`values[rows]`, with a gradient that is the same in every run on several threads."""
+    """Compute `values[rows]`, with a gradient that is the same in every run on several threads."""
     if rows.dim() == 1:
         return values.index_select(0, rows)
     return values.index_select(0, rows.flatten()).unflatten(0, rows.shape)

@@ -18,18 +18,16 @@ from torch import Tensor, nn
 Indices = NDArray[numpy.int64]
 
 
-def is_compiled_for(values: Tensor) -> bool:
-    """Whether the kernels apply. Elsewhere, as on a GPU, each module has a plain torch path."""
-    return values.is_cpu and values.dtype == torch.float32
-
-
 def as_arrays(*tensors: Tensor) -> tuple[NDArray[Any], ...]:
-    """For a kernel. They share memory with the tensors where those are contiguous."""
+    """Give tensors to a kernel as arrays, which share memory with the contiguous ones."""
     return tuple(tensor.detach().contiguous().numpy() for tensor in tensors)
 
 
 class Schedule(NamedTuple):
-    """Nodes are numbered level by level. Several LSTMs can run side by side on one shape."""
+    """The order in which an LSTM visits its nodes, which are numbered level by level.
+
+    Several LSTMs can share one schedule, each with its own mapping from nodes to rows.
+    """
 
     sizes: list[int]
     parents: Indices  # (n_nodes,): a node of the level before, or -1 in the first
@@ -37,7 +35,7 @@ class Schedule(NamedTuple):
 
     @classmethod
     def of_sequences(cls, lengths: Indices, backwards: Sequence[bool]) -> "Schedule":
-        """For sequences laid end to end."""
+        """Schedule sequences that are laid end to end, with one direction for each LSTM."""
         order = numpy.argsort(-lengths, kind="stable")
         sizes = numpy.bincount(lengths)[:0:-1].cumsum()[::-1]
         steps = numpy.arange(len(sizes)).repeat(sizes)
@@ -56,7 +54,10 @@ class Schedule(NamedTuple):
 
 
 class Recurrence:
-    """One-layer LSTMs or LSTM cells of equal size, with (n_inputs, input_width) projected."""
+    """Runs one-layer LSTMs or LSTM cells of equal size over the same inputs.
+
+    `inputs` is (n_inputs, input_width). It is projected once, however many schedules then read it.
+    """
 
     def __init__(self, lstms: Sequence[nn.LSTM | nn.LSTMCell], inputs: Tensor) -> None:
         input_weights, weights, biases, more_biases = zip(
@@ -71,15 +72,17 @@ class Recurrence:
             self._weights = self._weights.contiguous()
 
     def __call__(self, schedule: Schedule, input_of_row: Indices | None = None) -> Tensor:
-        """The outputs of all the LSTMs, side by side: (n_nodes, n_lstms * width)."""
+        """Compute the outputs of all the LSTMs, side by side: (n_nodes, n_lstms * width)."""
         rows = schedule.targets if input_of_row is None else input_of_row[schedule.targets]
         if self._table.requires_grad:
             return _Differentiable.apply(self._table, self._weights, schedule, rows).flatten(1)
-        return _forward(self._table, self._weights, schedule, rows, keep=False)[0].flatten(1)
+        return _forward(self._table, self._weights, schedule, rows, for_backward=False)[0].flatten(
+            1
+        )
 
 
 class _Scratch:
-    """The two sides of a level's matrix product, which the kernels also read and write."""
+    """Holds the operand and result of a level's matrix product, which the kernels also use."""
 
     def __init__(self, weights: Tensor, sizes: Sequence[int]) -> None:
         n_lstms, width, _ = weights.shape
@@ -96,16 +99,16 @@ class _Scratch:
 
 
 def _forward(
-    table: Tensor, weights: Tensor, schedule: Schedule, rows: Indices, *, keep: bool
+    table: Tensor, weights: Tensor, schedule: Schedule, rows: Indices, *, for_backward: bool
 ) -> tuple[Tensor, Tensor, Tensor]:
-    """The outputs, the memories and, if they are to be kept, the activated gates."""
+    """Compute the outputs, the memories and, if a backward pass follows, the activated gates."""
     from .recurrence_kernels import forward_level
 
     n_nodes, (n_lstms, width, _) = len(schedule.parents), weights.shape
     outputs = torch.empty(n_nodes, n_lstms, width)
     memories = torch.empty(n_lstms, n_nodes + 1, width)
     memories[:, -1] = 0
-    activations = torch.empty(n_lstms, n_nodes * keep, 4 * width)
+    activations = torch.empty(n_lstms, n_nodes if for_backward else 0, 4 * width)
     scratch = _Scratch(weights, schedule.sizes)
     arrays = (schedule.parents, rows, schedule.targets, table.detach().numpy(), *scratch.arrays)
     results = outputs.numpy(), memories.numpy(), activations.numpy()
@@ -122,7 +125,7 @@ class _Differentiable(torch.autograd.Function):
     def forward(
         ctx: Any, table: Tensor, weights: Tensor, schedule: Schedule, rows: Indices
     ) -> Tensor:
-        results = _forward(table, weights, schedule, rows, keep=True)
+        results = _forward(table, weights, schedule, rows, for_backward=True)
         ctx.save_for_backward(weights, *results)
         ctx.schedule, ctx.rows, ctx.table_shape = schedule, rows, table.shape
         return results[0]

@@ -1,12 +1,14 @@
 """One level of `recurrence.py`'s LSTMs, forwards and backwards, apart from its matrix product.
 
-`narrow` and `wide` hold that product's operand and result for one level, flattened from
-(n_lstms, n_nodes_in_level, width) and (..., 4 * width). A parent of -1 picks a last row of zeros.
+The arrays `narrow` and `wide` hold that product's operand and result for one level, flattened
+from (n_lstms, n_nodes_in_level, width) and (..., 4 * width). A parent of -1 picks a last row
+of zeros.
 """
 
 from numpy import float32
 
-from .compiled import Array, add, copy, kernel, lstm_cell, tanh
+from .arithmetic import Array, add, copy, lstm_cell, tanh
+from .compiling import kernel, subroutine
 
 
 @kernel
@@ -73,21 +75,24 @@ def backward_level(
             copy(wide[at : at + 4 * width], found)
 
 
-@kernel
+@subroutine
 def _cell_backward(
     gates: Array, earlier: Array, memory: Array, d_output: Array, d_memory: Array, d_gates: Array
 ) -> None:
-    """`d_memory` comes as the gradient from later nodes, and is left as that of `earlier`."""
+    """Backpropagate through `lstm_cell`, and write the gradient of the gates to `d_gates`.
+
+    `d_memory` comes in as the gradient from later nodes, and is left as the gradient of `earlier`.
+    """
     width, one = len(memory), float32(1)
-    admit, keep, candidate, emit = gates.reshape(4, width)
-    d_admit, d_keep, d_candidate, d_emit = d_gates.reshape(4, width)
+    input_gate, forget_gate, candidate, output_gate = gates.reshape(4, width)
+    d_input_gate, d_forget_gate, d_candidate, d_output_gate = d_gates.reshape(4, width)
     for j in range(width):
         squashed = tanh(memory[j])
-        d_emit[j] = d_output[j] * squashed * emit[j] * (one - emit[j])
-        d_memory[j] += d_output[j] * emit[j] * (one - squashed * squashed)
+        d_output_gate[j] = d_output[j] * squashed * output_gate[j] * (one - output_gate[j])
+        d_memory[j] += d_output[j] * output_gate[j] * (one - squashed * squashed)
     for j in range(width):
-        d_admit[j] = d_memory[j] * candidate[j] * admit[j] * (one - admit[j])
-        d_candidate[j] = d_memory[j] * admit[j] * (one - candidate[j] * candidate[j])
+        d_input_gate[j] = d_memory[j] * candidate[j] * input_gate[j] * (one - input_gate[j])
+        d_candidate[j] = d_memory[j] * input_gate[j] * (one - candidate[j] * candidate[j])
     for j in range(width):
-        d_memory[j] *= keep[j]
-        d_keep[j] = d_memory[j] * earlier[j] * (one - keep[j])
+        d_memory[j] *= forget_gate[j]
+        d_forget_gate[j] = d_memory[j] * earlier[j] * (one - forget_gate[j])

@@ -1,18 +1,20 @@
 """The Thinc model of every algorithm, which connects Docs and the torch networks."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from itertools import accumulate, islice
+from itertools import islice
 from typing import Any, NamedTuple
 
 import torch
 from spacy.tokens import Doc
 from thinc.api import Model
 
-from ..annotations.segments import Segment
-from ..mentions import Mention
+from ..annotations.segments import Segments
+from ..annotations.tokens import TokenTable
+from ..mentions import Target
+from ..nn.backend import choose_kernels, using_kernels
 from ..nn.bilstm import BiLSTMSettings
 from ..nn.embed import WordEmbedSettings
-from ..nn.head import Head
+from ..nn.head import Decoding, Head
 from ..nn.network import NetworkPlan, Shapes
 from ..nn.swaps import Passage
 from .encoders import WORD_EMBED
@@ -24,10 +26,12 @@ from .words import WordInputs, measure_words
 
 
 class Batch(NamedTuple):
-    docs: Sequence[Doc]
-    segments: Sequence[tuple[int, Segment]]  # each with the index of its Doc
-    gold: Sequence[Sequence[Mention]] = ()  # for training: each segment's mentions
-    settings: Mapping[str, Any] = {}  # for prediction: arguments of `Head.decode`
+    """The input of the Thinc model."""
+
+    tokens: TokenTable
+    segments: Segments
+    targets: Mapping[int, Target] = {}  # for training, keyed by the index of a segment
+    decodings: Sequence[Decoding] = ()  # for prediction
 
 
 def build_model(
@@ -42,7 +46,7 @@ def build_model(
     window: int,
     learn_rate_scale: float,
 ) -> Model:
-    """A model from a `Batch` to each segment's predictions or, in training, to the loss."""
+    """Build a model that maps a `Batch` to a `Found` for each decoding or to a loss."""
     if not isinstance(tok2vec, Model | WordEmbedSettings):
         raise ValueError(
             f"{name}: tok2vec must be {WORD_EMBED}, a listener or another spaCy tok2vec "
@@ -95,26 +99,28 @@ def _forward(model: Model, batch: Batch, is_train: bool) -> tuple[Any, Callable]
     assert ensemble is not None
     if ensemble.training != is_train:
         ensemble.train(is_train)
-    members = ensemble.members
+    members, weight = ensemble.members, next(ensemble.parameters())
+    tokens, segments = batch.tokens, batch.segments
     inputs: Inputs
     if members[0].embed is not None:
-        inputs = WordInputs(batch.docs, members[0].embed)
+        inputs = WordInputs(tokens, members[0].embed)
     else:
-        device = next(ensemble.parameters()).device
-        inputs = Tok2VecInputs(batch.docs, model.layers[0], is_train=is_train, device=device)
+        tok2vec = model.layers[0]
+        inputs = Tok2VecInputs(tokens.docs, tok2vec, is_train=is_train, device=weight.device)
 
     def backprop(_: None) -> None:
         if isinstance(inputs, Tok2VecInputs):
             inputs.backprop()
 
-    doc_starts = [0, *accumulate(len(doc) for doc in batch.docs)]
-    segments = [segment.tokens + doc_starts[i] for i, segment in batch.segments]
-    if not is_train:
-        with torch.inference_mode():
-            return predict(members, inputs, segments, batch.settings), backprop
-    passages = [Passage(*pair) for pair in zip(segments, batch.gold, strict=True)]
-    with torch.enable_grad():
-        losses = [
-            learn(m, inputs, passages, batch.docs, model.attrs["dropout_rate"]) for m in members
+    with using_kernels(choose_kernels(weight, n_tokens=len(tokens), is_train=is_train)):
+        if not is_train:
+            with torch.inference_mode():
+                return predict(members, inputs, segments, batch.decodings), backprop
+        passages = [
+            Passage(segments.words[segments.firsts[i] :][: segments.lengths[i]], target)
+            for i, target in batch.targets.items()
         ]
+        with torch.enable_grad():
+            dropout = model.attrs["dropout_rate"]
+            losses = [learn(member, inputs, passages, tokens, dropout) for member in members]
     return sum(losses) / len(losses), backprop

@@ -77,18 +77,6 @@ def _explain_no_gold(
     return "\n".join(lines)
 
 
-def check_score_weights(nlp: Language, *, name: str, spans_key: str) -> None:
-    """A factory's default weights cannot follow `spans_key`."""
-    weights = nlp.config["training"]["score_weights"]
-    if not any(f"spans_{spans_key}_{measure}" in weights for measure in "prf"):
-        warnings.warn(
-            f"{name} is scored as spans_{spans_key}_f, which [training.score_weights] lacks, so "
-            f"`spacy train` would choose model-best without it. Add spans_{spans_key}_f = 1.0 "
-            "there, and set the weights of unused keys to null.",
-            stacklevel=1,
-        )
-
-
 def check_sentence_setters(nlp: Language, *, name: str) -> None:
     """For training Docs without sentences: will a component add them only in prediction?"""
     if name not in nlp.component_names:

@@ -1,104 +1,53 @@
-"""The trainable pipeline component of every algorithm."""
+"""The trainable pipeline component of every algorithm: how it learns, and how it is saved."""
 
 import warnings
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any
 
+import srsly
 from spacy.language import Language
-from spacy.pipeline import TrainablePipe
-from spacy.tokens import Doc
 from spacy.training import Example, validate_examples, validate_get_examples
-from spacy.vocab import Vocab
-from thinc.api import Model, Optimizer, set_dropout_rate
+from spacy.util import minibatch
+from thinc.api import Optimizer, set_dropout_rate
 
-from ..annotations.gold import Alignment, align_gold
-from ..annotations.segments import cut_windows
-from ..annotations.sentences import sentence_words
-from ..annotations.spans import FLAT_VIEWS, write_ents, write_spans
-from ..mentions import Prediction
-from ..nn.calibration import calibrate, soften
-from ..nn.head import Head
+from ..annotations.evidence import has_kinds
+from ..annotations.gold import Aligner, Alignment
+from ..annotations.tokens import TokenTable
+from ..mentions import Target
+from .archive import DAMAGED, WeightsError
 from .audit import GoldAudit
 from .bridge import Batch, get_shim
-from .checks import (
-    GIVEN,
-    check_score_weights,
-    check_sentence_setters,
-    check_sentence_source,
-    sentence_source,
-    survey_labels,
-    untrained_error,
-)
-from .settings import require_at_least, require_one_of, require_share
+from .checks import GIVEN, check_sentence_setters, sentence_source, survey_labels
+from .predicting import MentionFinder
+from .saving import write_to_config
+from .score_weights import weigh_own_scores
 
 DEFAULT_CONFIG = {
     "spans_key": "nested",
     "scorer": {"@scorers": "spacy_nested.Scorer.v1"},
     "annotate_ents": None,
     "threshold": 0.4,
+    "label_thresholds": None,
     "temperature": 1.5,
+    "one_label_per_span": False,
+    "overwrite": None,
 }
-DEFAULT_SCORE_WEIGHTS = {
-    "spans_nested_f": 1.0,
-    "spans_nested_p": 0.0,
-    "spans_nested_r": 0.0,
-    "spans_nested_per_type": None,
-}
+# The corpus is checked in batches of this many examples.
+_AUDIT_BATCH_SIZE = 64
 
 
 def list_factories() -> list[str]:
-    """Those of this package."""
+    """List the names of the spaCy factories that this package registers."""
     points = entry_points(group="spacy_factories")
     return sorted({point.name for point in points if point.module.startswith("spacy_nested.")})
 
 
-class NestedMentions(TrainablePipe):
-    """Fills `doc.spans[spans_key]`. `decoding`, with `threshold`, goes to `Head.decode`.
+class NestedMentions(MentionFinder):
+    """Learns nested mentions from the gold in `doc.spans[spans_key]`, and predicts them there."""
 
-    `cfg` holds run-time settings only. It is not saved, so the config stays in charge on loading.
-    """
-
-    def __init__(
-        self,
-        vocab: Vocab,
-        model: Model,
-        name: str,
-        *,
-        spans_key: str,
-        threshold: float,
-        temperature: float,
-        scorer: Callable | None,
-        annotate_ents: str | None,
-        with_anchors: bool = False,
-        **decoding: Any,
-    ) -> None:
-        require_share(name, threshold=threshold)
-        require_at_least(name, 0.1, temperature=temperature)
-        require_one_of(name, (None, *FLAT_VIEWS), annotate_ents=annotate_ents)
-        decoding["threshold"] = threshold
-        super().__init__(
-            vocab,
-            model,
-            name,
-            spans_key=spans_key,
-            annotate_ents=annotate_ents,
-            temperature=temperature,
-            **decoding,
-        )
-        self.scorer = scorer
-        self._decoding = list(decoding)
-        self._with_anchors = with_anchors
-        self._audit: GoldAudit | None = None
-
-    @property
-    def key(self) -> str:
-        return self.cfg["spans_key"]
-
-    @property
-    def labels(self) -> tuple[str, ...]:
-        return tuple(self.model.attrs["labels"])
+    _audit: GoldAudit | None = None
 
     @property
     def label_data(self) -> list[str]:
@@ -106,7 +55,7 @@ class NestedMentions(TrainablePipe):
 
     @property
     def head_limits(self) -> str:
-        return self._get_head().limits
+        return self._get_ensemble().members[0].head.limits
 
     def add_label(self, label: str) -> int:
         """Add a label, before or after training. Returns 0 if it was already there, else 1."""
@@ -119,34 +68,13 @@ class NestedMentions(TrainablePipe):
         get_shim(self.model).resize(len(self.labels))
         return 1
 
-    def predict(self, docs: Iterable[Doc]) -> list[list[Prediction]]:
-        self._get_head()
-        docs = list(docs)
-        window = get_shim(self.model).window
-        segments = []
-        for i, doc in enumerate(docs):
-            sentences = sentence_words(doc)
-            if len(sentences) > 1:
-                check_sentence_source(doc, self.model.attrs["sentence_sources"], name=self.name)
-            segments += [(i, piece) for words in sentences for piece in cut_windows(words, window)]
-        found: list[list[Prediction]] = [[] for _ in docs]
-        if segments:
-            settings = {name: self.cfg[name] for name in self._decoding}
-            temperature = self.cfg["temperature"]
-            settings["threshold"] = soften(settings["threshold"], 1 / temperature)
-            outputs = self.model.predict(Batch(docs, segments, settings=settings))
-            for (i, segment), predictions in zip(segments, outputs, strict=True):
-                found[i] += calibrate(segment.to_doc(predictions), temperature)
-        return found
-
-    def set_annotations(self, docs: Iterable[Doc], found: Sequence[Sequence[Prediction]]) -> None:
-        labels = self.labels
-        for doc, predictions in zip(docs, found, strict=True):
-            write_spans(
-                doc, predictions, spans_key=self.key, labels=labels, with_anchors=self._with_anchors
-            )
-            if self.cfg["annotate_ents"]:
-                write_ents(doc, predictions, view=self.cfg["annotate_ents"], labels=labels)
+    def keep_labels(self, labels: Collection[str]) -> None:
+        """Drop the labels that are not among these, and keep what is learned about the others."""
+        kept = [i for i, label in enumerate(self.labels) if label in labels]
+        self.model.attrs["labels"] = [self.labels[i] for i in kept]
+        get_shim(self.model).keep_labels(kept)
+        if thresholds := self.cfg["label_thresholds"]:
+            self.cfg["label_thresholds"] = {x: t for x, t in thresholds.items() if x in labels}
 
     def update(
         self,
@@ -161,21 +89,21 @@ class NestedMentions(TrainablePipe):
         validate_examples(examples, "NestedMentions.update")
         losses = {} if losses is None else losses
         losses.setdefault(self.name, 0.0)
-        segments, gold = [], []
-        for i, example in enumerate(examples):
+        for example in examples:
             if self.key in example.reference.spans:
                 self._learn_about(example)
-                alignment = self.align(example)
-                audit.record(example, alignment, may_repeat=True)
-                segments += [(i, segment) for segment, _ in alignment.segments]
-                gold += [mentions for _, mentions in alignment.segments]
+        tokens = TokenTable([example.predicted for example in examples])
+        aligner = self._make_aligner(tokens)
+        targets: dict[int, Target] = {}
+        for example, alignment in self._align_annotated(aligner, examples):
+            audit.record(example, alignment, may_repeat=True)
+            targets.update(alignment.targets)
         audit.report_update(self.name, self.key)
 
         # Even without gold the model must run, or a shared encoder would never be updated.
-        docs = [example.predicted for example in examples]
-        if any(len(doc) for doc in docs):
+        if len(tokens):
             set_dropout_rate(self.model, drop)
-            loss, backprop = self.model.begin_update(Batch(docs, segments, gold))
+            loss, backprop = self.model.begin_update(Batch(tokens, aligner.segments, targets))
             backprop(None)
             losses[self.name] += loss
             if sgd not in (None, False):
@@ -201,44 +129,59 @@ class NestedMentions(TrainablePipe):
 
         self._audit = None
         audit, n_gold, sources = self._get_audit(), 0, set()
-        for example in get_examples():
-            if self.key in example.reference.spans:
-                alignment = self.align(example)
+        for examples in minibatch(get_examples(), _AUDIT_BATCH_SIZE):
+            aligner = self._make_aligner(TokenTable([example.predicted for example in examples]))
+            for example, alignment in self._align_annotated(aligner, examples):
                 audit.record(example, alignment, may_repeat=False)
                 n_gold += alignment.n_gold
                 sources.add(sentence_source(example.predicted))
+                self._make_room_for_kinds(example)
         audit.report_corpus(self.name, n_gold)
         # Docs without sentences may yet get them from an annotating component, in `update`.
         self.model.attrs["sentence_sources"] = sorted(sources) if GIVEN in sources else []
         if nlp is not None:
-            check_score_weights(nlp, name=self.name, spans_key=self.key)
+            weigh_own_scores(nlp, self.key)
             if GIVEN not in sources:
                 check_sentence_setters(nlp, name=self.name)
 
+    def align(self, example: Example) -> Alignment:
+        """Work out what the component would learn from an annotated example, and what not."""
+        return self._make_aligner(TokenTable([example.predicted])).align(0, example, self.key)
+
+    # `cfg` is not saved whole, because it would then overrule the config on loading.
+
     def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
-        return super().to_bytes(exclude=[*exclude, "cfg"])
+        parts = srsly.msgpack_loads(super().to_bytes(exclude=[*exclude, "cfg"]))
+        if "cfg" not in exclude:
+            parts["changed_settings"] = self._changed_settings()
+        return srsly.msgpack_dumps(parts)
 
     def from_bytes(self, bytes_data: bytes, *, exclude: Iterable[str] = ()) -> "NestedMentions":
         super().from_bytes(bytes_data, exclude=[*exclude, "cfg"])
+        if "cfg" not in exclude:
+            self.cfg.update(srsly.msgpack_loads(bytes_data).get("changed_settings", {}))
         return self._after_loading()
 
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
         super().to_disk(path, exclude=[*exclude, "cfg"])
+        if "cfg" not in exclude:
+            write_to_config(Path(path), self._changed_settings())
 
     def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> "NestedMentions":
-        super().from_disk(path, exclude=[*exclude, "cfg"])
+        try:
+            super().from_disk(path, exclude=[*exclude, "cfg"])
+        except (ValueError, KeyError, TypeError) as error:
+            hint = "" if isinstance(error, WeightsError) else f" {DAMAGED}"
+            raise ValueError(f"Cannot load {Path(path, 'model')}: {error}{hint}") from None
         return self._after_loading()
+
+    def _changed_settings(self) -> dict[str, Any]:
+        return {k: self.cfg[k] for k, value in self._built_with.items() if self.cfg[k] != value}
 
     def _after_loading(self) -> "NestedMentions":
         for label in self.labels:
             self.vocab.strings.add(label, allow_transient=False)
         return self
-
-    def _get_head(self) -> Head:
-        ensemble = get_shim(self.model).ensemble
-        if ensemble is None:
-            raise untrained_error(self.name)
-        return ensemble.members[0].head
 
     def _get_audit(self) -> GoldAudit:
         if self._audit is None:
@@ -246,24 +189,36 @@ class NestedMentions(TrainablePipe):
             self._audit = GoldAudit(window=window, head_limits=self.head_limits)
         return self._audit
 
-    def align(self, example: Example) -> Alignment:
-        """What the component would learn from an annotated example, and what not."""
-        return align_gold(
-            example,
-            spans_key=self.key,
-            label_ids={label: i for i, label in enumerate(self.labels)},
+    def _make_aligner(self, tokens: TokenTable) -> Aligner:
+        return Aligner(
+            tokens,
+            labels=self.labels,
             window=get_shim(self.model).window,
-            representable=self._get_head().representable,
+            representable=self._get_ensemble().members[0].head.representable,
         )
 
+    def _align_annotated(
+        self, aligner: Aligner, examples: Sequence[Example]
+    ) -> Iterator[tuple[Example, Alignment]]:
+        for i, example in enumerate(examples):
+            if self.key in example.reference.spans:
+                yield example, aligner.align(i, example, self.key)
+
     def _learn_about(self, example: Example) -> None:
-        """Note where the sentences come from, and add new labels.
+        """Note where the example's sentences come from, and make room for new labels and kinds.
 
         `spacy train` gives no other chance to add a label to a sourced component.
         """
         sources = self.model.attrs["sentence_sources"]
         if len(example.predicted) > 1 and sentence_source(example.predicted) not in sources:
             self.model.attrs["sentence_sources"] = [*sources, sentence_source(example.predicted)]
-        for span in example.reference.spans[self.key]:
-            if span.label_ and self.add_label(span.label_):
-                warnings.warn(f"{self.name}: added the new label {span.label_!r}.", stacklevel=1)
+        labels = dict.fromkeys(span.label_ for span in example.reference.spans[self.key])
+        for label in labels:
+            if label and self.add_label(label):
+                warnings.warn(f"{self.name}: added the new label {label!r}.", stacklevel=1)
+        self._make_room_for_kinds(example)
+
+    def _make_room_for_kinds(self, example: Example) -> None:
+        knows_kinds = self._get_ensemble().shapes.get("has_kinds", False)
+        if not knows_kinds and has_kinds(example.reference.spans[self.key]):
+            get_shim(self.model).add_kinds()

@@ -1,19 +1,19 @@
 """Runs a network over the segments of a batch, a bounded number of tokens at a time."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy
 import torch
-from spacy.attrs import IS_LOWER
-from spacy.tokens import Doc
 from spacy.util import minibatch
 from torch import Tensor
 
-from ..annotations.sentences import Indices
-from ..mentions import Prediction
+from ..annotations.segments import Segments
+from ..annotations.tokens import Indices, TokenTable
 from ..nn.embed import Words
 from ..nn.ensemble import LOWEST_VOTE, reconcile, vote
+from ..nn.found import Found
+from ..nn.head import Decoding
 from ..nn.network import Network
 from ..nn.padding import batch_by_length
 from ..nn.swaps import Passage, swap_mentions
@@ -30,64 +30,78 @@ def learn(
     network: Network,
     inputs: Inputs,
     passages: Sequence[Passage],
-    docs: Sequence[Doc],
+    tokens: TokenTable,
     dropout: float,
 ) -> float:
-    """Each group is backpropagated at once, so that only one graph is held at a time."""
+    """Add the passages' gradient to the network's, and return their loss.
+
+    Each group of passages is backpropagated at once, so that only one graph is held at a time.
+    """
     if rate := network.plan.swap_rate:
-        is_lower = numpy.concatenate([doc.to_array(IS_LOWER) for doc in docs]).astype(int)
-        representable = network.head.representable
+        is_lower = tokens.for_tokens([text.islower() for text in tokens.texts])
         passages = [
-            new if new is old else Passage(new.tokens, representable(new.mentions, len(new.tokens)))
+            new if new is old else _make_representable(network, new)
             for old, new in zip(passages, swap_mentions(passages, is_lower, rate), strict=True)
         ]
     total = 0.0
-    for group in batch_by_length([len(passage.tokens) for passage in passages]):
-        tokens, gold = zip(*(passages[i] for i in group), strict=True)
-        selected = inputs.select(numpy.concatenate(tokens))
-        total += network.learn(selected, _lengths(network, tokens), gold, dropout)
+    lengths = numpy.array([len(passage.tokens) for passage in passages], dtype=numpy.int64)
+    for group in batch_by_length(lengths):
+        indices, targets = zip(*(passages[i] for i in group), strict=True)
+        selected = inputs.select(numpy.concatenate(indices))
+        total += network.learn(selected, _on_device(network, lengths[group]), targets, dropout)
     return total
 
 
 def predict(
-    members: Sequence[Network],
-    inputs: Inputs,
-    segments: Sequence[Indices],
-    settings: Mapping[str, Any],
-) -> list[list[Prediction]]:
+    members: Sequence[Network], inputs: Inputs, segments: Segments, decodings: Sequence[Decoding]
+) -> list[Found]:
+    """Encode the segments once, and find their mentions under each of the decodings."""
     if len(members) == 1:
-        return _decode(members[0], inputs, segments, settings)
-    lenient = {**settings, "threshold": LOWEST_VOTE}
-    ballots = zip(*(_decode(member, inputs, segments, lenient) for member in members), strict=True)
-    return [
-        reconcile(members[0].head, vote(some, settings["threshold"]), len(tokens))
-        for some, tokens in zip(ballots, segments, strict=True)
-    ]
+        return _decode(members[0], inputs, segments, decodings)
+    lenient = [replace(decoding, threshold=LOWEST_VOTE) for decoding in decodings]
+    by_decoding = zip(*(_decode(m, inputs, segments, lenient) for m in members), strict=True)
+    lengths, results = segments.lengths.tolist(), []
+    for by_member, decoding in zip(by_decoding, decodings, strict=True):
+        ballots = zip(*(found.to_lists(len(lengths)) for found in by_member), strict=True)
+        pooled = [
+            reconcile(members[0].head, vote(some, decoding.threshold), length)
+            for some, length in zip(ballots, lengths, strict=True)
+        ]
+        results.append(Found.from_lists(pooled))
+    return results
+
+
+def _make_representable(network: Network, passage: Passage) -> Passage:
+    learnable = network.head.representable(passage.target.mentions, len(passage.tokens))
+    return Passage(passage.tokens, passage.target.keeping(learnable))
 
 
 def _decode(
-    network: Network, inputs: Inputs, segments: Sequence[Indices], settings: Mapping[str, Any]
-) -> list[list[Prediction]]:
-    found: dict[int, list[Prediction]] = {}
+    network: Network, inputs: Inputs, segments: Segments, decodings: Sequence[Decoding]
+) -> list[Found]:
+    parts: list[list[Found]] = [[] for _ in decodings]
     for group, vectors, lengths in _encode(network, inputs, segments):
-        found.update(zip(group, network.head.decode(vectors, lengths, **settings), strict=True))
-    return [found[i] for i in range(len(segments))]
+        for some, decoding in zip(parts, decodings, strict=True):
+            found = network.decode(vectors, lengths, decoding)
+            some.append(found._replace(owners=group[found.owners]))
+    return [Found.join(some) for some in parts]
 
 
 def _encode(
-    network: Network, inputs: Inputs, segments: Sequence[Indices]
-) -> Iterator[tuple[list[int], Tensor, Tensor]]:
-    """Segments of like length, a few at a time: their indices, vectors and lengths."""
-    groups = batch_by_length([len(tokens) for tokens in segments])
-    wordwise = network.reads_wordwise
-    for some in minibatch(groups, _GROUPS_SHARING_WORDS if wordwise else 1):
-        lengths = [_lengths(network, [segments[i] for i in group]) for group in some]
-        selected = inputs.select(numpy.concatenate([segments[i] for group in some for i in group]))
-        if wordwise and isinstance(selected, Words):
-            yield from zip(some, network.wordwise(selected, lengths), lengths, strict=True)
+    network: Network, inputs: Inputs, segments: Segments
+) -> Iterator[tuple[Indices, Tensor, Tensor]]:
+    """Encode segments of like length together, and yield their indices, vectors and lengths."""
+    shares_words = network.can_share_words
+    groups = batch_by_length(segments.lengths)
+    for some in minibatch(groups, _GROUPS_SHARING_WORDS if shares_words else 1):
+        lengths = [_on_device(network, segments.lengths[group]) for group in some]
+        selected = inputs.select(segments.tokens(numpy.concatenate(some)))
+        if shares_words and isinstance(selected, Words):
+            vectors = network.encode_sharing_words(selected, lengths)
+            yield from zip(some, vectors, lengths, strict=True)
         else:
             yield some[0], network(selected, lengths[0]), lengths[0]
 
 
-def _lengths(network: Network, segments: Sequence[Indices]) -> Tensor:
-    return torch.tensor([*map(len, segments)], device=next(network.parameters()).device)
+def _on_device(network: Network, values: Indices) -> Tensor:
+    return torch.as_tensor(values, device=next(network.parameters()).device)

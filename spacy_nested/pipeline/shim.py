@@ -2,9 +2,8 @@
 
 import contextlib
 import functools
-import io
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import torch
@@ -12,14 +11,16 @@ from thinc.api import Optimizer, Shim, get_torch_default_device, xp2torch
 
 from ..nn.ensemble import Ensemble
 from ..nn.network import NetworkPlan, Shapes
+from .archive import WeightsError, read_archive, write_archive
 from .stepper import Parameters, Stepper
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 class NetworkShim(Shim):
-    """`ensemble` is None until the data, or a saved model, has given its shapes.
+    """Stands in for Thinc's `PyTorchShim`, which needs its module before the labels are known.
 
+    `ensemble` is None until the data, or a saved model, has given its shapes.
     The other attributes come from the config and are not saved, so overrides apply on loading.
     """
 
@@ -40,6 +41,16 @@ class NetworkShim(Shim):
     def resize(self, n_labels: int) -> None:
         if self.ensemble is not None:
             self.ensemble.resize(n_labels)
+            self._stepper = None
+
+    def keep_labels(self, labels: Sequence[int]) -> None:
+        if self.ensemble is not None:
+            self.ensemble.keep_labels(labels)
+            self._take_new_id()
+
+    def add_kinds(self) -> None:
+        if self.ensemble is not None:
+            self.ensemble.add_kinds()
             self._stepper = None
 
     def finish_update(self, optimizer: Optimizer) -> None:
@@ -69,21 +80,10 @@ class NetworkShim(Shim):
             self._stepper = None
 
     def to_bytes(self) -> bytes:
-        saved: dict[str, Any] = {"format_version": FORMAT_VERSION}
-        if self.ensemble is not None:
-            saved["shapes"] = self.ensemble.shapes
-            saved["weights"] = {name: t.cpu() for name, t in self.ensemble.state_dict().items()}
-        buffer = io.BytesIO()
-        torch.save(saved, buffer)
-        return buffer.getvalue()
+        return write_archive(self.ensemble, FORMAT_VERSION)
 
     def from_bytes(self, data: bytes) -> "NetworkShim":
-        saved = torch.load(io.BytesIO(data), map_location="cpu", weights_only=True)
-        if saved["format_version"] != FORMAT_VERSION:
-            raise ValueError(
-                f"These weights have format version {saved['format_version']}, and this "
-                f"spacy-nested reads version {FORMAT_VERSION}. Upgrade spacy-nested."
-            )
+        saved = read_archive(data, FORMAT_VERSION)
         self.ensemble = None
         if "weights" in saved:
             try:
@@ -92,7 +92,7 @@ class NetworkShim(Shim):
                     self.build(saved["shapes"]).load_state_dict(saved["weights"])
             except (KeyError, RuntimeError) as error:
                 self.ensemble = None
-                raise ValueError(
+                raise WeightsError(
                     "The saved weights do not fit the model in the config. Keep the widths, "
                     f"depths, inputs and members that it was trained with. ({error})"
                 ) from None

@@ -1,4 +1,4 @@
-"""The output of an outside spaCy encoder, embedded or listened to, as the network's input."""
+"""Feeds the network from an outside spaCy encoder, which is either embedded or listened to."""
 
 from collections.abc import Sequence
 
@@ -7,7 +7,7 @@ from spacy.tokens import Doc
 from thinc.api import Model, torch2xp, xp2torch
 from torch import Tensor
 
-from ..annotations.sentences import Indices
+from ..annotations.tokens import Indices
 
 
 def measure_tok2vec(tok2vec: Model, sample: Sequence[Doc]) -> int:
@@ -17,7 +17,7 @@ def measure_tok2vec(tok2vec: Model, sample: Sequence[Doc]) -> int:
 
 
 class Tok2VecInputs:
-    """The tokens of a batch of Docs, numbered from the first Doc's start to the last one's end.
+    """Hands out the encoder's vectors for any of the tokens of a batch.
 
     A listener must be called once, on the whole batch, and backpropagated once. So the
     gradients of the rows that are handed out are gathered, and `backprop` passes them all on.

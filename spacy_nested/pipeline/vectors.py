@@ -8,13 +8,13 @@ from spacy.vectors import Vectors
 from spacy.vocab import Vocab
 from thinc.api import xp2torch
 
-from ..annotations.sentences import Indices
+from ..annotations.tokens import Indices
 from ..nn.ensemble import Ensemble
 from ..nn.kept_vectors import KeptVectors
 
 
 def read_vectors(vocab: Vocab, texts: Sequence[str]) -> torch.Tensor:
-    """Unit-variance vectors: the word's own, else its lower-case form's, else zeros."""
+    """Give each word its vector, or else its lower-case form's, or zeros, with unit variance."""
     table = vocab.vectors
     if isinstance(table, Vectors) and table.mode == "default":
         row_of, key_of = table.key2row.get, vocab.strings.__getitem__
@@ -27,13 +27,13 @@ def read_vectors(vocab: Vocab, texts: Sequence[str]) -> torch.Tensor:
 
 
 def find_rows(rows: Mapping[str, int], texts: Sequence[str]) -> Indices:
-    """In `KeptVectors`, by the rule of `read_vectors`."""
+    """Find each word's row in `KeptVectors`, by the same rule as `read_vectors`."""
     return numpy.array([rows[t] if t in rows else rows.get(t.lower(), -1) for t in texts])
 
 
 @torch.no_grad()
 def keep_vectors(ensemble: Ensemble, vocab: Vocab, words: Sequence[str]) -> None:
-    """From now on the networks know the vectors of these distinct words, and of no others."""
+    """Move the vectors of these distinct words into the networks, which then read no others."""
     vectors = read_vectors(vocab, words)
     for member in ensemble.members:
         embed = member.embed

@@ -1,19 +1,20 @@
-"""Docs to the input of `WordEmbed`.
+"""Turns Docs into the input of `WordEmbed`.
 
 Features come from a token's text alone, never from the vocab's norms or lookups, so a trained
 component gives the same result in whichever pipeline it is sourced.
 """
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Iterable
+from itertools import compress, repeat
 
 import numpy
 import torch
 from spacy.attrs import ORTH
 from spacy.tokens import Doc
 
-from ..annotations.sentences import Indices
+from ..annotations.tokens import Indices, TokenTable
+from ..invisible import WITHOUT_INVISIBLE
 from ..nn.embed import N_TAG_ROWS, UNKNOWN_WORD, WordEmbed, WordEmbedSettings, Words
 from ..nn.kept_vectors import KeptVectors
 from ..nn.network import Shapes
@@ -25,12 +26,17 @@ _PLAIN_QUOTES = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"")
 
 
 def measure_words(docs: Iterable[Doc], settings: WordEmbedSettings, n_labels: int) -> Shapes:
-    """The vocabulary of the training texts, and the width of the static vectors to use."""
-    counts: Counter[str] = Counter()
+    """Count the vocabulary of the training texts, and find the width of the static vectors."""
+    as_written: Counter[str] = Counter()
     static_width = 0
     for doc in docs:
-        counts.update(_plain(token.text).lower() for token in doc if not token.is_space)
+        as_written.update(map(doc.vocab.strings.__getitem__, doc.to_array(ORTH).tolist()))
         static_width = doc.vocab.vectors_length
+    counts: Counter[str] = Counter()
+    for text, count in as_written.items():
+        word = text.translate(WITHOUT_INVISIBLE).translate(_PLAIN_QUOTES).lower()
+        if word.strip():
+            counts[word] += count
     if settings.static_vectors and not static_width:
         raise ValueError(
             "static_vectors is true, but the pipeline has no word vectors. Load some, for "
@@ -44,16 +50,13 @@ def measure_words(docs: Iterable[Doc], settings: WordEmbedSettings, n_labels: in
 
 
 class WordInputs:
-    """The tokens of a batch of Docs, numbered from the first Doc's start to the last one's end."""
+    """Makes the input of `WordEmbed` for any of the tokens of a batch."""
 
-    def __init__(self, docs: Sequence[Doc], embed: WordEmbed) -> None:
-        self._embed = embed
-        self._vocab = docs[0].vocab
-        self._orths = numpy.concatenate([doc.to_array(ORTH) for doc in docs])
-        # Docs of one batch may come from several vocabs, each knowing only its own strings.
-        self._stores = list({id(doc.vocab): doc.vocab.strings for doc in docs}.values())
+    def __init__(self, tokens: TokenTable, embed: WordEmbed) -> None:
+        self._tokens, self._embed = tokens, embed
+        self._vocab = tokens.docs[0].vocab
         attr = embed.settings.pos_attr
-        self._tags = numpy.concatenate([_tags(doc, attr) for doc in docs]) if attr else None
+        self._tags = numpy.concatenate([_tags(doc, attr) for doc in tokens.docs]) if attr else None
         if embed.static_width not in (0, self._vocab.vectors_length):
             raise ValueError(
                 f"The component was trained with word vectors of width {embed.static_width}, but "
@@ -63,13 +66,14 @@ class WordInputs:
 
     def select(self, tokens: Indices) -> Words:
         device = self._embed.words.weight.device
-        orths, word_of_token = numpy.unique(self._orths[tokens], return_inverse=True)
-        text_of: Any = self._stores[0].__getitem__ if len(self._stores) == 1 else self._text
-        texts: list[str] = list(map(text_of, orths.tolist()))
-        plain = [_plain(text) for text in texts]
-        row_of = self._embed.rows.get
-        rows = [row_of(word.lower(), UNKNOWN_WORD) for word in plain]
-        spellings = [_shorten(word) for word in plain]
+        batch_words = self._tokens.word_of_token[tokens]
+        is_used = numpy.zeros(len(self._tokens.texts), dtype=bool)
+        is_used[batch_words] = True
+        word_of_token = (is_used.cumsum() - 1)[batch_words]
+        texts = compress(self._tokens.texts, is_used.tolist())
+        plain = [text if text.isascii() else text.translate(_PLAIN_QUOTES) for text in texts]
+        rows = list(map(self._embed.rows.get, map(str.lower, plain), repeat(UNKNOWN_WORD)))
+        spellings = [word if len(word) <= 2 * _AFFIX_LENGTH else _shorten(word) for word in plain]
         code_points = numpy.frombuffer("".join(spellings).encode("utf-32-le"), "<i4").astype(
             "int64"
         )
@@ -89,19 +93,9 @@ class WordInputs:
             tags=tags,
         )
 
-    def _text(self, orth: int) -> str:
-        for store in self._stores[:-1]:
-            if orth in store:  # type: ignore[operator]
-                return store[orth]
-        return self._stores[-1][orth]
-
-
-def _plain(word: str) -> str:
-    return word if word.isascii() else word.translate(_PLAIN_QUOTES)
-
 
 def _shorten(word: str) -> str:
-    return word if len(word) <= 2 * _AFFIX_LENGTH else word[:_AFFIX_LENGTH] + word[-_AFFIX_LENGTH:]
+    return word[:_AFFIX_LENGTH] + word[-_AFFIX_LENGTH:]
 
 
 def _tags(doc: Doc, attr: str) -> Indices:

@@ -26,6 +26,7 @@ def sentences(doc):
         ["Он ушёл домой.", "Она осталась."],
         ["a single\nnewline is\r\nno boundary\nEven Here"],
         ["no punctuation at all"],
+        ["the storm hit at noon.", "mr. j. smith of the u.s. army left.", "did he?", "yes."],
         [
             "...",
         ],

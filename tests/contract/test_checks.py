@@ -77,12 +77,11 @@ def test_resumed_training_without_gold_warns(factory, trained):
             nlp.update(make_examples(nlp, SENTENCES[:1], key="sc"))
 
 
-def test_another_key_needs_its_score_weight(factory):
+def test_another_key_takes_over_the_score_weights(factory):
     nlp = blank(factory, spans_key="x")
-    with pytest.warns(UserWarning, match=r"Add spans_x_f = 1\.0"):
-        nlp.initialize(lambda: make_examples(nlp, key="x"))
-    nlp.config["training"]["score_weights"]["spans_x_f"] = 1.0
     nlp.initialize(lambda: make_examples(nlp, key="x"))
+    weights = nlp.config["training"]["score_weights"]
+    assert {name for name, weight in weights.items() if weight} == {"spans_x_f"}
     assert "spans_x_f" in nlp.evaluate(make_examples(nlp, key="x"))
 
 

@@ -1,7 +1,9 @@
 import numpy
 import pytest
 
-from ..helpers import GOLD, TEXTS, blank, initialized, network, offsets, snapshot
+from spacy_nested.pipeline import bridge
+
+from ..helpers import GOLD, TEXTS, blank, initialized, offsets, snapshot
 
 
 def test_untrained_use_says_how_to_train(factory):
@@ -48,10 +50,11 @@ def test_spans_do_not_depend_on_the_batch(factory, trained):
         numpy.testing.assert_allclose(*scores, atol=1e-4)
 
 
-def test_the_plain_path_gives_what_the_compiled_one_gives(factory, trained):
+def test_the_plain_path_gives_what_the_compiled_one_gives(trained, monkeypatch):
     texts = [*TEXTS, " ".join(TEXTS), "Lyon"]
+    monkeypatch.setattr(bridge, "choose_kernels", lambda *_, **__: True)
     compiled = list(trained.pipe(texts))
-    network(trained, factory).double()
+    monkeypatch.setattr(bridge, "choose_kernels", lambda *_, **__: False)
     for fast, plain in zip(compiled, trained.pipe(texts), strict=True):
         assert offsets(fast) == offsets(plain)
         scores = [doc.spans["nested"].attrs["scores"] for doc in (fast, plain)]

@@ -1,4 +1,4 @@
-"""In float32 on a CPU the compiled loops run, and in float64 the plain path that a GPU takes."""
+"""The layers, on the kernels and on the plain path that a GPU takes, against torch's own."""
 
 import numpy
 import pytest
@@ -9,10 +9,10 @@ from torch import nn
 from torch.nn.utils.rnn import pack_sequence, unpack_sequence
 from torch.testing import assert_close
 
+from spacy_nested.nn.arithmetic import tanh
 from spacy_nested.nn.bilstm import BiLSTM
 from spacy_nested.nn.blocks import Convolution, dropout
 from spacy_nested.nn.characters import CHARACTER_ENCODERS, N_ROWS
-from spacy_nested.nn.compiled import tanh
 from spacy_nested.nn.padding import TOKEN_BUDGET, batch_by_length
 
 SIZES = [3, 7, 1]
@@ -28,12 +28,12 @@ def test_the_compiled_tanh():
     )
 
 
-@pytest.mark.parametrize("dtype", [torch.float32, torch.float64])
+@pytest.mark.usefixtures("either_path")
 @settings(max_examples=15)
 @given(st.lists(st.integers(1, 9), min_size=1, max_size=6))
-def test_bilstm_and_its_gradients_equal_a_packed_bidirectional_lstms(dtype, sizes):
-    ours = BiLSTM(input_width=4, width=19, depth=2, dropout=0.0).to(dtype)
-    twin = nn.ModuleList(nn.LSTM(n, 19, bidirectional=True, dtype=dtype) for n in (4, 38))
+def test_bilstm_and_its_gradients_equal_a_packed_bidirectional_lstms(sizes):
+    ours = BiLSTM(input_width=4, width=19, depth=2, dropout=0.0)
+    twin = nn.ModuleList(nn.LSTM(n, 19, bidirectional=True) for n in (4, 38))
     weights = {
         f"{depth}.{name}{suffix}": value
         for layers, suffix in ((ours.forwards, ""), (ours.backwards, "_reverse"))
@@ -46,7 +46,7 @@ def test_bilstm_and_its_gradients_equal_a_packed_bidirectional_lstms(dtype, size
         packed, _ = lstm(pack_sequence(values.split(sizes), enforce_sorted=False))
         return torch.cat(unpack_sequence(packed))
 
-    flat = (3 * torch.randn(sum(sizes), 4, dtype=dtype)).requires_grad_()
+    flat = (3 * torch.randn(sum(sizes), 4)).requires_grad_()
     found = ours(flat, torch.tensor(sizes))
     first = run(twin[0], flat)
     expected = first + run(twin[1], first)
@@ -58,6 +58,7 @@ def test_bilstm_and_its_gradients_equal_a_packed_bidirectional_lstms(dtype, size
     )
 
 
+@pytest.mark.usefixtures("either_path")
 @pytest.mark.parametrize("depth", [1, 2])
 @torch.no_grad()
 def test_sharing_work_between_equal_words_changes_nothing(depth):
@@ -65,7 +66,7 @@ def test_sharing_work_between_equal_words_changes_nothing(depth):
     words = torch.randn(3, 4)
     groups = [(torch.randint(3, (11,)), LENGTHS), (torch.tensor([2]), torch.tensor([1]))]
     expected = [lstm(words[word_of_token], lengths) for word_of_token, lengths in groups]
-    assert_close(list(lstm.wordwise(words, groups)), expected)
+    assert_close(list(lstm.over_words(words, groups)), expected)
 
 
 @pytest.mark.parametrize("window", [0, 1, 3, 12])
@@ -95,9 +96,9 @@ def test_a_spelling_does_not_depend_on_other_words(kind):
     assert_close(encoder(torch.cat(WORDS), LENGTHS), torch.cat(alone))
 
 
-@pytest.mark.parametrize("dtype", [torch.float32, torch.float64])
-def test_the_character_cnn_equals_a_pooled_convolution(dtype):
-    ours = CHARACTER_ENCODERS["cnn"](input_width=4, width=6).to(dtype)
+@pytest.mark.usefixtures("either_path")
+def test_the_character_cnn_equals_a_pooled_convolution():
+    ours = CHARACTER_ENCODERS["cnn"](input_width=4, width=6)
     kernel = ours.filters.weight.view(6, 3, 4).transpose(1, 2)
     expected = [
         nn.functional.conv1d(
@@ -106,10 +107,14 @@ def test_the_character_cnn_equals_a_pooled_convolution(dtype):
         for word in WORDS
     ]
     assert_close(ours(torch.cat(WORDS), LENGTHS), torch.stack([e.amax(dim=1) for e in expected]))
+    with torch.no_grad():
+        assert_close(
+            ours(torch.cat(WORDS), LENGTHS), torch.stack([e.amax(dim=1) for e in expected])
+        )
 
 
 @given(st.lists(st.integers(1, 600), max_size=80))
 def test_batches_cover_everything_within_the_budget(lengths):
-    batches = list(batch_by_length(lengths))
+    batches = list(batch_by_length(numpy.array(lengths)))
     assert sorted(i for batch in batches for i in batch) == list(range(len(lengths)))
     assert all(len(batch) * max(lengths[i] for i in batch) <= TOKEN_BUDGET for batch in batches)

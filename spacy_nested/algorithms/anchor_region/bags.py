@@ -1,4 +1,4 @@
-"""Which tokens may anchor which mention (section 4 of the paper).
+"""Decides which tokens may anchor which mention (Lin et al., 2019, section 4).
 
 A token belongs to the bag of the innermost mention around it. That leaves a mention without a
 bag when others cover it, so we depart from the paper and give each token several slots. Slot 0
@@ -16,13 +16,18 @@ from ...mentions import Mention
 
 
 class Bag(NamedTuple):
+    """The tokens that compete to be a mention's anchor, and the slot in which they do."""
+
     mention: Mention
     slot: int
     tokens: list[int]
 
 
 def make_bags(mentions: Iterable[Mention], n_slots: int) -> list[Bag]:
-    """The bags of the mentions that get one. Shorter, then earlier, then lower label is inner."""
+    """Make a bag for each mention that gets one within `n_slots` slots.
+
+    Of two mentions, the inner one is the shorter, or else the earlier, or else has the lower label.
+    """
     bags = []
     waiting = sorted(set(mentions), key=lambda mention: (mention.length, mention))
     for slot in range(n_slots):

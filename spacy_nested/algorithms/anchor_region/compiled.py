@@ -7,6 +7,7 @@ import numpy
 import torch
 from torch import Tensor, nn
 
+from ...nn.found import Found
 from ...nn.recurrence import as_arrays
 from .detector import AnchorDetector
 from .regions import RegionRecognizer, distance_buckets
@@ -20,10 +21,10 @@ def find_candidates(
     *,
     min_anchor: float,
     threshold: float,
-) -> tuple[list[float], list[list[int]]]:
-    """Each anchor's score, and its (segment, start, end, label, anchor).
+) -> Found:
+    """Find each anchor's mention. Several anchors may give the same one.
 
-    `vectors` are the detector's and the region recognizer's.
+    `vectors` are the inputs of the detector and of the region recognizer, each (n_tokens, width).
     """
     from .kernels import find_mentions
 
@@ -51,4 +52,4 @@ def find_candidates(
         mentions,
         scores,
     )
-    return scores[:n_found].tolist(), mentions[:n_found].tolist()
+    return Found.from_rows(mentions[:n_found], scores[:n_found])

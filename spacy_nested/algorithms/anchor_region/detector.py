@@ -1,4 +1,6 @@
-"""The anchor detector (section 3.1)."""
+"""The anchor detector of Lin et al. (2019), section 3.1."""
+
+from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
@@ -9,6 +11,8 @@ INITIAL_LABEL_BIAS = -5.0
 
 
 class AnchorDetector(nn.Module):
+    """Classifies each token, in each slot, as the anchor of a mention with some label or as NIL."""
+
     def __init__(self, *, width: int, hidden_width: int, n_slots: int, n_labels: int) -> None:
         super().__init__()
         self.n_slots = n_slots
@@ -18,7 +22,7 @@ class AnchorDetector(nn.Module):
             self.output.bias[n_slots:] = INITIAL_LABEL_BIAS
 
     def forward(self, vectors: Tensor) -> Tensor:
-        """Eq. 2 and 3: (n_tokens, width) to log-probabilities, (n_classes, n_slots, n_tokens).
+        """Map (n_tokens, width) to (n_classes, n_slots, n_tokens) log-probabilities (Eq. 2, 3).
 
         With the tokens last, the softmax over a few classes is vectorized.
         """
@@ -28,7 +32,7 @@ class AnchorDetector(nn.Module):
 
     @torch.no_grad()
     def resize(self, n_labels: int) -> None:
-        """A new label starts as a fixed, small share of NIL, and so takes nothing from others."""
+        """Add labels. Each starts as a small, fixed share of NIL, so old predictions stand."""
         n_new = n_labels + 1 - self.output.out_features // self.n_slots
         weight, bias = self.output.weight, self.output.bias
         new_weight = weight[: self.n_slots].repeat(n_new, 1)
@@ -36,3 +40,11 @@ class AnchorDetector(nn.Module):
         self.output.weight = nn.Parameter(torch.cat([weight, new_weight]))
         self.output.bias = nn.Parameter(torch.cat([bias, new_bias]))
         self.output.out_features = len(self.output.bias)
+
+    @torch.no_grad()
+    def keep_labels(self, labels: Sequence[int]) -> None:
+        classes = [NIL, *(label + 1 for label in labels)]
+        rows = [k * self.n_slots + slot for k in classes for slot in range(self.n_slots)]
+        self.output.weight = nn.Parameter(self.output.weight[rows])
+        self.output.bias = nn.Parameter(self.output.bias[rows])
+        self.output.out_features = len(rows)

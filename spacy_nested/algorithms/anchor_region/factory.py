@@ -10,10 +10,11 @@ from thinc.api import Model
 
 from ...nn.bilstm import BiLSTMSettings
 from ...pipeline.bridge import build_model
-from ...pipeline.component import DEFAULT_CONFIG, DEFAULT_SCORE_WEIGHTS, NestedMentions
+from ...pipeline.component import DEFAULT_CONFIG, NestedMentions
 from ...pipeline.encoders import DEFAULT_ENCODER, DEFAULT_TOK2VEC
+from ...pipeline.score_weights import DEFAULT_SCORE_WEIGHTS
 from ...pipeline.settings import require_at_least, require_one_of
-from .head import AnchorRegionHead
+from .head import AnchorDecoding, AnchorRegionHead
 
 ARCHITECTURE = "spacy_nested.AnchorRegion.v1"
 
@@ -92,9 +93,12 @@ def make_anchor_region(
     temperature: float,
     scorer: Callable | None,
     annotate_ents: str | None,
+    label_thresholds: dict[str, float] | None,
+    one_label_per_span: bool,
+    overwrite: bool | None,
 ) -> NestedMentions:
     return NestedMentions(
-        nlp.vocab,
+        nlp,
         model,
         name,
         spans_key=spans_key,
@@ -102,6 +106,8 @@ def make_anchor_region(
         temperature=temperature,
         scorer=scorer,
         annotate_ents=annotate_ents,
-        with_anchors=True,
-        anchors_only=False,  # `evaluate` sets this in `cfg`, to score the detector alone
+        label_thresholds=label_thresholds,
+        one_label_per_span=one_label_per_span,
+        overwrite=overwrite,
+        decoding=AnchorDecoding,
     )

@@ -1,16 +1,18 @@
 """The anchor detector and the region recognizer, trained and decoded together."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy
 import torch
 from torch import Tensor
 
-from ...mentions import Mention, Prediction
-from ...nn.head import Head
+from ...mentions import Mention, Target
+from ...nn.backend import uses_kernels
+from ...nn.found import Found
+from ...nn.head import Decoding, Head, mark_unknown
 from ...nn.padding import locate, starts_of, take
-from ...nn.recurrence import is_compiled_for
 from .bags import make_bags
 from .compiled import find_candidates
 from .detector import NIL, AnchorDetector
@@ -21,9 +23,21 @@ from .regions import Anchors, RegionRecognizer
 MIN_ANCHOR_PROBABILITY = 0.01
 
 
-class AnchorRegionHead(Head):
-    """With `region_width`, the last that many columns of the vectors come from the region
-    recognizer's own encoder, and the rest from the anchor detector's. Otherwise both read all.
+@dataclass(frozen=True, kw_only=True)
+class AnchorDecoding(Decoding):
+    """With `anchors_only`, each detected anchor is a one-token mention, scored by P(type)."""
+
+    anchors_only: bool = False
+
+    def for_anchors(self) -> "AnchorDecoding":
+        return replace(self, anchors_only=True)
+
+
+class AnchorRegionHead(Head[AnchorDecoding]):
+    """The Anchor-Region Network of Lin et al. (2019), sections 3 and 4.
+
+    With `region_width`, that many of the vectors' last columns come from the region recognizer's
+    own encoder, and the rest from the anchor detector's. Otherwise both read every column.
     """
 
     def __init__(
@@ -63,18 +77,18 @@ class AnchorRegionHead(Head):
             self.limits += f", or longer than model.max_length = {max_length}"
         self.limits += ": raise the setting"
 
-    def representable(self, mentions: Sequence[Mention], length: int) -> list[Mention]:
+    def representable(self, mentions: Iterable[Mention], length: int) -> list[Mention]:
         short = [m for m in mentions if m.length <= (self.max_length or length)]
         return [bag.mention for bag in make_bags(short, self.n_slots)]
 
-    def loss(self, vectors: Tensor, lengths: Tensor, gold: Sequence[Sequence[Mention]]) -> Tensor:
+    def loss(self, vectors: Tensor, lengths: Tensor, targets: Sequence[Target]) -> Tensor:
         log_probs = self.detector(vectors[:, : self.anchor_width])
-        nil_log_probs = log_probs[NIL]
-        members = self._list_members(gold)
-        if not members:
+        nil_log_probs = _nil_or_unknown(log_probs, targets, lengths)
+        candidates, confidences = _list_candidates(targets, self.n_slots)
+        if not candidates:
             return -nil_log_probs.sum()
 
-        columns = torch.as_tensor(numpy.array(members), device=vectors.device).unbind(dim=1)
+        columns = torch.as_tensor(numpy.array(candidates), device=vectors.device).unbind(dim=1)
         segments, tokens, slots, bags, starts, ends, labels = columns
         rows = starts_of(lengths)[segments] + tokens
         # A token outside every mention is a bag of its own, with type NIL and weight 1.
@@ -90,20 +104,18 @@ class AnchorRegionHead(Head):
             nil_log_probs=nil_log_probs[slots, rows],
             region_losses=boundary_loss(left, starts) + boundary_loss(right, ends - 1),
             bags=bags,
+            confidences=torch.as_tensor(confidences, dtype=vectors.dtype).to(bags.device)[bags],
             alpha=self.alpha,
         )
 
-    def decode(
-        self, vectors: Tensor, lengths: Tensor, *, threshold: float, anchors_only: bool = False
-    ) -> list[list[Prediction]]:
-        """With `anchors_only`, each detected anchor is a one-token mention scored by P(type)."""
+    def decode(self, vectors: Tensor, lengths: Tensor, decoding: AnchorDecoding) -> Found:
+        threshold = decoding.threshold
         min_anchor = max(threshold, MIN_ANCHOR_PROBABILITY)
-        if anchors_only:
+        if decoding.anchors_only:
             (segments, tokens, _), labels, probs = self._detect(vectors, lengths, min_anchor)
-            columns = torch.stack([segments, tokens, tokens + 1, labels, tokens], dim=1)
-            scores, rows = probs.tolist(), columns.tolist()
-        elif is_compiled_for(vectors) and self.margin is None and self.max_length is None:
-            scores, rows = find_candidates(
+            found = _as_found([segments, tokens, tokens + 1, labels, tokens], probs)
+        elif uses_kernels() and self.margin is None and self.max_length is None:
+            found = find_candidates(
                 self.detector,
                 self.regions,
                 (vectors[:, : self.anchor_width], vectors[:, -self.region_width :]),
@@ -112,51 +124,35 @@ class AnchorRegionHead(Head):
                 threshold=threshold,
             )
         else:
-            scores, rows = self._find_candidates(vectors, lengths, min_anchor)
-        # Of several anchors that yield one mention, the most confident comes last and stays.
-        best = {
-            (segment, start, end, label): (score, anchor)
-            for score, (segment, start, end, label, anchor) in sorted(
-                zip(scores, rows, strict=True)
-            )
-            if score >= threshold
-        }
-        found: list[list[Prediction]] = [[] for _ in range(len(lengths))]
-        for (segment, start, end, label), (score, anchor) in best.items():
-            found[segment].append(Prediction(start, end, label, score, anchor))
-        return found
+            found = self._find_candidates(vectors, lengths, min_anchor, threshold)
+        # Several anchors may yield one mention.
+        return found.best_of_equals(found.labels, found.ends, found.starts, found.owners)
 
     def resize(self, n_labels: int) -> None:
         self.detector.resize(n_labels)
 
-    def _list_members(self, gold: Sequence[Sequence[Mention]]) -> list[tuple[int, ...]]:
-        """(segment, token, slot, bag, start, end, label) for each token of each bag."""
-        bags = [(i, bag) for i, ms in enumerate(gold) for bag in make_bags(ms, self.n_slots)]
-        return [
-            (segment, token, bag.slot, number, *bag.mention)
-            for number, (segment, bag) in enumerate(bags)
-            for token in bag.tokens
-        ]
+    def keep_labels(self, labels: Sequence[int]) -> None:
+        self.detector.keep_labels(labels)
 
     def _find_candidates(
-        self, vectors: Tensor, lengths: Tensor, min_anchor: float
-    ) -> tuple[list[float], list[list[int]]]:
-        """Each anchor's score, and its (segment, start, end, label, anchor)."""
+        self, vectors: Tensor, lengths: Tensor, min_anchor: float, threshold: float
+    ) -> Found:
+        """Find each anchor's mention with torch. This is the twin of `find_candidates`."""
         anchors, labels, scores = self._detect(vectors, lengths, min_anchor)
         if not len(labels):
-            return [], []
+            return Found.from_lists([])
         left, right = self.regions(vectors[:, -self.region_width :], lengths, anchors)
         firsts, lasts = self.regions.best_regions(left, right)
         if self.margin is None:
             scores = scores * left.softmax(dim=1).gather(1, firsts[:, None])[:, 0]
             scores = scores * right.softmax(dim=1).gather(1, lasts[:, None])[:, 0]
-        rows = torch.stack([anchors.segments, firsts, lasts + 1, labels, anchors.tokens], dim=1)
-        return scores.tolist(), rows.tolist()
+        found = _as_found([anchors.segments, firsts, lasts + 1, labels, anchors.tokens], scores)
+        return found.select(found.scores >= threshold)
 
     def _detect(
         self, vectors: Tensor, lengths: Tensor, min_anchor: float
     ) -> tuple[Anchors, Tensor, Tensor]:
-        """The anchors that could reach the threshold, with their labels and P(type)."""
+        """Find the anchors that could reach the threshold, with their labels and P(type)."""
         probs = self.detector(vectors[:, : self.anchor_width]).exp_()
         best = probs[NIL + 1 :].amax(dim=0)
         detected = best >= min_anchor
@@ -167,3 +163,36 @@ class AnchorRegionHead(Head):
         scores, labels = probs[NIL + 1 :, slots, rows].max(dim=0)
         segments, tokens = (take(places, rows) for places in locate(lengths))
         return Anchors(segments, tokens, slots), labels, scores
+
+
+def _nil_or_unknown(log_probs: Tensor, targets: Sequence[Target], lengths: Tensor) -> Tensor:
+    """Compute log P(NIL), (n_slots, n_tokens), counting a label as NIL where it is unknown.
+
+    The loss then says nothing about whether such a token is NIL or an anchor with that label.
+    """
+    unknown = mark_unknown(targets, lengths, len(log_probs) - 1)
+    if unknown is None:
+        return log_probs[NIL]
+    is_excluded = torch.nn.functional.pad(~unknown.T, (0, 0, 1, 0))
+    return log_probs.masked_fill(is_excluded[:, None], -torch.inf).logsumexp(dim=0)
+
+
+def _list_candidates(
+    targets: Sequence[Target], n_slots: int
+) -> tuple[list[tuple[int, ...]], list[float]]:
+    """List (segment, token, slot, bag, start, end, label) for each token of each bag.
+
+    The second result is the weight of each bag's mention.
+    """
+    candidates: list[tuple[int, ...]] = []
+    weights: list[float] = []
+    for segment, target in enumerate(targets):
+        for mention, slot, tokens in make_bags(target.mentions, n_slots):
+            bag = len(weights)
+            weights.append(target.mentions[mention].weight)
+            candidates += [(segment, token, slot, bag, *mention) for token in tokens]
+    return candidates, weights
+
+
+def _as_found(columns: list[Tensor], scores: Tensor) -> Found:
+    return Found.from_rows(torch.stack(columns, dim=1).cpu().numpy(), scores.cpu().numpy())

@@ -3,16 +3,15 @@
 import numpy
 from numpy import float32
 
-from ...nn.compiled import Array, add, copy, dot, kernel, tanh
+from ...nn.arithmetic import NEGLIGIBLE, Array, add, copy, dot, tanh
+from ...nn.backend import TIE
+from ...nn.compiling import kernel, subroutine
 from .detector import NIL
 
-# In repetitive text boundaries tie, and rounding varies with the batch. The nearest then wins.
-_TIE = 1e-3
 
-
-@kernel
+@subroutine
 def _classify(scores: Array, slot: int, n_slots: int, floor: float) -> tuple[int, float]:
-    """A token's likeliest label in a slot, and its probability, or 0 if that is surely too low."""
+    """Give a token's likeliest label in a slot and its probability, or 0 if that is too low."""
     nil, best = NIL * n_slots + slot, (NIL + 1) * n_slots + slot
     for k in range(best, len(scores), n_slots):
         if scores[k] > scores[best]:
@@ -25,9 +24,9 @@ def _classify(scores: Array, slot: int, n_slots: int, floor: float) -> tuple[int
     return best // n_slots - (NIL + 1), 1 / total
 
 
-@kernel
+@subroutine
 def _convolve(features: Array, parts: Array, bias: Array) -> None:
-    """Eq. 4, from each token's product with each of the kernel's parts."""
+    """Compute Eq. 4 from each token's product with each column of the convolution's filter."""
     n_tokens, n_parts, width = parts.shape
     for i in range(n_tokens):
         feature = features[i]
@@ -39,26 +38,42 @@ def _convolve(features: Array, parts: Array, bias: Array) -> None:
             feature[j] = tanh(feature[j])
 
 
-@kernel
+@subroutine
 def _point(
-    features: Array, anchor: int, step: int, query: Array, biases: Array, buckets: Array
+    features: Array,
+    anchor: int,
+    step: int,
+    query: Array,
+    biases: Array,
+    buckets: Array,
+    scores: Array,
 ) -> tuple[int, float]:
-    """The best boundary from the anchor on, leftwards for a step of -1, and its probability."""
-    best, best_score, highest, total = anchor, -numpy.inf, -numpy.inf, 0.0
-    for i in range(anchor, len(features) if step > 0 else -1, step):
-        score = dot(features[i], query) + biases[buckets[abs(i - anchor)]]
-        if score > best_score + _TIE:
-            best, best_score = i, score
-        if score > highest:
-            highest, total = score, total * numpy.exp(highest - score) + 1
-        else:
-            total += numpy.exp(score - highest)
-    return best, numpy.exp(best_score - highest) / total
+    """Find the best boundary and its probability (Eq. 5), to the left if `step` is -1.
+
+    The boundary nearest the anchor wins a tie. `scores` is scratch space, one for each token.
+    """
+    end = len(scores) if step > 0 else -1
+    highest = float32(-numpy.inf)
+    for i in range(anchor, end, step):
+        scores[i] = dot(features[i], query) + biases[buckets[abs(i - anchor)]]
+        highest = max(highest, scores[i])
+    best, total = -1, 0.0
+    for i in range(anchor, end, step):
+        if best < 0 and scores[i] >= highest - TIE:
+            best = i
+        if scores[i] - highest > NEGLIGIBLE:
+            total += numpy.exp(scores[i] - highest)
+    if best < 0:  # The weights are not finite.
+        return anchor, 0.0
+    return best, numpy.exp(scores[best] - highest) / total
 
 
-@kernel
+@subroutine
 def _project(outputs: Array, state: Array, weight: Array, bias: Array, part: int) -> None:
-    for j in range(len(outputs) * (len(weight) > 0)):
+    """Compute one part of a linear layer's output. A layer that is absent has no weights."""
+    if len(weight) == 0:
+        return
+    for j in range(len(outputs)):
         row = part * len(outputs) + j
         outputs[j] = bias[row] + dot(weight[row], state)
 
@@ -84,6 +99,7 @@ def find_mentions(
     parts, convolution_bias = convolution
     distance_weight, distance_bias, buckets = distances
     features = numpy.empty((lengths.max(), parts.shape[2]), float32)
+    rivals = numpy.empty(lengths.max(), float32)
     query = numpy.empty(parts.shape[2], float32)
     biases = numpy.zeros(max(len(distance_bias) // (2 * n_slots), buckets.max() + 1), float32)
     # A probability is at most the sigmoid of the lead over NIL. The margin is for rounding.
@@ -105,8 +121,9 @@ def find_mentions(
                     if probability >= threshold:
                         _project(query, state, pointers[0], pointers[1], 2 * slot + side)
                         _project(biases, state, distance_weight, distance_bias, 2 * slot + side)
+                        step = -1 if side == 0 else 1
                         i, p = _point(
-                            features[:length], anchor, 2 * side - 1, query, biases, buckets
+                            features, anchor, step, query, biases, buckets, rivals[:length]
                         )
                         found[1 + side], probability = i + side, probability * p
                 if probability >= threshold:

@@ -1,14 +1,15 @@
-"""Bag Loss (Eq. 6 to 8). A member is one token of one bag."""
+"""The Bag Loss of Lin et al. (2019), Eq. 6 to 8. A candidate is one token of one bag."""
 
 import torch
 from torch import Tensor
 
 
 def anchor_weights(type_log_probs: Tensor, bags: Tensor, *, alpha: float) -> Tensor:
-    """Eq. 8, as a constant for the gradient.
+    """Weigh each candidate by how likely it is to be its bag's anchor (Eq. 8).
 
-    type_log_probs: (n_members,), log P(the bag's type | token).
-    bags: (n_members,), each member's bag, numbered from 0.
+    The weights are constants for the gradient.
+    type_log_probs: (n_candidates,), log P(the bag's type | token).
+    bags: (n_candidates,), each candidate's bag, numbered from 0.
     """
     log_probs = type_log_probs.detach()
     best = torch.full_like(log_probs, -torch.inf).scatter_reduce(0, bags, log_probs, "amax")
@@ -16,13 +17,13 @@ def anchor_weights(type_log_probs: Tensor, bags: Tensor, *, alpha: float) -> Ten
 
 
 def margin_loss(scores: Tensor, gold: Tensor, *, margin: float) -> Tensor:
-    """Eq. 7. `scores` is (n_members, n_tokens), -inf where no boundary can be."""
+    """Compute Eq. 7. `scores` is (n_candidates, n_tokens), and -inf where no boundary can be."""
     best_rival = scores.scatter(1, gold[:, None], -torch.inf).amax(dim=1)
     return (margin - scores.gather(1, gold[:, None])[:, 0] + best_rival).clamp(min=0)
 
 
 def softmax_loss(scores: Tensor, gold: Tensor) -> Tensor:
-    """Our replacement for Eq. 7, which makes boundary scores probabilities."""
+    """Compute a cross-entropy in place of Eq. 7, so that boundary scores are probabilities."""
     return torch.nn.functional.cross_entropy(scores, gold, reduction="none")
 
 
@@ -32,8 +33,13 @@ def bag_loss(
     nil_log_probs: Tensor,
     region_losses: Tensor,
     bags: Tensor,
+    confidences: Tensor,
     alpha: float,
 ) -> Tensor:
-    """Eq. 6, summed over the members of mentions' bags. Each tensor is (n_members,)."""
-    weights = anchor_weights(type_log_probs, bags, alpha=alpha)
+    """Sum Eq. 6 over the candidates. Each tensor is (n_candidates,).
+
+    We add `confidences`, the weights of the target mentions. A mention with a confidence of 0.7
+    is taught as a mention by 0.7 and as NIL by 0.3, so that its score comes to match.
+    """
+    weights = confidences * anchor_weights(type_log_probs, bags, alpha=alpha)
     return (weights * (region_losses - type_log_probs) - (1 - weights) * nil_log_probs).sum()

@@ -1,10 +1,11 @@
-"""The region recognizer (section 3.2)."""
+"""The region recognizer of Lin et al. (2019), section 3.2."""
 
 from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 
+from ...nn.backend import TIE
 from ...nn.blocks import Convolution
 from ...nn.padding import locate, starts_of, take
 
@@ -13,7 +14,7 @@ N_DISTANCES = 16
 
 
 class Anchors(NamedTuple):
-    """Each is (n_anchors,). They are sorted by segment."""
+    """The places of some anchors, sorted by segment. Each field is (n_anchors,)."""
 
     segments: Tensor
     tokens: Tensor  # from the segment's start
@@ -21,6 +22,8 @@ class Anchors(NamedTuple):
 
 
 class RegionRecognizer(nn.Module):
+    """Points from an anchor to the first and the last token of its mention (Eq. 4 and 5)."""
+
     def __init__(
         self,
         *,
@@ -40,10 +43,11 @@ class RegionRecognizer(nn.Module):
         self.distances = nn.Linear(width, n_slots * 2 * N_DISTANCES) if distance_bias else None
 
     def forward(self, vectors: Tensor, lengths: Tensor, anchors: Anchors) -> tuple[Tensor, Tensor]:
-        """Each token's score as the first and as the last token of each anchor's mention.
+        """Score each token as the first and as the last token of each anchor's mention.
 
-        Both are (n_anchors, longest segment), and -inf where that boundary cannot be. Eq. 5's
-        tanh is left out, as in the authors' code, because it saturates and stops learning.
+        `vectors` is (n_tokens, width).
+        Both results are (n_anchors, longest segment), and -inf where no boundary can be.
+        Eq. 5's tanh is left out, as in the authors' code, because it saturates.
         Without it the bias b shifts all of an anchor's scores alike, so that is left out too.
         """
         starts = starts_of(lengths)
@@ -76,9 +80,12 @@ class RegionRecognizer(nn.Module):
         )
 
     def best_regions(self, left: Tensor, right: Tensor) -> tuple[Tensor, Tensor]:
-        """The first and last token with the highest summed score, within the length limit."""
+        """Choose the first and last token with the highest summed score, within the length limit.
+
+        Without a limit, the boundary nearest the anchor wins a tie, as it does in the kernel.
+        """
         if self.max_length is None:
-            return left.argmax(dim=1), right.argmax(dim=1)
+            return left.shape[1] - 1 - _first_of_best(left.flip(1)), _first_of_best(right)
         n_tokens = left.shape[1]
         reach = torch.arange(n_tokens, device=left.device) + self.max_length - 1
         reach = reach.clamp(max=n_tokens - 1)
@@ -87,7 +94,7 @@ class RegionRecognizer(nn.Module):
         return firsts, where.gather(1, reach[firsts, None])[:, 0]
 
     def _for_slots(self, layer: nn.Linear, states: Tensor, slots: Tensor) -> Tensor:
-        """The part of the layer's output for each anchor's slot: (n_anchors, 2, width)."""
+        """Compute the part of the layer's output for each anchor's slot: (n_anchors, 2, width)."""
         size = layer.out_features // self.n_slots
         outputs = nn.functional.linear(states, layer.weight[:size], layer.bias[:size])
         # Nearly all anchors are in the first slot.
@@ -99,5 +106,12 @@ class RegionRecognizer(nn.Module):
         return outputs.view(len(states), 2, -1)
 
 
+def _first_of_best(scores: Tensor) -> Tensor:
+    """Find, in each row, the first column that ties with the row's highest score."""
+    is_best = scores >= scores.amax(dim=1, keepdim=True) - TIE
+    return is_best.to(torch.uint8).argmax(dim=1)
+
+
 def distance_buckets(distances: Tensor) -> Tensor:
+    """Group distances in tokens into buckets whose widths grow exponentially."""
     return (2 * torch.log2(distances + 1.0) + 1e-3).long().clamp(max=N_DISTANCES - 1)

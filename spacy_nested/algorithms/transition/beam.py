@@ -19,7 +19,7 @@ class Step(NamedTuple):
 def search(
     parser: Parser, system: System, vectors: Tensor, lengths: Tensor, *, beam_width: int
 ) -> list[list[Step]]:
-    """The likeliest finished sequence that the beam finds for each segment.
+    """Search for each segment's likeliest finished sequence of actions.
 
     Hypotheses are compared after equal numbers of actions, and finished ones wait at no cost.
     Scores only fall, so a segment leaves the batch as soon as its best hypothesis is finished.
@@ -44,7 +44,7 @@ def search(
             buffers[fronts],
             memory.states[tops][:, : parser.stack.width],
             histories[:, : parser.history.width],
-            memory.stacks.choices(tops, lengths[owners]),
+            memory.stacks.legal_actions(tops, lengths[owners]),
         )
         totals, parents, actions = _choose(totals, log_probs, beam_width)
         previous.append(tops[parents])
@@ -66,11 +66,17 @@ def search(
 
 
 def _choose(totals: Tensor, log_probs: Tensor, beam_width: int) -> tuple[Tensor, Tensor, Tensor]:
-    """The best continuations: their totals, and flattened, their hypotheses' rows and actions."""
+    """Choose each segment's best continuations.
+
+    The results are their totals, (n_segments, beam_width), and two flat tensors: the rows of the
+    hypotheses that they continue, and their actions.
+    """
     n_segments, n_hypotheses = totals.shape
     n_actions = log_probs.shape[1]
     candidates = (totals.reshape(-1, 1) + log_probs).view(n_segments, -1)
-    totals, chosen = candidates.topk(min(beam_width, candidates.shape[1]), dim=1)
+    # The first of equal actions wins, as it does in the kernel.
+    ranked = candidates.sort(dim=1, descending=True, stable=True)
+    totals, chosen = (values[:, :beam_width] for values in ranked)
     # Where too few are legal, copies of the best fill the beam. Their total stays -inf.
     chosen = torch.where(totals == -torch.inf, chosen[:, :1], chosen)
     firsts = torch.arange(n_segments, device=totals.device)[:, None] * n_hypotheses
@@ -78,7 +84,7 @@ def _choose(totals: Tensor, log_probs: Tensor, beam_width: int) -> tuple[Tensor,
 
 
 class _Memory:
-    """Each node's place in its stack, its vector, and the Stack-LSTM's state, in equal rows."""
+    """Holds each node's place in its stack, its vector and its LSTM state, in equal rows."""
 
     def __init__(self, parser: Parser, system: System, like: Tensor) -> None:
         self._parser = parser
@@ -87,7 +93,7 @@ class _Memory:
         self.states = Store(like.new_zeros(2 * parser.stack.width))
 
     def push(self, tops: Tensor, actions: Tensor, vectors: Tensor) -> Tensor:
-        """The states after the actions. `vectors` are the leaves that a SHIFT would push."""
+        """Give the states after the actions. `vectors` are the leaves that a SHIFT would push."""
         new_tops, firsts = self.stacks.apply(tops, actions)
         (rows,) = (actions != SHIFT).nonzero(as_tuple=True)
         if len(rows):

@@ -10,10 +10,11 @@ from thinc.api import Model
 
 from ...nn.bilstm import BiLSTMSettings
 from ...pipeline.bridge import build_model
-from ...pipeline.component import DEFAULT_CONFIG, DEFAULT_SCORE_WEIGHTS, NestedMentions
+from ...pipeline.component import DEFAULT_CONFIG, NestedMentions
 from ...pipeline.encoders import DEFAULT_ENCODER, DEFAULT_TOK2VEC
+from ...pipeline.score_weights import DEFAULT_SCORE_WEIGHTS
 from ...pipeline.settings import require_at_least
-from .head import TransitionHead
+from .head import TransitionDecoding, TransitionHead
 
 ARCHITECTURE = "spacy_nested.Transition.v1"
 
@@ -81,10 +82,13 @@ def make_transition(
     beam_width: int,
     scorer: Callable | None,
     annotate_ents: str | None,
+    label_thresholds: dict[str, float] | None,
+    one_label_per_span: bool,
+    overwrite: bool | None,
 ) -> NestedMentions:
     require_at_least(name, 1, beam_width=beam_width)
     return NestedMentions(
-        nlp.vocab,
+        nlp,
         model,
         name,
         spans_key=spans_key,
@@ -92,5 +96,9 @@ def make_transition(
         temperature=temperature,
         scorer=scorer,
         annotate_ents=annotate_ents,
+        label_thresholds=label_thresholds,
+        one_label_per_span=one_label_per_span,
+        overwrite=overwrite,
+        decoding=TransitionDecoding,
         beam_width=beam_width,
     )

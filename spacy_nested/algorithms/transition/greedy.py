@@ -7,15 +7,15 @@ import numpy
 import torch
 from torch import Tensor, nn
 
-from ...mentions import Prediction
+from ...nn.found import MISSING, Found
 from ...nn.recurrence import as_arrays
 from .parser import Parser
+from .rules import tabulate
 from .system import System
 
 
-def decode_greedily(
-    parser: Parser, system: System, vectors: Tensor, lengths: Tensor, *, threshold: float
-) -> list[list[Prediction]]:
+def decode_greedily(parser: Parser, system: System, vectors: Tensor, lengths: Tensor) -> Found:
+    """Parse each segment of `vectors`, (n_tokens, width), by taking the likeliest legal action."""
     from .kernels import parse_greedily
 
     linear = nn.functional.linear
@@ -32,7 +32,7 @@ def decode_greedily(
 
     # A span has at most `labels_per_span` mentions, and n words form under 2n spans.
     capacity = 2 * len(vectors) * min(system.labels_per_span, system.n_labels)
-    mentions, scores = numpy.empty((capacity, 4), numpy.int64), numpy.empty(capacity)
+    mentions, scores = numpy.empty((capacity, 5), numpy.int64), numpy.empty(capacity)
     n_found = parse_greedily(
         lengths.numpy(),
         as_arrays(
@@ -44,14 +44,9 @@ def decode_greedily(
         as_arrays(cell.weight_ih.T, cell.weight_hh.T, stack_bias),
         as_arrays(action_gates, history_weight.T),
         as_arrays(from_stack.T, from_history.T, output, classifier.output.bias),
-        system.labels_per_span,
+        tuple(tabulate(system)),
         mentions,
         scores,
     )
-    found: list[list[Prediction]] = [[] for _ in range(len(lengths))]
-    for (segment, start, end, label), score in zip(
-        mentions[:n_found].tolist(), scores[:n_found].tolist(), strict=True
-    ):
-        if score >= threshold:
-            found[segment].append(Prediction(start, end, label, score))
-    return found
+    mentions[:n_found, 4] = MISSING  # This algorithm has no anchors.
+    return Found.from_rows(mentions[:n_found], scores[:n_found])

@@ -1,24 +1,34 @@
 """The transition system and the parser, as a Head."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from math import exp
 from typing import Any
 
+import torch
 from torch import Tensor
 
-from ...mentions import Mention, Prediction
-from ...nn.head import Head
-from ...nn.recurrence import is_compiled_for
+from ...mentions import Mention, Prediction, Target
+from ...nn.backend import uses_kernels
+from ...nn.found import Found
+from ...nn.head import Decoding, Head, mark_unknown
+from ...nn.padding import starts_of
 from .beam import Step, search
 from .greedy import decode_greedily
 from .parser import Parser
-from .system import EMPTY, SHIFT, System, apply
-from .trace import trace_gold
+from .system import ACTIONS_PER_LABEL, COMPLETE, EMPTY, SHIFT, UNARY, System, apply, make_action
+from .trace import Trace, trace_gold
 
 
-class TransitionHead(Head):
-    """`layers` are the remaining arguments of `Parser`."""
+@dataclass(frozen=True, kw_only=True)
+class TransitionDecoding(Decoding):
+    """A `beam_width` of 1 is the paper's greedy decoding."""
+
+    beam_width: int = 1
+
+
+class TransitionHead(Head[TransitionDecoding]):
+    """The transition-based model of Wang et al. (2018). `layers` are the arguments of `Parser`."""
 
     def __init__(self, *, width: int, n_labels: int, labels_per_span: int, **layers: Any) -> None:
         super().__init__()
@@ -29,29 +39,60 @@ class TransitionHead(Head):
             f"model.labels_per_span = {labels_per_span} labels on one span"
         )
 
-    def representable(self, mentions: Sequence[Mention], length: int) -> list[Mention]:
+    def representable(self, mentions: Iterable[Mention], length: int) -> list[Mention]:
         return self.system.representable(mentions)
 
-    def loss(self, vectors: Tensor, lengths: Tensor, gold: Sequence[Sequence[Mention]]) -> Tensor:
-        """Eq. 11. Its L2 term is the optimizer's."""
-        return -self.parser(vectors, lengths, trace_gold(self.system, gold, lengths)).sum()
+    def loss(self, vectors: Tensor, lengths: Tensor, targets: Sequence[Target]) -> Tensor:
+        """Compute Eq. 11, weighing each step by its mention. The L2 term is the optimizer's."""
+        trace = trace_gold(self.system, targets, lengths)
+        log_probs = self.parser(vectors, lengths, trace)
+        unknown = mark_unknown(targets, lengths, self.system.n_labels)
+        if unknown is None:
+            right = log_probs.gather(1, trace.actions[:, None])[:, 0]
+        else:
+            is_acceptable = _acceptable_actions(trace, unknown, lengths)
+            right = log_probs.masked_fill(~is_acceptable, -torch.inf).logsumexp(dim=1)
+        return -(trace.weights * right).sum()
 
-    def decode(
-        self, vectors: Tensor, lengths: Tensor, *, threshold: float, beam_width: int
-    ) -> list[list[Prediction]]:
-        if beam_width == 1 and is_compiled_for(vectors):
-            return decode_greedily(self.parser, self.system, vectors, lengths, threshold=threshold)
-        sequences = search(self.parser, self.system, vectors, lengths, beam_width=beam_width)
-        return [[p for p in score_mentions(steps) if p.score >= threshold] for steps in sequences]
+    def decode(self, vectors: Tensor, lengths: Tensor, decoding: TransitionDecoding) -> Found:
+        if decoding.beam_width == 1 and uses_kernels():
+            found = decode_greedily(self.parser, self.system, vectors, lengths)
+        else:
+            width = decoding.beam_width
+            sequences = search(self.parser, self.system, vectors, lengths, beam_width=width)
+            found = Found.from_lists([list(score_mentions(steps)) for steps in sequences])
+        return found.select(found.scores >= decoding.threshold)
 
     def resize(self, n_labels: int) -> None:
         self.system = replace(self.system, n_labels=n_labels)
         self.parser.resize(self.system.n_actions)
 
+    def keep_labels(self, labels: Sequence[int]) -> None:
+        self.system = replace(self.system, n_labels=len(labels))
+        moves = range(UNARY, UNARY + ACTIONS_PER_LABEL)
+        self.parser.keep_actions([SHIFT, *(make_action(m, x) for x in labels for m in moves)])
+
+
+def _acceptable_actions(trace: Trace, unknown: Tensor, lengths: Tensor) -> Tensor:
+    """Mask the actions that the target does not rule out at each step: (n_steps, n_actions).
+
+    Besides the gold action, these are the actions for labels that are unknown at the last word
+    shifted: any of them in place of a SHIFT, and a UNARY, which adds an inner mention, always.
+    """
+    last_words = starts_of(lengths)[trace.segments] + (trace.positions - 1).clamp(min=0)
+    unaries = unknown[last_words]
+    reductions = unaries & (trace.actions == SHIFT)[:, None]
+    by_label = torch.stack([unaries, reductions, reductions], dim=2).flatten(1)
+    actions = torch.arange(1 + by_label.shape[1], device=unknown.device)
+    return torch.nn.functional.pad(by_label, (1, 0)) | (actions == trace.actions[:, None])
+
 
 def score_mentions(steps: Iterable[Step]) -> Iterator[Prediction]:
-    """A mention's score is the probability of all actions from after its first word's SHIFT to
-    the one that completes it."""
+    """Read the mentions that a sequence of actions builds.
+
+    A mention's score is the probability of all actions from after its first word's SHIFT to the
+    one that completes it.
+    """
     top, total = EMPTY, 0.0
     totals_at_shift = []
     for action, log_prob in steps:
@@ -59,5 +100,5 @@ def score_mentions(steps: Iterable[Step]) -> Iterator[Prediction]:
         total += log_prob
         if action == SHIFT:
             totals_at_shift.append(total)
-        elif not top.is_temporary:
+        elif top.status == COMPLETE:
             yield Prediction(top.start, top.end, top.label, exp(total - totals_at_shift[top.start]))

@@ -3,18 +3,20 @@
 import numpy
 from numpy import float32
 
-from ...nn.compiled import Array, add, add_product, copy, kernel, lstm_cell, tanh
-from .system import ACTIONS_PER_LABEL, NO_LABEL, REDUCE, REDUCE_TEMPORARY, SHIFT, UNARY
+from ...nn.arithmetic import NEGLIGIBLE, Array, add, add_product, copy, lstm_cell, tanh
+from ...nn.compiling import kernel, subroutine
+from .rules import NOTHING_LEFT, TEMPORARY_LEFT, WORDS_LEFT
+from .system import ACTIONS_PER_LABEL, COMPLETE, NO_LABEL, REDUCE_TEMPORARY, SHIFT, TEMPORARY, UNARY
 
 # The columns of a stack entry. Entry 0 is the empty stack.
-_START, _LABEL, _IS_TEMPORARY, _N_LABELS = range(4)
+_START, _LABEL, _STATUS, _N_LABELS = range(4)
 
 
-@kernel
+@subroutine
 def compose(
     node: Array, left: Array, right: Array, weight: Array, bias: Array, squash: bool
 ) -> None:
-    """Eq. 7 or 8. `left` is empty for UNARY."""
+    """Write the node that Eq. 7 or 8 makes of two children. For UNARY, `left` is empty."""
     copy(node, bias)
     add_product(node, left, weight)
     add_product(node, right, weight[len(node) :])
@@ -47,17 +49,20 @@ def compose_trees_backward(
     d_weights: Array,
     d_biases: Array,
 ) -> None:
-    """`d_nodes` is left as the gradient of the leaves."""
+    """Backpropagate through `compose_trees`. `d_nodes` is left as the gradient of the leaves."""
     width = nodes.shape[1]
     for i in range(len(nodes) - 1, -1, -1):
         if actions[i] == SHIFT:
             continue
         k, d_node = actions[i] - 1, d_nodes[i]
-        for j in range(width * squash):
-            d_node[j] *= float32(1) - nodes[i, j] * nodes[i, j]
+        if squash:
+            for j in range(width):
+                d_node[j] *= float32(1) - nodes[i, j] * nodes[i, j]
         add(d_biases[k], d_node)
         for side, child in enumerate(children[i]):
-            for row in range(width * (child >= 0)):
+            if child < 0:
+                continue
+            for row in range(width):
                 weight, d_weight = weights[k, side * width + row], d_weights[k, side * width + row]
                 value, total = nodes[child, row], float32(0)
                 for j in range(width):
@@ -67,26 +72,21 @@ def compose_trees_backward(
         d_node[:] = 0
 
 
-@kernel
-def _bar_illegal(scores: Array, stack: Array, top: int, has_words: bool, most_labels: int) -> None:
-    """As `System.choices`, but for the legality of the last SHIFT."""
-    can_build = top > 0 and not stack[top, _IS_TEMPORARY]
-    can_label = can_build and stack[top, _N_LABELS] < most_labels
-    for label in range((len(scores) - 1) // ACTIONS_PER_LABEL):
-        can_reduce = can_build and top > 1
-        if can_reduce and stack[top - 1, _IS_TEMPORARY]:
-            can_reduce = label == stack[top - 1, _LABEL]
-        if not (can_label and label > stack[top, _LABEL]):
-            scores[ACTIONS_PER_LABEL * label + UNARY] = -numpy.inf
-        if not can_reduce:
-            scores[ACTIONS_PER_LABEL * label + REDUCE] = -numpy.inf
-        if not (can_reduce and has_words):
-            scores[ACTIONS_PER_LABEL * label + REDUCE_TEMPORARY] = -numpy.inf
+@subroutine
+def _bar_illegal(scores: Array, stack: Array, top: int, left: int, rules: tuple) -> None:
+    """Give the score -inf to each action that one of the tables of `rules.py` forbids."""
+    below = max(top - 1, 0)
+    by_top = rules[0][stack[top, _STATUS], stack[top, _LABEL]]
+    by_below = rules[1][stack[below, _STATUS], stack[below, _LABEL]]
+    by_count, by_buffer = rules[2][stack[top, _N_LABELS]], rules[3][left]
+    for k in range(len(scores)):
+        if not (by_top[k] & by_below[k] & by_count[k] & by_buffer[k]):
+            scores[k] = -numpy.inf
 
 
-@kernel
+@subroutine
 def _classify(scores: Array, features: Array, output: Array, bias: Array) -> None:
-    """Without a hidden layer, `output` is empty and the features are the scores."""
+    """Score the actions. Without a hidden layer, `output` is empty and the features are scores."""
     if not len(output):
         copy(scores, features)
     for k in range(len(output)):
@@ -96,12 +96,12 @@ def _classify(scores: Array, features: Array, output: Array, bias: Array) -> Non
         scores[k] = total
 
 
-@kernel
+@subroutine
 def _best(scores: Array) -> tuple[numpy.int64, float]:
-    """The likeliest action and its log-probability."""
+    """Give the likeliest action, which is the first in a tie, and its log-probability."""
     best, total = numpy.int64(scores.argmax()), float32(0)
     for score in scores:
-        if score - scores[best] > -16:
+        if score - scores[best] > NEGLIGIBLE:
             total += numpy.exp(score - scores[best])
     return best, -numpy.log(total)
 
@@ -114,7 +114,7 @@ def parse_greedily(
     stack_lstm: tuple[Array, Array, Array],
     history_lstm: tuple[Array, Array],
     classifier: tuple[Array, Array, Array, Array],
-    most_labels: int,
+    rules: tuple[Array, Array, Array, Array],
     mentions: Array,
     probabilities: Array,
 ) -> int:
@@ -149,9 +149,8 @@ def parse_greedily(
             add_product(features, outputs[top], from_stack)
             add_product(features, history[0], from_history)
             _classify(scores, features, output, output_bias)
-            _bar_illegal(scores, stack, top, end < length, most_labels)
-            if end == length and n_temporary:
-                scores[SHIFT] = -numpy.inf
+            to_do = TEMPORARY_LEFT if n_temporary else NOTHING_LEFT
+            _bar_illegal(scores, stack, top, WORDS_LEFT if end < length else to_do, rules)
             action, log_probability = _best(scores)
             total += log_probability
             # Weights that are not finite give no probability, and no legal choice.
@@ -162,26 +161,31 @@ def parse_greedily(
             if action == SHIFT:
                 top += 1
                 stack[top, _START], stack[top, _LABEL] = end, NO_LABEL
-                stack[top, _IS_TEMPORARY] = stack[top, _N_LABELS] = 0
+                stack[top, _STATUS], stack[top, _N_LABELS] = COMPLETE, 0
                 copy(nodes[top], leaves[first + end])
                 inputs = leaf_gates[first + end]
                 totals_at_shift[end] = total
                 end += 1
             else:
-                label, kind = (
+                label, move = (
                     (action - 1) // ACTIONS_PER_LABEL,
                     (action - 1) % ACTIONS_PER_LABEL + 1,
                 )
-                left = node[:0] if kind == UNARY else nodes[top - 1]
+                left = node[:0] if move == UNARY else nodes[top - 1]
                 compose(node, left, nodes[top], weights[action - 1], biases[action - 1], squash)
-                top -= kind != UNARY
-                n_temporary += (kind == REDUCE_TEMPORARY) - stack[top, _IS_TEMPORARY]
-                stack[top, _LABEL], stack[top, _IS_TEMPORARY] = label, kind == REDUCE_TEMPORARY
-                stack[top, _N_LABELS] = stack[top, _N_LABELS] + 1 if kind == UNARY else 1
+                if move != UNARY:
+                    top -= 1
+                if stack[top, _STATUS] == TEMPORARY:
+                    n_temporary -= 1
+                stack[top, _LABEL], stack[top, _STATUS] = label, COMPLETE
+                if move == REDUCE_TEMPORARY:
+                    stack[top, _STATUS] = TEMPORARY
+                    n_temporary += 1
+                stack[top, _N_LABELS] = stack[top, _N_LABELS] + 1 if move == UNARY else 1
                 copy(nodes[top], node)
                 add_product(gates, node, node_weight)
                 inputs = stack_bias
-                if kind != REDUCE_TEMPORARY:
+                if move != REDUCE_TEMPORARY:
                     found, start = mentions[n_found], stack[top, _START]
                     found[0], found[1], found[2], found[3] = segment, start, end, label
                     probabilities[n_found] = numpy.exp(total - totals_at_shift[start])

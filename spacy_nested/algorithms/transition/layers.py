@@ -5,14 +5,17 @@ from torch import Tensor, nn
 
 from ...nn.bilstm import run_lstms
 from ...nn.padding import starts_of, take
-from .system import ACTIONS_PER_LABEL, ANY_LABEL, SHIFT
+from .system import SHIFT
 
 # An added label starts as this much less likely than SHIFT, so that old predictions stand.
 NEW_LABEL_BIAS = -7.0
 
 
 class Buffer(nn.Module):
-    """With a `lstm_width` of 0, the buffer is represented by the vector of its first word."""
+    """Represents the words that are left by a backward LSTM (Wang et al., 2018, Eq. 4).
+
+    With an `lstm_width` of 0, the buffer is represented by the vector of its first word.
+    """
 
     def __init__(self, *, width: int, lstm_width: int, leaf_width: int) -> None:
         super().__init__()
@@ -22,7 +25,10 @@ class Buffer(nn.Module):
         self.output_width = lstm_width or width
 
     def forward(self, vectors: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
-        """Eq. 4's states and Eq. 9's leaves, with a row for $ after each segment."""
+        """Compute the buffer's states (Eq. 4) and the leaves (Eq. 9) from (n_tokens, width).
+
+        Each result has n_tokens + n_segments rows, because $ follows each segment.
+        """
         rows = torch.full((len(vectors) + len(lengths),), len(vectors), device=vectors.device)
         tokens = torch.arange(len(vectors), device=vectors.device)
         rows[tokens + torch.repeat_interleave(lengths)] = tokens
@@ -34,7 +40,10 @@ class Buffer(nn.Module):
 
 
 class History(nn.Module):
-    """Eq. 5. A state is the LSTM's output and memory, side by side, and starts as zero."""
+    """Represents the actions taken so far by an LSTM (Wang et al., 2018, Eq. 5).
+
+    A state is the LSTM's output and memory, side by side, and starts as zero.
+    """
 
     def __init__(self, *, action_width: int, width: int, n_actions: int) -> None:
         super().__init__()
@@ -43,12 +52,12 @@ class History(nn.Module):
         self.lstm = nn.LSTM(action_width, width, batch_first=True)
 
     def forward(self, actions: Tensor, states: Tensor) -> Tensor:
-        """One step, from (n_states, 2 * width)."""
+        """Advance (n_states, 2 * width) states by one action each."""
         weights = self.lstm.parameters()
         return torch.cat(torch.lstm_cell(self.table[actions], states.chunk(2, 1), *weights), dim=1)
 
     def over_sequences(self, actions: Tensor, segments: Tensor) -> Tensor:
-        """The output before each of (n_steps,) actions, which are grouped by segment."""
+        """Compute the output before each of (n_steps,) actions, which are grouped by segment."""
         counts = segments.bincount()
         outputs = run_lstms([self.lstm], [False], take(self.table, actions), counts)
         return outputs.roll(1, dims=0).index_fill(0, starts_of(counts), 0)
@@ -58,22 +67,28 @@ class History(nn.Module):
         new = self.table.new_empty(n_actions - len(self.table), self.table.shape[1]).normal_()
         self.table = nn.Parameter(torch.cat([self.table, new]))
 
+    @torch.no_grad()
+    def keep_actions(self, actions: list[int]) -> None:
+        self.table = nn.Parameter(self.table[actions])
+
 
 class Classifier(nn.Module):
-    """Eq. 10 and Eq. 1. A `hidden_width` of 0 gives the paper's linear classifier."""
+    """Chooses the next action from the parser's state (Wang et al., 2018, Eq. 10 and Eq. 1).
+
+    A `hidden_width` of 0 gives the paper's linear classifier.
+    """
 
     def __init__(self, *, width: int, hidden_width: int, n_actions: int) -> None:
         super().__init__()
         self.hidden = nn.Linear(width, hidden_width) if hidden_width else None
         self.output = nn.Linear(hidden_width or width, n_actions)
 
-    def forward(self, buffer: Tensor, stack: Tensor, history: Tensor, choices: Tensor) -> Tensor:
-        """Log-probabilities over the legal actions only: (n_states, n_actions)."""
+    def forward(self, buffer: Tensor, stack: Tensor, history: Tensor, legal: Tensor) -> Tensor:
+        """Compute log-probabilities over the legal actions only: (n_states, n_actions)."""
         features = torch.cat([buffer, stack, history], dim=1)
         if self.hidden is not None:
             features = torch.relu(self.hidden(features))
         scores = self.output(features)
-        legal = legal_actions(choices, (scores.shape[1] - 1) // ACTIONS_PER_LABEL)
         return torch.where(legal, scores, -torch.inf).log_softmax(dim=1)
 
     @torch.no_grad()
@@ -86,11 +101,8 @@ class Classifier(nn.Module):
         )
         self.output.out_features = n_actions
 
-
-def legal_actions(choices: Tensor, n_labels: int) -> Tensor:
-    """`Choices.allow` for every action: (n_states, 4) to (n_states, n_actions)."""
-    can_shift, first_unary_label, reduce_label, can_stay_temporary = choices.split(1, dim=1)
-    labels = torch.arange(n_labels, device=choices.device)
-    reduce = (reduce_label == labels) | (reduce_label == ANY_LABEL)
-    by_label = [labels >= first_unary_label, reduce, reduce & can_stay_temporary.bool()]
-    return torch.cat([can_shift.bool(), torch.stack(by_label, dim=2).flatten(1)], dim=1)
+    @torch.no_grad()
+    def keep_actions(self, actions: list[int]) -> None:
+        self.output.weight = nn.Parameter(self.output.weight[actions])
+        self.output.bias = nn.Parameter(self.output.bias[actions])
+        self.output.out_features = len(actions)

@@ -1,4 +1,4 @@
-"""The layers of the parser (section 3.3), and their batched loss under teacher forcing."""
+"""The parser's layers, and their batched forward pass under teacher forcing."""
 
 from torch import Tensor, nn
 
@@ -9,6 +9,8 @@ from .trace import Trace
 
 
 class Parser(nn.Module):
+    """The neural parser of Wang et al. (2018), section 3.3."""
+
     def __init__(
         self,
         *,
@@ -35,21 +37,24 @@ class Parser(nn.Module):
         )
 
     def forward(self, vectors: Tensor, lengths: Tensor, trace: Trace) -> Tensor:
-        """The log-probability of each step's action, (n_steps,)."""
+        """Map (n_tokens, width) to each gold step's log-probabilities: (n_steps, n_actions)."""
         buffers, leaves = self.buffer(vectors, lengths)
         fronts = starts_of(lengths + 1)[trace.segments] + trace.positions
         nodes = self.composition.over_trees(
             take(leaves, fronts), trace.actions, trace.children, trace.depths
         )
         stacks = self.stack.over_trees(nodes, trace.belows, trace.heights)
-        log_probs = self.classifier(
+        return self.classifier(
             take(buffers, fronts),
             take(with_nothing(stacks), trace.tops + 1),
             self.history.over_sequences(trace.actions, trace.segments),
-            trace.choices,
+            trace.legal,
         )
-        return log_probs.gather(1, trace.actions[:, None])[:, 0]
 
     def resize(self, n_actions: int) -> None:
         for layer in (self.composition, self.history, self.classifier):
             layer.resize(n_actions)
+
+    def keep_actions(self, actions: list[int]) -> None:
+        for layer in (self.composition, self.history, self.classifier):
+            layer.keep_actions(actions)

@@ -1,4 +1,4 @@
-"""The Stack-LSTM (Eq. 6) and the composition of its elements (Eq. 7 and 8).
+"""The Stack-LSTM and the composition of its elements (Wang et al., 2018, Eq. 6 to 8).
 
 Each action makes one node and pushes it on some earlier stack. So over a whole sequence the
 nodes form two kinds of tree: by what they are made of, and by what they lie on. In training
@@ -12,14 +12,15 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor, nn
 
+from ...nn.backend import uses_kernels
 from ...nn.padding import starts_of, take
-from ...nn.recurrence import Recurrence, Schedule, as_arrays, is_compiled_for
+from ...nn.recurrence import Recurrence, Schedule, as_arrays
 
 NOTHING = -1  # as a node's index
 
 
 class Levels(NamedTuple):
-    """Nodes in groups. Each tensor is on the device of the network."""
+    """The nodes of a forest, grouped by level. Each tensor is on the network's device."""
 
     order: Tensor  # (n_nodes,): the nodes, level by level
     sizes: list[int]
@@ -27,7 +28,7 @@ class Levels(NamedTuple):
 
     @classmethod
     def of(cls, levels: Tensor) -> "Levels":
-        """`levels` is (n_nodes,), and uses every number from 0 to its highest."""
+        """Group nodes by their (n_nodes,) levels, which use every number from 0 to the highest."""
         order = levels.argsort(stable=True)
         sizes = levels.bincount()
         places = order.argsort() - starts_of(sizes)[levels] + 1
@@ -46,7 +47,10 @@ def with_nothing(values: Tensor) -> Tensor:
 
 
 class Composition(nn.Module):
-    """An affine map of its own for each UNARY and REDUCE action. The paper's has no tanh."""
+    """Makes a node from its children, by an affine map for each action (Eq. 7 and 8).
+
+    The paper has no tanh. Without one, the vector of a long mention can grow without bound.
+    """
 
     def __init__(self, *, width: int, n_actions: int, tanh: bool) -> None:
         super().__init__()
@@ -56,7 +60,7 @@ class Composition(nn.Module):
         self.resize(n_actions)
 
     def forward(self, actions: Tensor, children: Tensor) -> Tensor:
-        """`children` is (n_nodes, 2 * width): left, which is zero for UNARY, then right."""
+        """Compose (n_nodes, 2 * width) children: the left, which is zero for UNARY, then right."""
         weights, biases = take(self.weight, actions - 1), take(self.bias, actions - 1)
         parents = torch.baddbmm(biases[:, None], children[:, None], weights)[:, 0]
         return torch.tanh(parents) if self.tanh else parents
@@ -64,13 +68,13 @@ class Composition(nn.Module):
     def over_trees(
         self, leaves: Tensor, actions: Tensor, children: Tensor, depths: Tensor
     ) -> Tensor:
-        """The vector of every node, (n_nodes, width).
+        """Compute the vector of every node, (n_nodes, width).
 
         leaves: (n_nodes, width), read only for nodes made by SHIFT.
         children: (n_nodes, 2), the left and right child or NOTHING.
         depths: (n_nodes,), the distance from the node's root.
         """
-        if is_compiled_for(leaves):
+        if uses_kernels():
             tree = as_arrays(actions, children)
             return _CompiledTrees.apply(leaves, self.weight, self.bias, tree, self.tanh)
         levels = Levels.of(depths)
@@ -92,9 +96,14 @@ class Composition(nn.Module):
         self.weight = nn.Parameter(torch.cat([self.weight, weight]))
         self.bias = nn.Parameter(torch.cat([self.bias, self.bias.new_zeros(n_new, width)]))
 
+    @torch.no_grad()
+    def keep_actions(self, actions: list[int]) -> None:
+        rows = [action - 1 for action in actions[1:]]  # SHIFT, the first, composes nothing.
+        self.weight, self.bias = nn.Parameter(self.weight[rows]), nn.Parameter(self.bias[rows])
+
 
 class _CompiledTrees(torch.autograd.Function):
-    """`Composition.over_trees` on a CPU, where a loop can cheaply choose each node's matrix."""
+    """Computes `Composition.over_trees` with kernels, which cheaply choose each node's matrix."""
 
     @staticmethod
     def forward(
@@ -121,7 +130,10 @@ class _CompiledTrees(torch.autograd.Function):
 
 
 class StackLSTM(nn.Module):
-    """A stack's state is its output and its memory, side by side. The empty stack's is zero."""
+    """Represents a stack by an LSTM over its elements (Eq. 6).
+
+    A stack's state is its output and its memory, side by side. The empty stack's state is zero.
+    """
 
     def __init__(self, *, width: int) -> None:
         super().__init__()
@@ -133,12 +145,12 @@ class StackLSTM(nn.Module):
         return torch.cat(self.cell(nodes, states.chunk(2, dim=1)), dim=1)
 
     def over_trees(self, nodes: Tensor, belows: Tensor, heights: Tensor) -> Tensor:
-        """The output of the stack that each node tops, (n_nodes, width).
+        """Compute the output of the stack that each node tops, (n_nodes, width).
 
         belows: (n_nodes,), the node that it was pushed on, or NOTHING.
         heights: (n_nodes,), how many nodes lie under it.
         """
-        if is_compiled_for(nodes):
+        if uses_kernels():
             schedule = Schedule.of_trees(belows.numpy(), heights.numpy())
             return Recurrence([self.cell], nodes)(schedule)
         levels = Levels.of(heights)

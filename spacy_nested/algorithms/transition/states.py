@@ -1,11 +1,22 @@
-"""`system.py`'s states as tensors, so that many can take a step at once."""
+"""The parser's states as tensors, so that many can take a step at once."""
 
 from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
-from .system import ACTIONS_PER_LABEL, ANY_LABEL, NO_LABEL, REDUCE_TEMPORARY, SHIFT, UNARY, System
+from .rules import NOTHING_LEFT, TEMPORARY_LEFT, WORDS_LEFT, legal_actions
+from .system import (
+    ACTIONS_PER_LABEL,
+    COMPLETE,
+    NO_LABEL,
+    NO_NODE,
+    REDUCE_TEMPORARY,
+    SHIFT,
+    TEMPORARY,
+    UNARY,
+    System,
+)
 
 EMPTY = 0  # the row of the empty stack, which lies below itself
 
@@ -16,7 +27,7 @@ class Nodes(NamedTuple):
     start: Tensor
     end: Tensor
     label: Tensor
-    is_temporary: Tensor
+    status: Tensor
     n_labels: Tensor
     n_temporary: Tensor
     below: Tensor
@@ -43,48 +54,44 @@ class Store:
 
 
 class Stacks:
-    """Every node made so far. A state is the row of its top node."""
+    """Holds every node made so far. A state is the row of its top node."""
 
     def __init__(self, system: System, device: torch.device) -> None:
         self._system = system
-        self._store = Store(torch.tensor([0, 0, NO_LABEL, 0, 0, 0, EMPTY], device=device))
+        self._store = Store(torch.tensor([0, 0, NO_LABEL, NO_NODE, 0, 0, EMPTY], device=device))
 
     def __getitem__(self, rows: Tensor) -> Nodes:
         return Nodes(*self._store[rows].unbind(dim=1))
 
-    def choices(self, tops: Tensor, lengths: Tensor) -> Tensor:
-        """`System.choices`, as (n_states, 4). A finished state may only SHIFT again."""
-        system, top = self._system, self[tops]
+    def legal_actions(self, tops: Tensor, lengths: Tensor) -> Tensor:
+        """Mask each state's legal actions: (n_states, n_actions). A finished one may only SHIFT."""
+        top = self[tops]
         below = self[top.below]
-        has_words = top.end < lengths
-        can_build = (tops != EMPTY) & (top.is_temporary == 0) & (top.end <= lengths)
-        can_label = can_build & (top.n_labels < system.labels_per_span)
-        reduce_label = torch.where(below.is_temporary == 1, below.label, ANY_LABEL)
-        columns = [
-            has_words | (top.n_temporary == 0),
-            torch.where(can_label, top.label + 1, system.n_labels),
-            torch.where(can_build & (top.below != EMPTY), reduce_label, NO_LABEL),
-            has_words,
-        ]
-        return torch.stack(columns, dim=1)
+        status = torch.where(top.end > lengths, NO_NODE, top.status)
+        left = torch.where(top.n_temporary > 0, TEMPORARY_LEFT, NOTHING_LEFT)
+        left = torch.where(top.end < lengths, WORDS_LEFT, left)
+        situations = [status, top.label, below.status, below.label, top.n_labels, left]
+        return legal_actions(self._system, torch.stack(situations, dim=1))
 
     def apply(self, tops: Tensor, actions: Tensor) -> tuple[Tensor, Tensor]:
-        """`system.apply`. Returns the new states and their first children, EMPTY for a word."""
+        """Take one action in each state, as `system.apply` does.
+
+        The results are the new states and their first children, which for a word is EMPTY.
+        """
         top = self[tops]
         shifts = actions == SHIFT
-        kinds = (actions - 1) % ACTIONS_PER_LABEL + 1
-        unaries = kinds == UNARY
+        moves = torch.where(shifts, SHIFT, (actions - 1) % ACTIONS_PER_LABEL + 1)
+        unaries, temporaries = moves == UNARY, moves == REDUCE_TEMPORARY
         firsts = torch.where(shifts, EMPTY, torch.where(unaries, tops, top.below))
         first = self[firsts]
         below = torch.where(shifts, tops, first.below)
-        is_temporary = (kinds == REDUCE_TEMPORARY) & ~shifts
         nodes = Nodes(
             start=torch.where(shifts, top.end, first.start),
-            end=top.end + shifts,
+            end=torch.where(shifts, top.end + 1, top.end),
             label=(actions - 1) // ACTIONS_PER_LABEL,
-            is_temporary=is_temporary,
-            n_labels=top.n_labels * unaries + ~shifts,
-            n_temporary=self[below].n_temporary + is_temporary,
+            status=torch.where(temporaries, TEMPORARY, COMPLETE),
+            n_labels=torch.where(unaries, top.n_labels + 1, torch.where(shifts, 0, 1)),
+            n_temporary=self[below].n_temporary + torch.where(temporaries, 1, 0),
             below=below,
         )
         self._store.extend(torch.stack(nodes, dim=1))

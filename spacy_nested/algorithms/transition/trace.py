@@ -7,13 +7,14 @@ import numpy
 import torch
 from torch import Tensor
 
-from ...mentions import Mention
+from ...mentions import Target
+from .rules import Situation, legal_actions
 from .stack_lstm import NOTHING
 from .system import EMPTY, SHIFT, UNARY, System, apply, oracle, split_action
 
 
 class Trace(NamedTuple):
-    """A row for each step of each segment in turn. Step i makes node i."""
+    """Each field has a row for each step of each segment in turn. Step i makes node i."""
 
     segments: Tensor
     actions: Tensor
@@ -23,22 +24,25 @@ class Trace(NamedTuple):
     heights: Tensor  # how many nodes lie under the new one
     depths: Tensor  # the new node's distance from its root in the finished forest
     children: Tensor  # (n_steps, 2)
-    choices: Tensor  # (n_steps, 4): the fields of `Choices`, before the step
+    legal: Tensor  # (n_steps, n_actions): the actions that were legal at the step
+    weights: Tensor  # of the mention that the step works on, or 1 for SHIFT
 
 
-def trace_gold(system: System, gold: Sequence[Sequence[Mention]], lengths: Tensor) -> Trace:
+def trace_gold(system: System, targets: Sequence[Target], lengths: Tensor) -> Trace:
     steps: list[tuple[int, ...]] = []
     children: list[tuple[int, int]] = []
-    for segment, (mentions, length) in enumerate(zip(gold, lengths.tolist(), strict=True)):
+    weights: list[float] = []
+    for segment, (target, length) in enumerate(zip(targets, lengths.tolist(), strict=True)):
         state, stack = EMPTY, [NOTHING]
-        for action in oracle(mentions, length):
+        for action, mention in oracle(target.mentions, length):
             top = stack[-1]
-            kind, _ = split_action(action)
-            right = NOTHING if kind == SHIFT else stack.pop()
-            left = NOTHING if kind in (SHIFT, UNARY) else stack.pop()
+            move, _ = split_action(action)
+            right = NOTHING if move == SHIFT else stack.pop()
+            left = NOTHING if move in (SHIFT, UNARY) else stack.pop()
             children.append((left, right))
-            choices = system.choices(state, length)
-            steps.append((segment, action, state.end, top, stack[-1], len(stack) - 1, *choices))
+            weights.append(1.0 if mention is None else target.mentions[mention].weight)
+            situation = Situation.of(state, length)
+            steps.append((segment, action, state.end, top, stack[-1], len(stack) - 1, *situation))
             stack.append(len(steps) - 1)
             state = apply(state, action)
 
@@ -61,5 +65,6 @@ def trace_gold(system: System, gold: Sequence[Sequence[Mention]], lengths: Tenso
         heights,
         tensor(depths[:-1]),
         tensor(children),
-        table[:, 6:],
+        legal_actions(system, table[:, 6:]),
+        torch.as_tensor(numpy.array(weights, dtype="float32"), device=lengths.device),
     )

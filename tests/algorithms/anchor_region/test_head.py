@@ -9,8 +9,8 @@ from hypothesis import given, settings
 from torch.testing import assert_close
 
 from spacy_nested.algorithms.anchor_region.bags import make_bags
-from spacy_nested.algorithms.anchor_region.head import AnchorRegionHead
-from spacy_nested.mentions import Mention
+from spacy_nested.algorithms.anchor_region.head import AnchorDecoding, AnchorRegionHead
+from spacy_nested.mentions import Evidence, Mention, Target
 
 from ...helpers import mention_sets
 
@@ -101,7 +101,7 @@ def test_loss_and_gradients(variant, first, second):
     head = make_head(**variant)
     gold = [head.representable(first, 4), head.representable(second, 10), []]
     flat = torch.randn(15, 6, requires_grad=True)
-    fast = head.loss(flat, LENGTHS, gold)
+    fast = head.loss(flat, LENGTHS, list(map(Target.of, gold)))
     slow = sum(slow_loss(head, *pair) for pair in zip(flat.split([4, 10, 1]), gold, strict=True))
     assert_close(fast, slow)
     inputs = [flat, *head.parameters()]
@@ -111,12 +111,12 @@ def test_loss_and_gradients(variant, first, second):
 
 @pytest.mark.parametrize("variant", VARIANTS)
 @pytest.mark.parametrize("threshold", [0.01, 0.3])
-@pytest.mark.parametrize("dtype", [torch.float32, torch.float64], ids=["compiled", "plain"])
+@pytest.mark.usefixtures("either_path")
 @torch.no_grad()
-def test_decoding(variant, threshold, dtype):
-    head = make_head(**variant).to(dtype)
-    flat = torch.randn(15, 6).to(dtype)
-    batched = head.decode(flat, LENGTHS, threshold=threshold)
+def test_decoding(variant, threshold):
+    head = make_head(**variant)
+    flat = torch.randn(15, 6)
+    batched = head.decode(flat, LENGTHS, AnchorDecoding(threshold=threshold)).to_lists(3)
     assert any(batched)
     for vectors, predictions in zip(flat.split([4, 10, 1]), batched, strict=True):
         expected = slow_decode(head, vectors, threshold)
@@ -127,12 +127,12 @@ def test_decoding(variant, threshold, dtype):
 
 @torch.no_grad()
 def test_boundaries_are_scored_only_for_detected_anchors():
-    head = make_head().double()
-    vectors, lengths = torch.randn(50, 6).double(), torch.tensor([50])
+    head = make_head()
+    vectors, lengths = torch.randn(50, 6), torch.tensor([50])
     calls = []
     head.regions.register_forward_hook(lambda _, __, scores: calls.append(len(scores[0])))
-    head.decode(vectors, lengths, threshold=0.7)
-    head.decode(vectors, lengths, threshold=1.1)
+    head.decode(vectors, lengths, AnchorDecoding(threshold=0.7))
+    head.decode(vectors, lengths, AnchorDecoding(threshold=1.1))
     n_detected = int((head.detector(vectors)[1:].exp() >= 0.7).sum())
     assert calls == [n_detected]
     assert 0 < n_detected < 100
@@ -142,3 +142,22 @@ def test_representable_applies_the_length_limit_before_the_bags():
     long, short = Mention(0, 4, 0), Mention(0, 3, 0)
     assert make_head(max_length=3).representable([long, short], 5) == [short]
     assert len(make_head().representable([Mention(0, 1, label) for label in range(3)], 1)) == 2
+
+
+@pytest.mark.usefixtures("either_path")
+@torch.no_grad()
+def test_the_nearest_of_tied_boundaries_wins():
+    head = make_head(distance_bias=False, conv_window=0, n_labels=1)
+    head.detector.output.bias[2:] += 20
+    found = head.decode(torch.ones(7, 6), torch.tensor([7]), AnchorDecoding(threshold=0.01))
+    assert sorted(p[:2] for p in found.to_lists(1)[0]) == [(i, i + 1) for i in range(7)]
+
+
+def test_a_weight_mixes_the_loss_of_the_mention_with_the_loss_of_its_absence():
+    head, vectors, lengths = make_head(), torch.randn(5, 6), torch.tensor([5])
+    absent, half, present = (
+        head.loss(vectors, lengths, [Target({Mention(1, 4, 2): Evidence(weight)})])
+        for weight in (0.0, 0.5, 1.0)
+    )
+    assert_close(absent, head.loss(vectors, lengths, [Target({})]))
+    assert_close(half, (absent + present) / 2)

@@ -14,7 +14,7 @@ import pytest
 import torch
 
 from spacy_nested.algorithms.anchor_region.loss import anchor_weights, margin_loss
-from spacy_nested.mentions import Mention
+from spacy_nested.mentions import Mention, Target
 
 from .test_head import make_head
 
@@ -27,7 +27,7 @@ def loss_of(**settings):
     head = make_head(n_labels=1, n_slots=1, **settings)
     head.detector.forward = lambda _: torch.stack([1 - TYPE, TYPE]).log().view(2, 1, 3)
     head.regions.forward = lambda *_: (LEFT, RIGHT)
-    return head.loss(torch.zeros(3, 6), torch.tensor([3]), [[Mention(0, 2, 0)]]).item()
+    return head.loss(torch.zeros(3, 6), torch.tensor([3]), [Target.of([Mention(0, 2, 0)])]).item()
 
 
 # With a margin of 0.75, token 0's region loss is 0 + 1.75 and token 1's is 0 + 0.75. Token 1 has

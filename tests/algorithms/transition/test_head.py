@@ -7,20 +7,24 @@ from hypothesis import strategies as st
 from torch.testing import assert_close
 
 from spacy_nested.algorithms.transition.beam import Step, search
-from spacy_nested.algorithms.transition.head import TransitionHead, score_mentions
+from spacy_nested.algorithms.transition.head import (
+    TransitionDecoding,
+    TransitionHead,
+    score_mentions,
+)
 from spacy_nested.algorithms.transition.system import (
     EMPTY,
     SHIFT,
     UNARY,
     apply,
-    oracle,
     split_action,
 )
-from spacy_nested.mentions import Mention
+from spacy_nested.mentions import Mention, Target
+from spacy_nested.nn.backend import using_kernels
 
 from ...helpers import mention_sets
 from .test_system import all_sequences, legal
-from .twins import replay
+from .twins import oracle, replay
 
 SIZES = [4, 10, 1]
 LENGTHS = torch.tensor(SIZES)
@@ -35,6 +39,11 @@ def make_head(variant, n_labels=3):
     for parameter in head.parameters():
         torch.nn.init.normal_(parameter, std=0.5)
     return head
+
+
+def decode(head, vectors, lengths, beam_width):
+    decoding = TransitionDecoding(threshold=0.0, beam_width=beam_width)
+    return head.decode(vectors, lengths, decoding).to_lists(len(lengths))
 
 
 def slow_log_probs(head, vectors, prefix):
@@ -95,14 +104,14 @@ def slow_search(head, vectors, beam_width):
 
 
 @pytest.mark.parametrize("variant", [PAPER, DEFAULT])
-@pytest.mark.parametrize("dtype", [torch.float32, torch.float64], ids=["compiled", "plain"])
+@pytest.mark.usefixtures("either_path")
 @settings(max_examples=10)
 @given(mention_sets(length=4), mention_sets(length=10))
-def test_loss_and_gradients(variant, dtype, first, second):
-    head = make_head(variant).to(dtype)
+def test_loss_and_gradients(variant, first, second):
+    head = make_head(variant)
     gold = [head.representable(first, 4), head.representable(second, 10), []]
-    flat = torch.randn(15, 6, dtype=dtype, requires_grad=True)
-    fast = head.loss(flat, LENGTHS, gold)
+    flat = torch.randn(15, 6, requires_grad=True)
+    fast = head.loss(flat, LENGTHS, list(map(Target.of, gold)))
     slow = -sum(
         slow_score(head, vectors, oracle(mentions, len(vectors)))
         for vectors, mentions in zip(flat.split(SIZES), gold, strict=True)
@@ -120,7 +129,7 @@ def test_search(variant, beam_width):
     head = make_head(variant)
     flat = torch.randn(15, 6)
     sequences = search(head.parser, head.system, flat, LENGTHS, beam_width=beam_width)
-    decoded = head.decode(flat, LENGTHS, threshold=0.0, beam_width=beam_width)
+    decoded = decode(head, flat, LENGTHS, beam_width)
     assert any(decoded)
     for vectors, steps, predictions in zip(flat.split(SIZES), sequences, decoded, strict=True):
         total, actions = slow_search(head, vectors, beam_width)
@@ -136,8 +145,9 @@ def test_the_compiled_greedy_loop_equals_the_lock_step_search(variant, sizes, n_
     head = make_head(variant, n_labels)
     head.parser.classifier.output.bias[SHIFT] += bias
     vectors, lengths = torch.randn(sum(sizes), 6), torch.tensor(sizes)
-    compiled = head.decode(vectors, lengths, threshold=0.0, beam_width=1)
-    plain = head.double().decode(vectors.double(), lengths, threshold=0.0, beam_width=1)
+    plain = decode(head, vectors, lengths, 1)
+    with using_kernels(True):
+        compiled = decode(head, vectors, lengths, 1)
     for found, expected in zip(compiled, plain, strict=True):
         assert [p[:3] for p in found] == [p[:3] for p in expected]
         assert [p.score for p in found] == pytest.approx([p.score for p in expected], abs=1e-4)
@@ -149,7 +159,7 @@ def test_a_wide_beam_finds_the_likeliest_of_all_sequences():
     vectors = torch.randn(2, 6)
     scores = {s: float(slow_score(head, vectors, s)) for s in all_sequences(head.system, 2)}
     assert torch.tensor(list(scores.values())).exp().sum() == pytest.approx(1)
-    (found,) = head.decode(vectors, torch.tensor([2]), threshold=0.0, beam_width=100)
+    (found,) = decode(head, vectors, torch.tensor([2]), 100)
     assert [p[:3] for p in found] == list(replay(max(scores, key=scores.get)))
 
 
@@ -164,7 +174,7 @@ def test_the_plain_gradients_work_is_linear_in_the_length():
     def floats_in_backward(length):
         head, total = make_head(DEFAULT).double(), 0
         vectors = torch.randn(length, 6, dtype=torch.float64, requires_grad=True)
-        loss = head.loss(vectors, torch.tensor([length]), [[Mention(0, length // 2, 0)]])
+        loss = head.loss(vectors, torch.tensor([length]), [Target.of([Mention(0, length // 2, 0)])])
 
         def count(gradients, _):
             nonlocal total
@@ -180,3 +190,14 @@ def test_the_plain_gradients_work_is_linear_in_the_length():
         return total
 
     assert floats_in_backward(400) < 4.2 * floats_in_backward(100)
+
+
+@pytest.mark.usefixtures("either_path")
+@torch.no_grad()
+def test_the_first_of_tied_actions_wins():
+    head = make_head(DEFAULT)
+    head.parser.classifier.output.weight[:] = 0
+    head.parser.classifier.output.bias[:] = 0
+    head.parser.classifier.output.bias[UNARY::3] = 1
+    (found,) = decode(head, torch.randn(2, 6), torch.tensor([2]), 1)
+    assert [p[:3] for p in found] == [(0, 1, 0), (0, 1, 1), (1, 2, 0), (1, 2, 1)]

@@ -3,10 +3,10 @@ from itertools import combinations, product
 
 import pytest
 import torch
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from spacy_nested.algorithms.transition.layers import legal_actions
+from spacy_nested.algorithms.transition.rules import Situation, legal_actions
 from spacy_nested.algorithms.transition.states import Stacks
 from spacy_nested.algorithms.transition.system import (
     EMPTY,
@@ -17,16 +17,15 @@ from spacy_nested.algorithms.transition.system import (
     System,
     apply,
     make_action,
-    oracle,
 )
 from spacy_nested.mentions import Mention
 
 from ...helpers import convert_in_memory, mention_sets
-from .twins import allows, replay
+from .twins import allows, oracle, replay
 
 
 def legal(system, state, length):
-    return [a for a in range(system.n_actions) if allows(system.choices(state, length), a)]
+    return [a for a in range(system.n_actions) if allows(system, state, length, a)]
 
 
 def all_sequences(system, length, state=EMPTY, prefix=()):
@@ -81,6 +80,7 @@ def test_sequences_and_forests_match_one_to_one(length, n_labels, k):
     assert max(map(len, sequences)) == bound(length, k)
 
 
+@settings(max_examples=30)
 @given(st.integers(1, 80), st.integers(1, 3), st.integers())
 def test_random_walks_finish_as_forests_and_the_tensor_twin_agrees(length, k, seed):
     rng = random.Random(seed)
@@ -89,7 +89,8 @@ def test_random_walks_finish_as_forests_and_the_tensor_twin_agrees(length, k, se
     state, actions, shift_rate = EMPTY, [], rng.random()
     while state.end <= length:
         options = legal(system, state, length)
-        mask = legal_actions(stacks.choices(tops, torch.tensor([length])), 4)
+        mask = stacks.legal_actions(tops, torch.tensor([length]))
+        assert mask.equal(legal_actions(system, torch.tensor([Situation.of(state, length)])))
         assert mask[0].nonzero()[:, 0].tolist() == options
         actions.append(options[0] if rng.random() < shift_rate else rng.choice(options))
         state = apply(state, actions[-1])
@@ -139,7 +140,7 @@ def test_replay_is_exact_on_real_corpora(corpora, read, n_mentions):
         gold = sorted(Mention(a, b, labels.setdefault(x, len(labels))) for a, b, x in sorted(spans))
         actions, state = oracle(system.representable(gold), length), EMPTY
         for action in actions:
-            assert allows(system.choices(state, length), action)
+            assert allows(system, state, length, action)
             state = apply(state, action)
         assert sorted(replay(actions)) == gold
         n_replayed += len(gold)

@@ -1,10 +1,12 @@
 """What the decoders do with `system.py`, an action at a time."""
 
+from spacy_nested.algorithms.transition import system as transitions
 from spacy_nested.algorithms.transition.system import (
-    ANY_LABEL,
+    COMPLETE,
     EMPTY,
     REDUCE,
     SHIFT,
+    TEMPORARY,
     UNARY,
     apply,
     split_action,
@@ -12,19 +14,28 @@ from spacy_nested.algorithms.transition.system import (
 from spacy_nested.mentions import Mention
 
 
-def allows(choices, action):
-    kind, label = split_action(action)
-    if kind == SHIFT:
-        return choices.can_shift
-    if kind == UNARY:
-        return label >= choices.first_unary_label
-    fits = choices.reduce_label in (ANY_LABEL, label)
-    return fits and (kind == REDUCE or choices.can_stay_temporary)
+def allows(system, top, length, action):
+    """The rules of `rules.py`, stated again without tables."""
+    move, label = split_action(action)
+    has_words = top.end < length
+    if move == SHIFT:
+        return has_words or not top.n_temporary
+    if top.status != COMPLETE:
+        return False
+    if move == UNARY:
+        return label > top.label and top.n_labels < system.labels_per_span
+    if top.below is EMPTY or (top.below.status == TEMPORARY and top.below.label != label):
+        return False
+    return move == REDUCE or has_words
+
+
+def oracle(mentions, length):
+    return [action for action, _ in transitions.oracle(mentions, length)]
 
 
 def replay(actions):
     top = EMPTY
     for action in actions:
         top = apply(top, action)
-        if action != SHIFT and not top.is_temporary:
+        if action != SHIFT and top.status == COMPLETE:
             yield Mention(top.start, top.end, top.label)

@@ -1,33 +1,21 @@
-"""What the Numba kernels share. Modules with kernels are imported only when one is to run."""
+"""The arithmetic that the Numba kernels share, written as loops that the compiler vectorizes."""
 
-from collections.abc import Callable
 from typing import Any
 
-import numba
 from numpy import float32
 from numpy.typing import NDArray
 
+from .compiling import subroutine
+
 Array = NDArray[Any]
 
-# Sums may be reordered, so that loops are vectorized. Infinity and NaN keep their meaning.
-_OPTIONS: dict[str, Any] = {
-    "fastmath": {"reassoc", "contract", "arcp", "nsz"},
-    "error_model": "numpy",
-    "nogil": True,
-}
+# A score this far below the best adds nothing to a softmax in float32.
+NEGLIGIBLE = -16
 
 
-def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Compiled on first use, and kept on disk if there is a place for that."""
-    try:
-        return numba.njit(cache=True, **_OPTIONS)(function)
-    except RuntimeError:
-        return numba.njit(**_OPTIONS)(function)
-
-
-@kernel
+@subroutine
 def tanh(x: float32) -> float32:
-    """Within 1e-6, in arithmetic that can be vectorized, as a call to the C library cannot.
+    """Compute tanh to within 1e-6. Unlike a call to the C library, this can be vectorized.
 
     p / q is Lambert's continued fraction for tanh(x / 2), and the last line doubles the argument.
     """
@@ -40,17 +28,21 @@ def tanh(x: float32) -> float32:
     return float32(2) * p * q / (p * p + q * q)
 
 
-@kernel
+@subroutine
 def sigmoid(x: float32) -> float32:
     return float32(0.5) * tanh(float32(0.5) * x) + float32(0.5)
 
 
-@kernel
+@subroutine
 def lstm_cell(gates: Array, inputs: Array, earlier: Array, memory: Array, output: Array) -> None:
-    """`gates + inputs` is (4 * width,), in torch's order. `gates` is left activated."""
+    """Take one LSTM step from the memory `earlier`, and write `memory` and `output`.
+
+    `gates + inputs` is (4 * width,), in torch's order: input gate, forget gate, candidate and
+    output gate. `gates` is left holding their activations, which the backward pass needs.
+    """
     width = len(memory)
-    admit, keep = gates[:width], gates[width : 2 * width]
-    candidate, emit = gates[2 * width : 3 * width], gates[3 * width :]
+    input_gate, forget_gate = gates[:width], gates[width : 2 * width]
+    candidate, output_gate = gates[2 * width : 3 * width], gates[3 * width :]
     for j in range(4 * width):
         gates[j] += inputs[j]
     for j in range(2 * width):
@@ -58,26 +50,26 @@ def lstm_cell(gates: Array, inputs: Array, earlier: Array, memory: Array, output
     for j in range(width):
         candidate[j] = tanh(candidate[j])
     for j in range(width):
-        memory[j] = keep[j] * earlier[j] + admit[j] * candidate[j]
+        memory[j] = forget_gate[j] * earlier[j] + input_gate[j] * candidate[j]
     for j in range(width):
-        emit[j] = sigmoid(emit[j])
-        output[j] = emit[j] * tanh(memory[j])
+        output_gate[j] = sigmoid(output_gate[j])
+        output[j] = output_gate[j] * tanh(memory[j])
 
 
-@kernel
+@subroutine
 def add(total: Array, values: Array) -> None:
     for j in range(len(total)):
         total[j] += values[j]
 
 
-@kernel
+@subroutine
 def copy(target: Array, values: Array) -> None:
-    """Unlike assignment to a slice, this does not look for overlap."""
+    """Copy one array into another. Faster than slice assignment, which checks for overlap."""
     for j in range(len(target)):
         target[j] = values[j]
 
 
-@kernel
+@subroutine
 def dot(first: Array, second: Array) -> float32:
     total = float32(0)
     for j in range(len(first)):
@@ -85,9 +77,9 @@ def dot(first: Array, second: Array) -> float32:
     return total
 
 
-@kernel
+@subroutine
 def add_product(total: Array, vector: Array, matrix: Array) -> None:
-    """`total += vector @ matrix`, four rows at a time."""
+    """Compute `total += vector @ matrix`, four rows of the matrix at a time."""
     n_blocked = len(vector) // 4 * 4
     for k in range(0, n_blocked, 4):
         a, b, c, d = vector[k], vector[k + 1], vector[k + 2], vector[k + 3]
@@ -98,19 +90,3 @@ def add_product(total: Array, vector: Array, matrix: Array) -> None:
         a, w = vector[k], matrix[k]
         for j in range(len(total)):
             total[j] += a * w[j]
-
-
-@kernel
-def find_maxima(values: Array, rows: Array, lengths: Array, winners: Array) -> None:
-    """For each run of `rows` and each column, write the row that has the highest value."""
-    best, first = values[0].copy(), 0
-    for i, length in enumerate(lengths):
-        copy(best, values[rows[first]])
-        winner = winners[i]
-        winner[:] = rows[first]
-        for row in rows[first + 1 : first + length]:
-            value = values[row]
-            for j in range(len(best)):
-                winner[j] = row if value[j] > best[j] else winner[j]
-                best[j] = max(value[j], best[j])
-        first += length

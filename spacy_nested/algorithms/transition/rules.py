@@ -1,0 +1,119 @@
+"""Says which actions are legal. Training, beam search and the kernel all read these rules.
+
+The constraints of Wang et al. (2018) have dead ends, and allow trees that no gold forest gives.
+Ours are the four functions below. Under them every legal prefix can finish, since a complete top
+can always be reduced with what lies below, and every forest has exactly one sequence of actions.
+
+Each rule looks at a small part of the state, so it can be tabulated. An action is legal where all
+four tables allow it.
+"""
+
+import functools
+from collections.abc import Callable, Sequence
+from itertools import product
+from typing import NamedTuple
+
+import numpy
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from .system import (
+    COMPLETE,
+    EMPTY,
+    NO_LABEL,
+    NO_NODE,
+    REDUCE_TEMPORARY,
+    SHIFT,
+    TEMPORARY,
+    UNARY,
+    Node,
+    System,
+    split_action,
+)
+
+# What is left to do: there are words in the buffer, or only temporary nodes, or nothing.
+WORDS_LEFT, TEMPORARY_LEFT, NOTHING_LEFT = range(3)
+
+
+def _top_allows(move: int, label: int, status: int, top_label: int) -> bool:
+    """Only a complete node can be built on, so a temporary node is never a right child.
+
+    Unlike in the paper, UNARY-X also applies to a mention whose label is lower than X. That puts
+    several labels on one span, in one order.
+    """
+    return move == SHIFT or (status == COMPLETE and (move != UNARY or label > top_label))
+
+
+def _below_allows(move: int, label: int, status: int, below_label: int) -> bool:
+    """REDUCE needs a node under the top, and a temporary X* is reduced only to X* or X."""
+    if move in (SHIFT, UNARY):
+        return True
+    return status == COMPLETE or (status == TEMPORARY and label == below_label)
+
+
+def _count_allows(move: int, label: int, n_labels: int, *, labels_per_span: int) -> bool:
+    """UNARY needs room for another label on the top node's span."""
+    return move != UNARY or n_labels < labels_per_span
+
+
+def _buffer_allows(move: int, label: int, left: int) -> bool:
+    """REDUCE-X* needs a word in the buffer, and $ is shifted only when no node is temporary."""
+    if move == SHIFT:
+        return left != TEMPORARY_LEFT
+    return move != REDUCE_TEMPORARY or left == WORDS_LEFT
+
+
+class Situation(NamedTuple):
+    """All that the rules need to know about a state."""
+
+    top_status: int
+    top_label: int
+    below_status: int
+    below_label: int
+    n_labels: int
+    left: int
+
+    @classmethod
+    def of(cls, top: Node, length: int) -> "Situation":
+        below = top.below or EMPTY
+        left = TEMPORARY_LEFT if top.n_temporary else NOTHING_LEFT
+        left = WORDS_LEFT if top.end < length else left
+        return cls(top.status, top.label, below.status, below.label, top.n_labels, left)
+
+
+class Tables(NamedTuple):
+    """The rules as masks whose last axis is the action. NO_LABEL, -1, indexes the last label."""
+
+    by_top: NDArray[numpy.bool_]  # (3, n_labels + 1, n_actions)
+    by_below: NDArray[numpy.bool_]  # (3, n_labels + 1, n_actions)
+    by_count: NDArray[numpy.bool_]  # (labels_per_span + 1, n_actions)
+    by_buffer: NDArray[numpy.bool_]  # (3, n_actions)
+
+
+@functools.lru_cache(maxsize=8)
+def tabulate(system: System) -> Tables:
+    actions = [split_action(action) for action in range(system.n_actions)]
+
+    def table(rule: Callable[..., bool], *axes: Sequence[int]) -> NDArray[numpy.bool_]:
+        rows = [[rule(*action, *state) for action in actions] for state in product(*axes)]
+        return numpy.array(rows).reshape(*map(len, axes), len(actions))
+
+    statuses, labels = (NO_NODE, COMPLETE, TEMPORARY), [*range(system.n_labels), NO_LABEL]
+    most = system.labels_per_span
+    return Tables(
+        table(_top_allows, statuses, labels),
+        table(_below_allows, statuses, labels),
+        table(functools.partial(_count_allows, labels_per_span=most), range(most + 1)),
+        table(_buffer_allows, (WORDS_LEFT, TEMPORARY_LEFT, NOTHING_LEFT)),
+    )
+
+
+def legal_actions(system: System, situations: Tensor) -> Tensor:
+    """Map (n_states, 6) rows of `Situation` to an (n_states, n_actions) mask of legal actions."""
+    by_top, by_below, by_count, by_buffer = (
+        torch.as_tensor(table, device=situations.device) for table in tabulate(system)
+    )
+    top_status, top_label, below_status, below_label, n_labels, left = situations.unbind(dim=1)
+    by_stack = by_top[top_status, top_label] & by_below[below_status, below_label]
+    return by_stack & by_count[n_labels] & by_buffer[left]

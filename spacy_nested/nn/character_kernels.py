@@ -1,0 +1,37 @@
+"""The character CNN's max pooling, as Numba kernels. Its plain twin is torch's `embedding_bag`.
+
+`values` is (n_trigrams, width). `rows` gives each character's trigram, for words laid end to end.
+"""
+
+from .arithmetic import Array, copy
+from .compiling import kernel
+
+
+@kernel
+def pool_maxima(values: Array, rows: Array, lengths: Array, maxima: Array) -> None:
+    """Write each word's highest value in each column to `maxima`, which is (n_words, width)."""
+    first = 0
+    for i, length in enumerate(lengths):
+        best = maxima[i]
+        copy(best, values[rows[first]])
+        for row in rows[first + 1 : first + length]:
+            value = values[row]
+            for j in range(len(best)):
+                best[j] = value[j] if value[j] > best[j] else best[j]
+        first += length
+
+
+@kernel
+def find_winners(values: Array, rows: Array, lengths: Array, winners: Array) -> None:
+    """Write the rows that hold those maxima to `winners`, so that torch can find the gradient."""
+    best, first = values[0].copy(), 0
+    for i, length in enumerate(lengths):
+        copy(best, values[rows[first]])
+        winner = winners[i]
+        winner[:] = rows[first]
+        for row in rows[first + 1 : first + length]:
+            value = values[row]
+            for j in range(len(best)):
+                winner[j] = row if value[j] > best[j] else winner[j]
+                best[j] = max(value[j], best[j])
+        first += length
