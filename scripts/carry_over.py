@@ -16,7 +16,7 @@ Record = dict[str, Any]
 
 @app.command()
 def genia_types(archive: Path, output: Path) -> None:
-    """GENIA's abstracts with all of its original types, not merged into the benchmark's five."""
+    """Write GENIA's abstracts with all their types, not merged into the benchmark's five."""
     with tarfile.open(archive) as files:
         member = next(m for m in files if m.name.endswith("GENIAcorpus3.02.xml"))
         root = etree.parse(files.extractfile(member))  # type: ignore[arg-type]
@@ -40,7 +40,7 @@ def _abstract(article: Any) -> Record:
 
 @app.command()
 def knb(folder: Path, output: Path) -> None:
-    """The Japanese blogs of the KNB corpus, from its folder corpus1, with their named entities."""
+    """Write the Japanese blogs in the KNB corpus's folder corpus1, with their named entities."""
     srsly.write_jsonl(output, map(_blog, sorted(filter(Path.is_dir, folder.iterdir()))))
 
 
@@ -62,7 +62,3 @@ def _morphemes(file: Path) -> Iterator[tuple[str, str, str]]:
         if line and line != "EOS" and not line.startswith(("# ", "* ", "+ ")):
             tag = re.search(r"<NE:([A-Z]+):(head|middle|tail|single)>", line)
             yield line.split(" ")[0], tag[1] if tag else "", tag[2] if tag else ""
-
-
-if __name__ == "__main__":
-    app()

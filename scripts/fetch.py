@@ -9,19 +9,21 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-import typer
-
 from spacy_nested.cli.errors import fail
 
-SUFFIXES = (".ann", ".txt", ".ids", ".tgz")
+SUFFIXES = (".ann", ".txt", ".ids", ".tgz", ".conllu")
 
 
-def main(folder: Path, repo: str, commit: str, path: str, sha256: str) -> None:
-    """Use the files in FOLDER, or if it has none fetch PATH in REPO at COMMIT. Then verify them."""
+def fetch(folder: Path, repo: str, commit: str, path: str, sha256: str, only: str = "") -> None:
+    """Use the files in FOLDER, or if it has none fetch PATH in REPO at COMMIT. Then verify them.
+
+    --only lists, with commas, the beginnings of the names that are to be fetched from PATH.
+    """
+    wanted = [f"{path}/{prefix}*" for prefix in only.split(",")] if only else [path]
     source = f"{path} of {repo} at commit {commit}"
     if not data_files(folder):
         try:
-            download(folder, repo, commit, path)
+            download(folder, repo, commit, path, wanted)
         except (OSError, subprocess.CalledProcessError) as error:
             fail(f"Cannot fetch {source} ({error}). Copy those files to {folder} yourself.")
     if (found := digest(folder)) != sha256:
@@ -31,13 +33,13 @@ def main(folder: Path, repo: str, commit: str, path: str, sha256: str) -> None:
         )
 
 
-def download(folder: Path, repo: str, commit: str, path: str) -> None:
+def download(folder: Path, repo: str, commit: str, path: str, wanted: list[str]) -> None:
     with tempfile.TemporaryDirectory() as clone:
         for arguments in (
             ["init", "--quiet"],
             ["remote", "add", "origin", repo],
             ["fetch", "--quiet", "--depth=1", "--filter=blob:none", "origin", commit],
-            ["-c", "core.autocrlf=false", "checkout", "--quiet", commit, "--", path],
+            ["-c", "core.autocrlf=false", "checkout", "--quiet", commit, "--", *wanted],
         ):
             subprocess.run(["git", *arguments], cwd=clone, check=True)
         if Path(clone, path).is_dir():
@@ -52,12 +54,8 @@ def data_files(folder: Path) -> list[str]:
 
 
 def digest(folder: Path) -> str:
-    """One checksum over the names and contents of the data files."""
+    """Compute one checksum over the names and contents of the data files."""
     total = hashlib.sha256()
     for name in data_files(folder):
         total.update(name.encode() + hashlib.sha256((folder / name).read_bytes()).digest())
     return total.hexdigest()
-
-
-if __name__ == "__main__":
-    typer.run(main)

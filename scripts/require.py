@@ -2,19 +2,21 @@
 
 from pathlib import Path
 
-import typer
-
 from spacy_nested.cli.errors import fail
 
+_ARCHIVES = (".tgz", ".tar", ".gz", ".bz2", ".xz", ".zip")
 
-def main(path: Path, what: str, variable: str) -> None:
+
+def require(path: Path, what: str, variable: str) -> None:
     """Go on only if PATH, which the project's VARIABLE sets, is a file or holds some."""
-    if not (path.is_file() or any(file.is_file() for file in path.rglob("*"))):
-        fail(
-            f"This workflow needs {what}. Put the files in {path}, or name their place after "
-            f"the workflow, with: . --vars.{variable} PATH"
-        )
-
-
-if __name__ == "__main__":
-    typer.run(main)
+    if path.is_file() or any(file.is_file() for file in path.rglob("*")):
+        return
+    message = (
+        f"This workflow needs {what}. Put the files or their archive in {path}, or name their "
+        f"place after the workflow, with: . --vars.{variable} PATH"
+    )
+    archives = sorted(file for file in Path("assets").glob("*") if file.suffix.lower() in _ARCHIVES)
+    if archives:
+        names = ", ".join(archive.as_posix() for archive in archives)
+        message += f"\nIf the data is in {names}, move that into {path}. It need not be unpacked."
+    fail(message)

@@ -1,5 +1,6 @@
 """Applies a Thinc optimizer's settings to torch parameters."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -7,11 +8,17 @@ import torch
 from thinc.api import Optimizer, torch2xp, xp2torch
 from torch.nn import Parameter
 
+from .failures import divergence_error
+
 Parameters = Mapping[tuple[int, str], Parameter]
+
+# spaCy's default rate is a constant, at which a network that starts from nothing learns too slowly.
+_DEFAULT_RATE = 0.001
+_SCALE_AT_DEFAULT_RATE = 4.0
 
 
 class Stepper:
-    """Steps as `optimizer` would, but `grad_clip` bounds the norm of all gradients together.
+    """Updates parameters as `optimizer` would, but clips the norm of all gradients together.
 
     Adam runs in torch's fused kernel, which is several times faster than Thinc's. Any other
     optimizer is called as it is. Either way, averages are kept in `optimizer.averages`.
@@ -21,17 +28,32 @@ class Stepper:
         self.optimizer = optimizer
         self._parameters = parameters
         self._adam: torch.optim.Adam | None = None
+        self._averages: dict[tuple[int, str], torch.Tensor] = {}
         self._forget_resized()
 
-    def step(self, learn_rate_scale: float) -> None:
+    def step(self, learn_rate_scale: float | None) -> None:
+        """Apply the gradients and clear them. If they are not finite, fail before any change.
+
+        Without a `learn_rate_scale`, spaCy's default rate is raised, and any other is left alone.
+        """
         optimizer = self.optimizer
-        if optimizer.grad_clip:
-            torch.nn.utils.clip_grad_norm_(self._parameters.values(), optimizer.grad_clip)
+        if learn_rate_scale is None:
+            is_constant = "learn_rate" not in optimizer.schedules
+            is_default = is_constant and optimizer.learn_rate == _DEFAULT_RATE
+            learn_rate_scale = _SCALE_AT_DEFAULT_RATE if is_default else 1.0
+        max_norm = optimizer.grad_clip or math.inf
+        norm = torch.nn.utils.clip_grad_norm_(self._parameters.values(), max_norm)
+        if not norm.isfinite():
+            self._clear_gradients()
+            raise divergence_error()
         is_adam = type(optimizer) is Optimizer and not optimizer.use_radam
         if is_adam and optimizer.b1 > 0 and optimizer.b2 > 0:
             self._step_adam(learn_rate_scale)
         else:
             self._step_thinc(learn_rate_scale)
+        self._clear_gradients()
+
+    def _clear_gradients(self) -> None:
         for parameter in self._parameters.values():
             parameter.grad = None
 
@@ -49,20 +71,31 @@ class Stepper:
         )
         self._adam.step()
         if optimizer.averages is not None:
-            for key, parameter in self._parameters.items():
-                if key not in optimizer.averages:
-                    optimizer.averages[key] = torch2xp(parameter.detach().clone())  # type: ignore[assignment]
-                optimizer.nr_update[key] += 1
-                n_updates = optimizer.nr_update[key]
-                decay = min((1 + n_updates) / (10 + n_updates), 0.9999)  # as in Thinc
-                xp2torch(optimizer.averages[key]).lerp_(parameter.detach(), 1 - decay)
+            self._update_averages(optimizer.averages)
+
+    def _update_averages(self, averages: dict[tuple[int, str], Any]) -> None:
+        for key, parameter in self._parameters.items():
+            weights = parameter.detach()
+            if key not in self._averages:
+                start = (
+                    xp2torch(averages[key], device=weights.device) if key in averages else weights
+                )
+                self._averages[key] = start.clone()
+                averages.pop(key, None)
+            self.optimizer.nr_update[key] += 1
+            n_updates = self.optimizer.nr_update[key]
+            decay = min((1 + n_updates) / (10 + n_updates), 0.9999)  # as in Thinc
+            self._averages[key].lerp_(weights, 1 - decay)
+            # Thinc's array shares the tensor's memory on a CPU or CUDA. Elsewhere it is a copy.
+            if key not in averages or weights.device.type not in ("cpu", "cuda"):
+                averages[key] = torch2xp(self._averages[key])
 
     def _step_thinc(self, learn_rate_scale: float) -> None:
         for key, parameter in self._parameters.items():
             if parameter.grad is not None:
                 arrays: Any = torch2xp(parameter.detach()), torch2xp(parameter.grad.contiguous())
                 weights, _ = self.optimizer(key, *arrays, lr_scale=learn_rate_scale)
-                parameter.detach().copy_(xp2torch(weights))
+                parameter.detach().copy_(xp2torch(weights, device=parameter.device))
 
     def _forget_resized(self) -> None:
         """Drop what the optimizer holds for a parameter that has since grown."""

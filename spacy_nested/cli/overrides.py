@@ -1,0 +1,58 @@
+"""The options and error handling that the commands which train or configure have in common."""
+
+import json
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import chain
+from typing import Annotated, Any
+
+from typer import Option
+
+from ..training.presets import ALGORITHMS, PRESETS
+from .errors import echo, fail
+
+# With this, a command's arguments also collect options such as --training.max_steps 500.
+WITH_OVERRIDES = {"allow_extra_args": True, "ignore_unknown_options": True}
+
+Algorithm = Annotated[str | None, Option(help=f"{' (the default) or '.join(ALGORITHMS)}.")]
+Preset = Annotated[
+    str | None,
+    Option(help=f"{PRESETS[0]} (the default), {', '.join(PRESETS[1:])}, or a .cfg file."),
+]
+Vectors = Annotated[str | None, Option(help="A pipeline whose word vectors the model reads.")]
+Language = Annotated[str | None, Option("--lang", help="The language. The default is en.")]
+
+
+def split_overrides(arguments: Sequence[str]) -> tuple[list[str], dict[str, Any]]:
+    """Separate plain arguments from `--section.key VALUE`, whose value is JSON or else text."""
+    plain, overrides = [], {}
+    parts = (word.split("=", 1) if word.startswith("--") else [word] for word in arguments)
+    words = list(chain.from_iterable(parts))
+    while words:
+        word = words.pop(0)
+        if not word.startswith("-"):
+            plain.append(word)
+            continue
+        if not (word.startswith("--") and "." in word):
+            fail(
+                f"There is no option {word}. See --help, or name a setting of the config with its "
+                "section, as in --training.max_steps 500."
+            )
+        value = words.pop(0) if words and not words[0].startswith("--") else "true"
+        try:
+            overrides[word[2:]] = json.loads(value)
+        except ValueError:
+            overrides[word[2:]] = value
+    return plain, overrides
+
+
+@contextmanager
+def reporting_problems() -> Iterator[None]:
+    """Show warnings without their source lines, and end on an expected error with its message."""
+    with warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_, **__: echo(f"Warning: {message}", err=True)
+        try:
+            yield
+        except (ValueError, OSError, MemoryError) as error:
+            fail(str(error).strip().expandtabs())

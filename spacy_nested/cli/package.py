@@ -1,0 +1,32 @@
+"""The `package` command."""
+
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Option
+
+from ..streaming.annotator import load_pipeline
+from ..training.folder import RunFolder
+from ..training.wheels import build_wheels
+from .errors import echo, fail
+from .overrides import reporting_problems
+
+
+def package(
+    pipeline: Annotated[str, typer.Argument(help="A pipeline's folder or name.")],
+    name: Annotated[str, Option(help="The package's name, after the language code.")],
+    output: Annotated[Path, Option("--output", "-o", help="The folder for the wheels.")],
+    version: Annotated[str, Option(help="The package's version.")] = "0.1.0",
+) -> None:
+    """Build the wheels of a pipeline and of spacy-nested, which install together anywhere."""
+    if (best := RunFolder(Path(pipeline)).best).is_dir():
+        fail(f"{pipeline} is the folder of a run. Give its pipeline, {best}.")
+    with reporting_problems():
+        folder = load_pipeline(pipeline).path
+        if folder is None:
+            fail(f"{pipeline} has no files to package. Give a trained pipeline's folder.")
+        wheels = build_wheels(folder, output, name=name, version=version)
+    echo(f"Install with: pip install {shlex.join(wheel.as_posix() for wheel in wheels)}")
+    echo(f'Then load with: spacy.load("{wheels[0].name.partition("-")[0]}")')

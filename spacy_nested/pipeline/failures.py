@@ -1,0 +1,37 @@
+"""Plain messages for the two ways in which a correct setup can still fail."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import torch
+
+
+def divergence_error() -> ValueError:
+    return ValueError(
+        "Training has diverged: the gradient is no longer a finite number. Start again with a "
+        "lower rate in [training.optimizer.learn_rate], and check that any word vectors are "
+        "finite. The pipelines that were saved before this step are intact."
+    )
+
+
+def is_out_of_memory(error: BaseException) -> bool:
+    """Whether Python, NumPy, CuPy or torch could not allocate memory."""
+    if isinstance(error, MemoryError | torch.OutOfMemoryError):
+        return True
+    # On a CPU and on Apple's MPS, torch raises a plain RuntimeError.
+    signs = ("DefaultCPUAllocator", "out of memory", "bad_alloc")
+    return isinstance(error, RuntimeError) and any(sign in str(error) for sign in signs)
+
+
+@contextmanager
+def explain_lack_of_memory() -> Iterator[None]:
+    """Turn any failure to allocate memory during training into a MemoryError with the fix."""
+    try:
+        yield
+    except (MemoryError, RuntimeError) as error:
+        if not is_out_of_memory(error):
+            raise
+        raise MemoryError(
+            "Training ran out of memory. Free some and add --resume, or start again with a lower "
+            "--training.batcher.size or --nlp.batch_size, or with a smaller model."
+        ) from error

@@ -1,0 +1,1 @@
+"""Training from the installed package: presets, a run and its checkpoints, and wheels."""

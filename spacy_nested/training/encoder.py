@@ -1,0 +1,85 @@
+"""Makes a pretrained transformer cheaper to train, above all on a CPU."""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from spacy.language import Language
+from spacy.util import registry
+from thinc.api import Optimizer
+
+from ..pipeline.settings import require_at_least
+from ..pipeline.stepper import Stepper
+
+CHEAP_ENCODER = "spacy_nested.CheapEncoder.v1"
+
+
+@registry.callbacks(CHEAP_ENCODER)
+def make_cheap_encoder(n_frozen_layers: int = 3) -> Callable[[Language, dict[str, Any]], None]:
+    """Make a `before_update` callback that freezes the transformer's embeddings and lowest layers.
+
+    On a CPU, the other layers also step by torch's fused Adam, and run in bfloat16 if they can.
+    """
+    require_at_least(CHEAP_ENCODER, 0, n_frozen_layers=n_frozen_layers)
+    done: set[int] = set()
+
+    def before_update(nlp: Language, _: dict[str, Any]) -> None:
+        for model in _find_transformers(nlp):
+            if model.id not in done:
+                done.add(model.id)
+                _freeze(model.transformer, n_frozen_layers)
+                if model.transformer.device.type == "cpu":
+                    _use_stepper(model)
+                    use_bfloat16(model.transformer)
+
+    return before_update
+
+
+def use_bfloat16(encoder: torch.nn.Module) -> None:
+    """Run a Hugging Face model under bfloat16 autocast, if the CPU has instructions for that."""
+    if not has_bfloat16():
+        return
+    forward = encoder.forward
+
+    @functools.wraps(forward)
+    def forward_in_bfloat16(*args: Any, **kwargs: Any) -> Any:
+        with torch.autocast("cpu", torch.bfloat16):
+            output = forward(*args, **kwargs)
+        for key, value in list(output.items()):
+            if isinstance(value, torch.Tensor):
+                output[key] = value.float()
+        return output
+
+    encoder.forward = forward_in_bfloat16
+
+
+def has_bfloat16() -> bool:
+    # Older releases of torch do not list the CPU's capabilities.
+    capabilities = getattr(torch.cpu, "get_capabilities", dict)()
+    return any(capabilities.get(name) for name in ("avx512_bf16", "amx_bf16"))
+
+
+def _find_transformers(nlp: Language) -> list[Any]:
+    models = (getattr(pipe, "model", None) for _, pipe in nlp.pipeline)
+    return [model for model in models if hasattr(model, "transformer")]
+
+
+def _freeze(encoder: Any, n_layers: int) -> None:
+    """Freeze the embeddings and that many layers, but never the top one."""
+    getattr(encoder, "embeddings", encoder.get_input_embeddings()).requires_grad_(False)
+    layers = next(part for part in encoder.modules() if isinstance(part, torch.nn.ModuleList))
+    layers[:-1][:n_layers].requires_grad_(False)
+
+
+def _use_stepper(model: Any) -> None:
+    """Replace the shim's update, which calls Thinc's slower Adam on one tensor after another."""
+    (shim,) = model.layers[0].shims
+    named = model.transformer.named_parameters()
+    parameters = {(shim.id, name): weights for name, weights in named if weights.requires_grad}
+
+    @functools.lru_cache(maxsize=1)
+    def get_stepper(optimizer: Optimizer) -> Stepper:
+        return Stepper(optimizer, parameters)
+
+    shim.finish_update = lambda optimizer: get_stepper(optimizer).step(1.0)

@@ -1,0 +1,67 @@
+"""`nested train --from`."""
+
+from pathlib import Path
+
+import pytest
+import spacy
+import srsly
+from spacy.cli.train import train as spacy_train
+
+from ..helpers import ROOT, initialized, mentions, read_corpus, weights
+from .conftest import write_jsonl
+
+SHORT = ("--training.max_steps", 3)
+DRUGS = [f"[PER The old doctor] gave her [DRUG {name}]." for name in ("aspirin", "codeine", "iron")]
+
+
+@pytest.mark.slow
+def test_own_labels_replace_those_that_the_data_rules_out(nested, export):
+    write_jsonl(export, DRUGS)
+    result = nested("train", export, "--from", "fiction", "-o", "run", "--training.max_steps", 40)
+    assert "Labels added: DRUG" in result.stdout and "Labels dropped" in result.stdout
+    nlp, source = spacy.load("run/model-best"), spacy.load(ROOT / "spacy_nested/pretrained/fiction")
+    assert sorted(nlp.get_pipe("anchor_region").labels) == ["DRUG", "PER"]
+    assert ("aspirin", "DRUG") in mentions(nlp("The old doctor gave her aspirin."))
+    assert ("the king", "PER") in mentions(nlp("Then the king spoke."))
+    assert nlp.meta["license"] == source.meta["license"] != ""
+    assert nlp.meta["sources"][1:] == source.meta["sources"]
+    assert source.meta["name"] in nlp.meta["sources"][0]["name"] and not nlp.meta["author"]
+
+
+@pytest.mark.slow
+def test_labels_that_were_not_looked_for_are_filled_in_and_kept(nested, export):
+    write_jsonl(
+        export, [markup.replace("[PER The old doctor]", "The old doctor") for markup in DRUGS]
+    )
+    options = ["--from", "fiction", "--annotated-labels", "DRUG", "--training.max_steps", 40]
+    nested("train", export, "-o", "run", *options)
+    found = mentions(spacy.load("run/model-best")("The old doctor gave her aspirin."))
+    assert {("The old doctor", "PER"), ("aspirin", "DRUG")} <= set(found)
+    train, dev = (read_corpus(f"run/data/{part}.spacy")[0] for part in ("train", "dev"))
+    assert ("The old doctor", "PER") in mentions(train)
+    assert [label for _, label in mentions(dev)] == ["DRUG"]
+
+
+@pytest.mark.slow
+@pytest.mark.filterwarnings("ignore:.*added the new label")
+@pytest.mark.parametrize("factory", ["anchor_region", "nested_transition"])
+def test_the_rest_of_the_source_pipeline_is_kept(nested, export, factory):
+    source, _ = initialized(factory)
+    source.add_pipe("sentencizer", first=True)
+    source.tokenizer.add_special_case("abcd", [{"ORTH": "ab"}, {"ORTH": "cd"}])
+    source.to_disk("source")
+    setting = f"--components.{factory}.temperature"
+    assert (
+        nested("train", export, "--from", "source", "-o", "run", *SHORT, setting, 2).exit_code == 0
+    )
+    spacy_train("run/config.cfg", "again")
+    for folder in ("run", "again"):
+        nlp = spacy.load(Path(folder, "model-last"))
+        assert nlp.pipe_names == ["sentencizer", factory] and len(nlp.make_doc("abcd")) == 2
+        assert weights(nlp, factory) != weights(source, factory)
+    assert spacy.load("run/model-best").get_pipe(factory).cfg["temperature"] == 2
+    assert srsly.read_json("run/report.json")["n_gold"] > 0
+
+
+def test_a_source_without_our_component_is_refused(nested, export, vectors):
+    assert "--vectors" in nested("train", export, "--from", vectors, "-o", "run").stderr
