@@ -67,7 +67,9 @@ class TextReader:
                 self.notes[f"Files read as {encoding} (if that is wrong, pass --encoding)"] += 1
 
     def _read_file(self, file: File) -> _Found:
-        if not file.named and file.suffix not in _SUFFIXES:
+        if file.name.startswith("._"):
+            self.notes["Files of macOS metadata that were not read (._*)"] += 1
+        elif not file.named and file.suffix not in _SUFFIXES:
             self.notes[f"Files in folders that were not read (*{file.suffix})"] += 1
         elif file.suffix == ".spacy":
             for number, doc in enumerate(load_docs(file, self.vocab), start=1):

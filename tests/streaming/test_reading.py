@@ -66,6 +66,7 @@ def test_folders_and_archives(annotate, tmp_path):
         assert [r["text"] for r in records] == [files["b.md"].decode(), "one", "two"]
         assert records[0]["id"] == str(tmp_path / name / "b.md")
         assert "not read (*.pdf): 1" in messages and "without a column 'text'" in messages
+    assert len(annotate(tmp_path / "in" / "._b.md", tmp_path / "in" / "b.md")[0]) == 1
 
 
 def test_pipes(annotate, tmp_path):

@@ -93,6 +93,14 @@ def test_a_request_to_terminate_keeps_no_work_that_came_from_a_pipe(nested, tmp_
     assert not os.listdir(tmp_path)
 
 
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="This system has no /dev/full.")
+def test_work_is_kept_when_the_output_cannot_be_written(nested, source, tmp_path):
+    (output := tmp_path / "o.jsonl").symlink_to("/dev/full")
+    assert "is full" in nested("annotate", source, "-o", output).stderr
+    output.unlink()
+    assert "had finished: 15" in nested("annotate", source, "-o", output, "--resume").stderr
+
+
 def test_a_worker_that_dies_is_reported(nested, source, monkeypatch):
     monkeypatch.setattr(Annotator, "__call__", lambda *_: os._exit(9))
     assert "A worker process died" in nested("annotate", source, "--n-process", 2).stderr
