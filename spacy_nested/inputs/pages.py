@@ -26,9 +26,9 @@ def is_page(file: File) -> bool:
 def read_page(file: File) -> str:
     """Return the page's text, with an empty line between paragraphs and other blocks."""
     collector = _Collector()
-    parser = etree.HTMLParser(target=collector, encoding="utf-8", huge_tree=True)
+    parser = etree.HTMLParser(target=collector, encoding="utf-8", huge_tree=True)  # type: ignore[arg-type]
     etree.fromstring(file.read().encode() or b" ", parser)
-    for error in parser.error_log:  # type: ignore[attr-defined]
+    for error in parser.error_log:
         if error.level_name == "FATAL":
             raise FormatError(
                 f"{file}, line {error.line}: this HTML cannot be read to its end "

@@ -78,6 +78,13 @@ def test_a_rules_spans_reach_every_output_and_convert_reads_them(nested, with_ru
     assert nested("annotate", "--text", TEXT, "--labels", "RULE").stdout == "RULE met\n"
 
 
+def test_a_threshold_replaces_those_of_single_labels(annotate, fiction):
+    fiction.pipeline[-1][1].cfg["label_thresholds"] = {"PER": 1.0}
+    for options, has_people in ([], False), (["--threshold", 0.5], True):
+        (record,), _ = annotate("--text", TEXT, *options)
+        assert ("PER" in [span["label"] for span in record["spans"]]) == has_people
+
+
 def test_kinds_are_shown_and_chosen(nested, annotate, monkeypatch, fiction):
     def pipe(docs):
         for doc in docs:

@@ -118,6 +118,17 @@ def test_a_page_gives_its_visible_text(annotate, tmp_path):
     assert annotate(stdin="<html>" + "<div>" * 5000 + "Deep")[0][0]["text"] == "Deep"
 
 
+def test_invisible_characters_count_in_offsets_only(annotate):
+    (plain,), _ = annotate("--text", TEXT)
+    text = TEXT.replace("daugh", "daugh\xad").replace("doc", "doc\u200b")
+    (record,), _ = annotate("--text", text)
+    found = [text[start:end] for start, end, _ in spans(record)]
+    visible = [words.replace("\xad", "").replace("\u200b", "") for words in found]
+    assert record["text"] == text
+    assert visible == [TEXT[start:end] for start, end, _ in spans(plain)]
+
+
+@pytest.mark.slow
 def test_a_book_past_spacys_own_limit(annotate):
     (record,), _ = annotate(stdin=" " * 10**6 + TEXT)
     assert record["spans"][0]["start"] == 10**6
