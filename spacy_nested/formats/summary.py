@@ -59,7 +59,8 @@ class Summary:
         """Check the options against what was read, and note the files that were not."""
         if not self._ids:
             reasons = "".join(f" {cause}: {n}." for cause, n in (+self.notes).items())
-            raise FormatError(f"The input holds no document to use.{reasons} Check it.")
+            names = _some_of([str(file) for file in sources.files if file.used])
+            raise FormatError(f"{names}: there is no document to use.{reasons} Check the input.")
         self._check_labels(options)
         skipped = [file.path.name for file in sources.files if report_skipped and not file.used]
         self.notes[f"Files not read ({_some_of(skipped)})"] += len(skipped)

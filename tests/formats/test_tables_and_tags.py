@@ -15,6 +15,9 @@ EXPECTED = [("Lyon , France", "LOC"), ("France", "GPE")]
         "word\touter\tinner\nLyon\tB-LOC\tO\n,\tI-LOC\tO\nFrance\tI-LOC\tB-GPE\n",
         'Our corpus,,\n,,\nword,outer,inner\nLyon,B-LOC,\n",",I-LOC,\nFrance,I-LOC,B-GPE\n,,\n',
         "Nr;Wort;A;B;Notiz\n1;Lyon;B-LOC;O;\n2;,;I-LOC;O;a comma\n3;France;I-LOC;B-GPE;\n",
+        'Lyon\tB-LOC\tO\n","\tI-LOC\tO\nFrance\tI-LOC\tB-GPE\n',
+        '"Lyon"\t"B-LOC"\t"O"\n","\t"I-LOC"\t"O"\n"France"\t"I-LOC"\t"B-GPE"\n',
+        'outer, inner, word\nB-LOC, O, Lyon\nI-LOC, O, ","\nI-LOC, B-GPE, France\n',
         "Lyon B-LOC O Q1\n, I-LOC O _\nFrance I-LOC B-GPE Q2|Q3\n",
     ],
 )
@@ -24,6 +27,10 @@ def test_columns_under_a_header_and_before_others(convert, text):
 
 def test_a_broken_first_row_is_not_taken_for_a_header(convert):
     assert "line 1: 'Lyon GPE' should" in convert.error({"a.conll": "Lyon GPE\na O\nb B-GPE\n"})
+
+
+def test_tags_are_not_taken_for_words(convert):
+    assert "most rows start with a tag" in convert.error({"a.tsv": "O\tO\nB-X\tO\nI-X\tB-Y\n"})
 
 
 def test_a_column_of_sentence_numbers(convert):

@@ -62,7 +62,13 @@ def _find_layout(rows: Sequence[Row]) -> _Layout:
 
 
 def _read_sentences(file: File, rows: list[Row]) -> Iterator[Sentence]:
-    layout = _find_layout([row for row in rows if row.is_token])
+    tokens = [row for row in rows if row.is_token]
+    if len([row for row in tokens if TAGS.fullmatch(row.cells[0])]) > max(len(tokens) / 2, 2):
+        raise FormatError(
+            f"{file}: most rows start with a tag, and not a word. Put the words first, or call "
+            "their column 'word' in a header."
+        )
+    layout = _find_layout(tokens)
     is_marked = any(row.cells[:1] == ["-DOCSTART-"] for row in rows)
     document = f"{file.id}:1" if is_marked else None
     finished: set[str | None] = set()

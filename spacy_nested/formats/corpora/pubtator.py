@@ -17,7 +17,9 @@ _RELATION = re.compile(r"[^\t]+\t[^\t\d][^\t]*(\t[^\t]*){2,3}")
 def read_pubtator(job: Job) -> Iterator[Record]:
     for file in job.files:
         for record, claims in _parse(file):
-            record.text, record.mentions, _ = settle([record.text], claims)
+            # White space after the title counts in PubTator's own files, but an editor may add it.
+            trimmed = "\n".join(part.rstrip() for part in record.text.split("\n"))
+            record.text, record.mentions, _ = settle([record.text, trimmed], claims)
             yield record
 
 

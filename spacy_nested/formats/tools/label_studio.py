@@ -10,6 +10,7 @@ from xml.sax.saxutils import quoteattr
 
 from ...annotations.marks import Mark
 from ...inputs.errors import FormatError, quote
+from ...inputs.tables import TABLE_SUFFIXES
 from ..export import SOURCE_ID, Export, Holds, Writer, color_labels, json_line
 from ..job import Job
 from ..json_fields import other_fields, text_key
@@ -19,8 +20,9 @@ from ..standoff import Claim, settle, squeeze
 from .label_studio_tasks import Task, read_tasks
 
 _LINK = re.compile(r"([a-z][a-z3-]{1,9}://|/data/(upload|local-files)/)\S+")
-# The field of a text is found from the quotations in this many tasks.
+# The field of a text is found from this many tasks, and this many quotations in each.
 _SAMPLE_TASKS = 50
+_SAMPLE_MENTIONS = 5
 _CONFIG = """<View>
   <Style>.htx-text {{ white-space: pre-wrap; }}</Style>
   <Labels name="label" toName="text">
@@ -36,10 +38,11 @@ def read_label_studio(job: Job) -> Iterator[Record]:
         tasks = read_tasks(file)
         names = dict.fromkeys(name for task in tasks for name in task.claims)
         others = sorted({result for task in tasks for result in task.other_results})
-        if others and not names:
+        if not names and (others or file.suffix in TABLE_SUFFIXES):
+            found = f", only {', '.join(others)}" if others else ""
             raise FormatError(
-                f"{file}: this Label Studio export has no text annotation, only {', '.join(others)}"
-                ". Export a project that has <Labels> on a <Text>."
+                f"{file}: this Label Studio export has no text annotation{found}. Export a project "
+                "that has <Labels> on a <Text>."
             )
         fields = {name: _find_field(tasks, name) for name in names} or {"text": None}
         records = [record for task in tasks for record in _make_records(task, fields, job.options)]
@@ -52,8 +55,8 @@ def _find_field(tasks: Sequence[Task], name: str) -> str | None:
     """Find the field that a control's regions quote. An export names only the control."""
     votes: Counter[str] = Counter()
     for task in [task for task in tasks if name in task.claims][:_SAMPLE_TASKS]:
-        quoted = [claim for claim in task.claims[name] if claim.quoted]
-        votes.update(key for key in _strings(task) if quoted and _fit(task.data.data[key], quoted))
+        for claim in [claim for claim in task.claims[name] if claim.quoted][-_SAMPLE_MENTIONS:]:
+            votes.update(key for key in _strings(task) if _fit(task.data.data[key], [claim]))
     return max(votes, key=lambda key: (votes[key], key == name, key == "text"), default=None)
 
 
