@@ -20,6 +20,8 @@ MIN_EXPECTED_IN_TEXT = 12
 MIN_EXPECTED_IN_DOCUMENTS = 30
 # A gap within a document counts only if it takes this share of the document.
 MIN_GAP_SHARE = 0.35
+# It takes this many documents to show a habit, unless a gap takes over half of one.
+MIN_DOCUMENTS = 3
 # The gaps are reported only if together they take this share of the corpus.
 MIN_CORPUS_SHARE = 0.1
 # Only a label with this share of the mentions is expected in every long document.
@@ -47,12 +49,16 @@ def find_partial_annotation(docs: Sequence[Doc], spans_key: str) -> list[Finding
 
 def _unread_text(documents: Sequence[Document]) -> Iterator[Finding]:
     """Find documents that are dense in mentions, except for one long stretch that has none."""
-    gaps = []
+    gaps, has_plain_case = [], False
     for document in (document for document in documents if document.distinct):
         start, end, n_outermost = _longest_gap(document)
         share = (end - start) / len(document.doc)
-        if share >= MIN_GAP_SHARE and n_outermost * share / (1 - share) >= MIN_EXPECTED_IN_TEXT:
+        n_expected = n_outermost * (end - start) / max(len(document.doc) - (end - start), 1)
+        if share >= MIN_GAP_SHARE and n_expected >= MIN_EXPECTED_IN_TEXT:
             gaps.append(document.place(document.doc[start:end]))
+            has_plain_case |= share > 0.5 and n_expected >= MIN_EXPECTED_IN_DOCUMENTS
+    if len(gaps) < MIN_DOCUMENTS and not has_plain_case:
+        return
     if sum(gap.end - gap.start for gap in gaps) >= MIN_CORPUS_SHARE * _length(documents):
         yield from report(
             gaps,
@@ -92,19 +98,20 @@ def _unused_labels(documents: Sequence[Document]) -> Iterator[Finding]:
     """Find a label that is common in some documents and absent from many others."""
     counts = {d: Counter(span.label_ for span in d.distinct) for d in documents if d.distinct}
     totals = Counter(span.label_ for document in counts for span in document.distinct)
+    length = _length(list(counts))
     lacking: dict[str, list[Document]] = {}
     for label in sorted(totals):
         share = median(some[label] / some.total() for some in counts.values() if label in some)
         if share < MIN_LABEL_SHARE or totals[label] < MIN_EXPECTED_IN_DOCUMENTS:
             continue
-        # In short documents, the median overstates a rare label.
-        share = min(share, 2 * totals[label] / totals.total())
         has_label = {document for document, some in counts.items() if label in some}
+        # In short documents, the median overstates a rare label.
+        density = median(counts[d][label] / len(d.text) for d in has_label)
+        density = min(density, 2 * totals[label] / length)
         runs = (list(run) for has, run in groupby(counts, has_label.__contains__) if not has)
-        absent = [
-            d for run in runs if share * _count(run) >= MIN_EXPECTED_IN_DOCUMENTS for d in run
-        ]
-        if _count(absent) >= MIN_CORPUS_SHARE * totals.total():
+        long_runs = (run for run in runs if density * _length(run) >= MIN_EXPECTED_IN_DOCUMENTS)
+        absent = [document for run in long_runs for document in run]
+        if len(absent) >= MIN_DOCUMENTS and _length(absent) >= MIN_CORPUS_SHARE * length:
             lacking[label] = absent
     yield from report(
         [document.place() for document in dict.fromkeys(chain(*lacking.values()))],
@@ -120,7 +127,3 @@ def _has_mentions(document: Document) -> bool:
 
 def _length(documents: Sequence[Document]) -> int:
     return sum(len(document.text) for document in documents)
-
-
-def _count(documents: Sequence[Document]) -> int:
-    return sum(len(document.distinct) for document in documents)
