@@ -109,7 +109,9 @@ def _guess_record(data: Any) -> str | None:
 
 def _has_tag_lists(data: dict[str, Any]) -> bool:
     words = data.get("tokens", data.get("words"))
-    if not isinstance(words, list) or set(map(type, words)) != {str} or "entities" in data:
+    if not isinstance(words, list) or set(map(type, words)) != {str}:
+        return False
+    if "entities" in data or {"text", "spans"} <= data.keys():
         return False
     lists = [v for key, v in data.items() if TAG_KEY.fullmatch(key) and isinstance(v, list)]
     return any(dict not in map(type, tags) for tags in lists)

@@ -112,6 +112,6 @@ def color_labels(labels: Iterable[str]) -> dict[str, str]:
 
 
 def json_line(data: object) -> str:
-    line = json.dumps(data, ensure_ascii=False, default=str)
+    line = json.dumps(data, ensure_ascii=False, default=str, skipkeys=True)
     # Some readers of JSON Lines also cut lines at these characters.
     return re.sub("[\x85\u2028\u2029]", lambda match: f"\\u{ord(match[0]):04x}", line) + "\n"

@@ -11,8 +11,8 @@ from ...inputs.files import File
 from ...inputs.json_rows import read_rows
 from ..job import Job
 from ..markup import parse_xml
-from ..record import Record
-from ..standoff import Claim, settle
+from ..record import Extent, Record
+from ..standoff import Claim, fits, settle
 
 # The text between passages is not in the file. Up to this much of it becomes newlines.
 _MAX_GAP = 100
@@ -51,49 +51,53 @@ def _with_defaults(part: dict[str, Any]) -> dict[str, Any]:
     return {"id": "", "infons": {}, "annotations": [], **part, **inner, "relations": []}
 
 
-def _make_record(file: File, id_: str, document: Any) -> Record:
-    place = f"{file}, document {id_}"
-    parts = [p for passage in document.passages for p in (passage, *passage.sentences)]
-    texts = sorted((part.offset, part.text) for part in parts if part.text)
-    text, source_end, starts = "", 0, []
-    for offset, piece in texts:
-        if offset < source_end and piece in text[source_end - offset :]:
-            starts.append(len(text) - (source_end - offset))  # a sentence repeats its passage
-            continue
-        gap = min(max(offset - source_end, 1 if text else 0), _MAX_GAP)
-        starts.append(len(text) + gap)
-        text, source_end = text + "\n" * gap + piece, offset + len(piece)
-    offsets = [offset for offset, _ in texts]
+class _Text:
+    """The joined text of a document's passages, which moves BioC's offsets into it."""
 
-    def move(location: Any, *, in_bytes: bool) -> tuple[int, int]:
-        i = max(bisect_right(offsets, location.offset) - 1, 0)
-        first = location.offset - offsets[i]
+    def __init__(self, passages: list[Any]) -> None:
+        parts = [part for p in passages for part in ([p] if p.text else p.sentences) if part.text]
+        self._parts = sorted(parts, key=lambda part: part.offset)
+        self._offsets = [part.offset for part in self._parts]
+        self._starts: list[int] = []
+        pieces: list[str] = []
+        length = source_end = 0
+        for part in self._parts:
+            gap = min(max(part.offset - source_end, 1 if pieces else 0), _MAX_GAP)
+            pieces += ["\n" * gap, part.text]
+            self._starts.append(length + gap)
+            length, source_end = length + gap + len(part.text), part.offset + len(part.text)
+        self.text = "".join(pieces)
+
+    def locate(self, location: Any, *, in_bytes: bool = False) -> Extent:
+        i = max(bisect_right(self._offsets, location.offset) - 1, 0)
+        first = location.offset - self._offsets[i]
         edges = [first, first + location.length]
         if in_bytes:
-            edges = [len(texts[i][1].encode()[:edge].decode(errors="ignore")) for edge in edges]
-        return starts[i] + edges[0], starts[i] + edges[1]
+            data = self._parts[i].text.encode()
+            edges = [len(data[:edge].decode(errors="ignore")) for edge in edges]
+        return self._starts[i] + edges[0], self._starts[i] + edges[1]
 
-    record = Record(id_, place, text, None)
-    annotations = [a for part in (document, *parts) for a in part.annotations]
-    located = [annotation for annotation in annotations if annotation.locations]
-    record.dropped["No location in the text"] += len(annotations) - len(located)
 
-    def claims(*, in_bytes: bool) -> list[Claim]:
-        return [
-            Claim(
-                f"{place}, annotation {a.id}",
-                (a.infons.get("type") or "").strip(),
-                [move(location, in_bytes=in_bytes) for location in a.locations],
-                a.text if len(a.locations) == 1 else None,
-            )
-            for a in located
-        ]
-
-    # Some BioC libraries count UTF-8 bytes.
-    pairs = zip(claims(in_bytes=False), claims(in_bytes=True), strict=True)
-    as_bytes = {(claim.place, *claim.pieces): other for claim, other in pairs}
-    _, record.mentions, n_repaired = settle(
-        [text], claims(in_bytes=False), repair=lambda _, c: [as_bytes[c.place, *c.pieces]]
-    )
-    record.changed["Offsets converted from UTF-8 bytes"] += n_repaired
+def _make_record(file: File, id_: str, document: Any) -> Record:
+    text = _Text(document.passages)
+    record = Record(id_, f"{file}, document {id_}", text.text, None)
+    record.mentions = []
+    parts = [part for passage in document.passages for part in (passage, *passage.sentences)]
+    for annotation in (a for part in (document, *parts) for a in part.annotations):
+        if not annotation.locations:
+            record.dropped["No location in the text"] += 1
+            continue
+        claim = Claim(
+            f"{record.place}, annotation {annotation.id}",
+            (annotation.infons.get("type") or "").strip(),
+            [text.locate(location) for location in annotation.locations],
+            annotation.text if len(annotation.locations) == 1 else None,
+        )
+        if not fits(text.text, claim):
+            # Some BioC libraries count UTF-8 bytes.
+            pieces = [text.locate(location, in_bytes=True) for location in annotation.locations]
+            if claim.quoted and fits(text.text, other := claim._replace(pieces=pieces)):
+                record.changed["Offsets converted from UTF-8 bytes"] += 1
+                claim = other
+        record.mentions += settle([text.text], [claim])[1]
     return record

@@ -20,10 +20,10 @@ _READ_FIELDS = ("id", "misc")
 
 def read_conllu(job: Job) -> Iterator[Record]:
     for file in job.files:
-        yield from _read_file(file, job.alone)
+        yield from _read_file(file, job.id_of(file), alone=job.alone)
 
 
-def _read_file(file: File, alone: bool) -> Iterator[Record]:
+def _read_file(file: File, file_id: str, *, alone: bool) -> Iterator[Record]:
     lines = list(file.lines())
     annotated = any(_ANNOTATED.search(line) for _, line in lines)
     has_documents = any(re.match(r"#\s*newdoc\b", line) for _, line in lines)
@@ -48,7 +48,7 @@ def _read_file(file: File, alone: bool) -> Iterator[Record]:
         elif not (is_comment or is_blank):
             if document is None:
                 number += 1
-                document, id_ = Document(id_ or f"{file.id}:{number}", place, fields), None
+                document, id_ = Document(id_ or f"{file_id}:{number}", place, fields), None
             document.add(place, _parse_row(place, line))
     if document:
         yield document.finish(annotated)
