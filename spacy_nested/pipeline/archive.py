@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 
 from ..nn.ensemble import Ensemble
+from .failures import is_out_of_memory
 
 DAMAGED = "The file is damaged. Copy, install or train the pipeline again."
 
@@ -36,7 +37,9 @@ def read_archive(data: bytes, newest_version: int) -> Mapping[str, Any]:
             if archive.testzip() is not None:
                 raise zipfile.BadZipFile
         saved = torch.load(io.BytesIO(data), map_location="cpu", weights_only=True)
-    except (zipfile.BadZipFile, pickle.UnpicklingError, RuntimeError, EOFError, ValueError):
+    except (zipfile.BadZipFile, pickle.UnpicklingError, RuntimeError, EOFError, ValueError) as e:
+        if is_out_of_memory(e):
+            raise MemoryError("There is too little memory to load the weights.") from e
         raise WeightsError(f"The weights fail their checksum. {DAMAGED}") from None
     if saved["format_version"] > newest_version:
         raise WeightsError(

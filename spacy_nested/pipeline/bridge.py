@@ -9,6 +9,7 @@ from spacy.tokens import Doc
 from thinc.api import Model
 
 from ..annotations.segments import Segments
+from ..annotations.sentences import find_sentences
 from ..annotations.tokens import TokenTable
 from ..mentions import Target
 from ..nn.backend import choose_kernels, using_kernels
@@ -44,7 +45,7 @@ def build_model(
     swap_rate: float,
     adversarial: float,
     window: int,
-    learn_rate_scale: float,
+    learn_rate_scale: float | None,
 ) -> Model:
     """Build a model that maps a `Batch` to a `Found` for each decoding or to a loss."""
     if not isinstance(tok2vec, Model | WordEmbedSettings):
@@ -94,7 +95,11 @@ def _initialize(model: Model, X: Iterable[Doc], Y: None = None) -> None:
         shim.build(Shapes(n_labels=n_labels, input_width=measure_tok2vec(model.layers[0], sample)))
 
 
-def _forward(model: Model, batch: Batch, is_train: bool) -> tuple[Any, Callable]:
+def _forward(model: Model, batch: Batch | list[Doc], is_train: bool) -> tuple[Any, Callable]:
+    if not isinstance(batch, Batch):
+        # `spacy debug model` passes bare Docs. They are encoded, but only a component can decode.
+        table = TokenTable(batch)
+        batch = Batch(table, Segments.of(find_sentences(table), get_shim(model).window))
     ensemble = get_shim(model).ensemble
     assert ensemble is not None
     if ensemble.training != is_train:

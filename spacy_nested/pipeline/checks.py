@@ -1,7 +1,8 @@
-"""Checks for the mistakes that spaCy would let pass in silence."""
+"""Catches the mistakes in a training setup that spaCy would let pass in silence."""
 
 import warnings
 from collections.abc import Collection, Iterable
+from itertools import islice
 
 from spacy.language import Language
 from spacy.tokens import Doc
@@ -10,16 +11,22 @@ from spacy.training import Example
 from ..annotations.corpus import READER
 from ..annotations.sentences import has_sentences
 
-# Where a Doc's sentences come from. Those seen in training are saved with the weights.
+# A Doc's sentences are either given or guessed. The kinds seen in training are saved with the weights.
 GIVEN, GUESSED = "given", "guessed"
-# What `nlp.initialize()` passes when it is given no examples.
+# `nlp.initialize()` passes one Doc with this text when it is given no examples.
 _PLACEHOLDER_TEXT = "x y z "
+
+
+def is_placeholder(examples: Iterable[Example]) -> bool:
+    """Tell whether these are the examples that spaCy makes up when it is given none."""
+    first = [example.reference for example in islice(examples, 2)]
+    return len(first) == 1 and first[0].text == _PLACEHOLDER_TEXT and not first[0].spans
 
 
 def survey_labels(
     examples: Iterable[Example], *, name: str, spans_key: str, has_labels: bool
 ) -> list[str]:
-    """The gold labels. Fails, with the fix, if there is nothing to train on."""
+    """List the gold labels, or fail with the fix if there is nothing to train on."""
     labels: set[str] = set()
     other_keys: set[str] = set()
     n_docs = n_annotated = n_with_ents = 0
@@ -33,9 +40,8 @@ def survey_labels(
         n_with_ents += bool(gold.ents)
     other_keys.discard(spans_key)
 
-    is_placeholder = n_docs == 1 and not n_annotated and gold.text == _PLACEHOLDER_TEXT
-    if is_placeholder or not n_docs:
-        if is_placeholder and has_labels:
+    if not n_docs or (n_docs == 1 and is_placeholder([example])):
+        if n_docs and has_labels:
             return []
         raise ValueError(
             f"{name} got no training examples. Check --paths.train or, in Python, call "
@@ -78,7 +84,7 @@ def _explain_no_gold(
 
 
 def check_sentence_setters(nlp: Language, *, name: str) -> None:
-    """For training Docs without sentences: will a component add them only in prediction?"""
+    """Warn of an earlier component that would set sentences in prediction but not in training."""
     if name not in nlp.component_names:
         return
     training = nlp.config["training"]
@@ -99,6 +105,7 @@ def sentence_source(doc: Doc) -> str:
 
 
 def check_sentence_source(doc: Doc, trained_on: Collection[str], *, name: str) -> None:
+    """Warn if the Doc's sentences come about in another way than those of the training data."""
     if not trained_on or sentence_source(doc) in trained_on:
         return
     if has_sentences(doc):
@@ -116,11 +123,9 @@ def check_sentence_source(doc: Doc, trained_on: Collection[str], *, name: str) -
 
 def untrained_error(name: str) -> ValueError:
     return ValueError(
-        f"The component {name!r} is not trained. Either use the English starter:\n"
-        '    nlp.add_pipe("anchor_region", source=spacy_nested.load_starter())\n'
+        f"The component {name!r} is not trained. Either use a bundled English pipeline:\n"
+        '    nlp.add_pipe("anchor_region", source=spacy_nested.load("general"))\n'
         "or train it on your own annotations:\n"
-        "    python -m spacy init config config.cfg -p anchor_region\n"
-        "    python -m spacy train config.cfg -o out --paths.train train.spacy "
-        "--paths.dev dev.spacy\n"
+        "    python -m spacy nested train DATA -o run\n"
         "In Python, call nlp.initialize(lambda: examples) and then nlp.update(examples)."
     )

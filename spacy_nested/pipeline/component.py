@@ -19,10 +19,11 @@ from ..mentions import Target
 from .archive import DAMAGED, WeightsError
 from .audit import GoldAudit
 from .bridge import Batch, get_shim
-from .checks import GIVEN, check_sentence_setters, sentence_source, survey_labels
+from .checks import GIVEN, check_sentence_setters, is_placeholder, sentence_source, survey_labels
 from .predicting import MentionFinder
 from .saving import write_to_config
 from .score_weights import weigh_own_scores
+from .training_config import allow_variables_in_optimizer, evaluate_short_runs
 
 DEFAULT_CONFIG = {
     "spans_key": "nested",
@@ -48,6 +49,10 @@ class NestedMentions(MentionFinder):
     """Learns nested mentions from the gold in `doc.spans[spans_key]`, and predicts them there."""
 
     _audit: GoldAudit | None = None
+
+    def __init__(self, nlp: Language, *args: Any, **settings: Any) -> None:
+        super().__init__(nlp, *args, **settings)
+        allow_variables_in_optimizer(nlp)
 
     @property
     def label_data(self) -> list[str]:
@@ -120,6 +125,10 @@ class NestedMentions(MentionFinder):
         """Start from new weights, and report the gold mentions that cannot be learned."""
         validate_get_examples(get_examples, "NestedMentions.initialize")
         known = [*self.labels, *(labels or ())]
+        # `spacy assemble` gives no examples, and the presets give an empty list of labels.
+        if labels == known == [] and is_placeholder(get_examples()):
+            warnings.warn(f"{self.name} got no examples, and stays untrained.", stacklevel=1)
+            return
         known += survey_labels(
             get_examples(), name=self.name, spans_key=self.key, has_labels=bool(known)
         )
@@ -141,6 +150,7 @@ class NestedMentions(MentionFinder):
         self.model.attrs["sentence_sources"] = sorted(sources) if GIVEN in sources else []
         if nlp is not None:
             weigh_own_scores(nlp, self.key)
+            evaluate_short_runs(nlp, get_examples)
             if GIVEN not in sources:
                 check_sentence_setters(nlp, name=self.name)
 

@@ -12,6 +12,7 @@ from thinc.api import Optimizer, Shim, get_torch_default_device, xp2torch
 from ..nn.ensemble import Ensemble
 from ..nn.network import NetworkPlan, Shapes
 from .archive import WeightsError, read_archive, write_archive
+from .failures import is_out_of_memory
 from .stepper import Parameters, Stepper
 
 FORMAT_VERSION = 2
@@ -24,7 +25,7 @@ class NetworkShim(Shim):
     The other attributes come from the config and are not saved, so overrides apply on loading.
     """
 
-    def __init__(self, plan: NetworkPlan, *, window: int, learn_rate_scale: float) -> None:
+    def __init__(self, plan: NetworkPlan, *, window: int, learn_rate_scale: float | None) -> None:
         super().__init__(None)
         self.plan = plan
         self.window = window
@@ -86,12 +87,16 @@ class NetworkShim(Shim):
         saved = read_archive(data, FORMAT_VERSION)
         self.ensemble = None
         if "weights" in saved:
+            if self.learn_rate_scale is None:
+                self.learn_rate_scale = 1.0  # Only a new network needs its rate raised.
             try:
                 # Building draws initial weights, which must not disturb the caller's seed.
                 with torch.random.fork_rng(devices=[]):
                     self.build(saved["shapes"]).load_state_dict(saved["weights"])
             except (KeyError, RuntimeError) as error:
                 self.ensemble = None
+                if is_out_of_memory(error):
+                    raise MemoryError("There is too little memory to load the weights.") from error
                 raise WeightsError(
                     "The saved weights do not fit the model in the config. Keep the widths, "
                     f"depths, inputs and members that it was trained with. ({error})"

@@ -14,7 +14,9 @@ Parameters = Mapping[tuple[int, str], Parameter]
 
 # spaCy's default rate is a constant, at which a network that starts from nothing learns too slowly.
 _DEFAULT_RATE = 0.001
-_SCALE_AT_DEFAULT_RATE = 4.0
+# It is raised by this factor at first, which then falls with the square root of the steps taken.
+_FIRST_SCALE = 10.0
+_STEPS_OF_DECAY = 150
 
 
 class Stepper:
@@ -29,6 +31,7 @@ class Stepper:
         self._parameters = parameters
         self._adam: torch.optim.Adam | None = None
         self._averages: dict[tuple[int, str], torch.Tensor] = {}
+        self._n_steps = 0
         self._forget_resized()
 
     def step(self, learn_rate_scale: float | None) -> None:
@@ -40,7 +43,9 @@ class Stepper:
         if learn_rate_scale is None:
             is_constant = "learn_rate" not in optimizer.schedules
             is_default = is_constant and optimizer.learn_rate == _DEFAULT_RATE
-            learn_rate_scale = _SCALE_AT_DEFAULT_RATE if is_default else 1.0
+            raised = _FIRST_SCALE / math.sqrt(1 + self._n_steps / _STEPS_OF_DECAY)
+            learn_rate_scale = raised if is_default else 1.0
+        self._n_steps += 1
         max_norm = optimizer.grad_clip or math.inf
         norm = torch.nn.utils.clip_grad_norm_(self._parameters.values(), max_norm)
         if not norm.isfinite():
@@ -98,7 +103,7 @@ class Stepper:
                 parameter.detach().copy_(xp2torch(weights, device=parameter.device))
 
     def _forget_resized(self) -> None:
-        """Drop what the optimizer holds for a parameter that has since grown."""
+        """Drop what the optimizer holds for each parameter whose size has since changed."""
         optimizer = self.optimizer
         for key, parameter in self._parameters.items():
             for state in (optimizer.mom1, optimizer.mom2, optimizer.averages or {}):

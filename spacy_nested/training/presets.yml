@@ -36,8 +36,10 @@ fast:
   # `spacy train` can override a setting only in a section that is written out.
   anchor_region:
     component.model: {"@architectures": spacy_nested.AnchorRegion.v1}
+    initialize.components: {anchor_region: {labels: []}}
   nested_transition:
-    component.model: {"@architectures": spacy_nested.Transition.v1}
+    component.model: {"@architectures": spacy_nested.Transition.v1, learn_rate_scale: 1.0}
+    initialize.components: {nested_transition: {labels: []}}
   component.model.tok2vec: {"@architectures": spacy_nested.WordEmbed.v1}
   component.model.encoder: {"@architectures": spacy_nested.BiLSTM.v1}
 

@@ -66,8 +66,6 @@ def train_pipeline(
         )
         planned |= plan_steps(config, preset, n_tokens, max_steps=max_steps)
     config = override(override(config, planned), overrides)
-    if key != "nested" and not start:
-        config["training"]["score_weights"].setdefault(f"spans_{key}_f", 1.0)
     require_vectors(config)
 
     with folder.claim(resume=resume):

@@ -57,8 +57,11 @@ def run_config(
             nlp = init_nlp(config.copy(), use_gpu=gpu_id) if nlp is None else nlp
             if prepare is not None:
                 prepare(nlp)
+        # Initialization may have completed the score weights, for a key other than "nested".
+        weights = nlp.config["training"]["score_weights"] | config["training"]["score_weights"]
         for section in ("paths", "system", "corpora", "training"):
             nlp.config[section] = config.copy()[section]
+        nlp.config["training"]["score_weights"] = weights
         take_steps(nlp, folder, log=log)
         del nlp
         finish_run(folder, config, log=log)

@@ -1,9 +1,11 @@
 """spaCy's own commands, on a config that `spacy init config` wrote."""
 
 import json
+import pickle
 
 import pytest
 import spacy
+import torch
 from spacy.cli.evaluate import evaluate
 from spacy.cli.find_threshold import find_threshold
 from spacy.cli.init_config import init_config
@@ -11,9 +13,12 @@ from spacy.cli.train import train
 
 from ..helpers import (
     GOLD,
+    ROOT,
     SENTENCES,
     TEXTS,
     gold_doc,
+    make_examples,
+    network,
     offsets,
     run_python,
     weights,
@@ -36,9 +41,10 @@ def run_training(config, corpus, folder, **overrides):
     return spacy.load(folder / "out" / "model-last")
 
 
+@pytest.mark.slow
 def test_init_config_then_train_needs_no_edit_and_no_import(factory, corpus, tmp_path):
-    run_python("-m", "spacy", "init", "config", "config.cfg", "-p", factory, cwd=tmp_path)
-    options = ["--paths.train", corpus, "--paths.dev", corpus, "--training.max_steps", 150]
+    init_config(pipeline=[factory]).to_disk(tmp_path / "config.cfg")
+    options = ["--paths.train", corpus, "--paths.dev", corpus, "--training.max_steps", 100]
     options += ["--training.eval_frequency", 50]
     run_python("-m", "spacy", "train", "config.cfg", "-o", "out", *options, cwd=tmp_path)
     best = tmp_path / "out" / "model-best"
@@ -75,3 +81,43 @@ def test_evaluate_and_find_threshold(factory, trained, corpus, tmp_path):
         model, corpus, factory, "threshold", "spans_nested_f", n_trials=3, silent=True
     )
     assert (best, scores[1.0]) == (1.0, 0.0)
+
+
+@pytest.mark.parametrize("limit", [{"max_steps": 3}, {"max_steps": 0, "max_epochs": 3}])
+def test_a_run_shorter_than_eval_frequency_saves_a_trained_model_best(
+    factory, corpus, tmp_path, limit
+):
+    overrides = {f"training.{name}": value for name, value in limit.items()}
+    overrides["training.score_weights.spans_nested_f"] = 0.0
+    nlp = run_training(init_config(pipeline=[factory]), corpus, tmp_path, **overrides)
+    # With no weight on any score, every evaluation ties, and spaCy keeps the last.
+    assert weights(spacy.load(tmp_path / "out/model-best"), factory) == weights(nlp, factory)
+
+
+def test_a_diverged_run_says_so_and_saves_finite_weights(factory, corpus, tmp_path):
+    overrides = {"training.optimizer.learn_rate": 1e30, "training.max_steps": 50}
+    with pytest.raises(ValueError, match="Training has diverged"):
+        run_training(init_config(pipeline=[factory]), corpus, tmp_path, **overrides)
+    saved = network(spacy.load(tmp_path / "out/model-best"), factory)
+    assert all(weights.isfinite().all() for weights in saved.parameters())
+
+
+def test_a_released_pipeline_with_a_variable_in_its_optimizer_trains_on(factory):
+    schedule = {"@schedules": "warmup_linear.v1", "initial_rate": 0.01, "warmup_steps": 0}
+    schedule["total_steps"] = "${training.max_steps}"
+    path = ROOT / "tests/released/format-1" / factory
+    for resumes in (True, False):
+        nlp = spacy.load(path, config={"training.optimizer.learn_rate": schedule})
+        before = weights(nlp, factory)
+        if resumes:
+            assert pickle.loads(pickle.dumps(nlp)).resume_training().learn_rate == 0.01
+        nlp.update(make_examples(nlp, SENTENCES[:1]))
+        assert weights(nlp, factory) != before
+
+
+def test_lack_of_memory_in_loading_is_not_blamed_on_the_weights(trained, monkeypatch):
+    data = trained.to_bytes()
+    for owner, name in ((torch.nn.Module, "load_state_dict"), (torch, "load")):
+        monkeypatch.setattr(owner, name, lambda *_, **__: torch.empty(2**60, dtype=torch.int8))
+        with pytest.raises(MemoryError, match="too little memory"):
+            trained.from_bytes(data)

@@ -1,4 +1,4 @@
-"""These need a GPU, but for the last, which counts on a CPU what would stall one."""
+"""The components on a second device: a real GPU where there is one, and a simulated one."""
 
 import contextlib
 
@@ -26,6 +26,7 @@ from ..helpers import (
     run_python,
     write_corpus,
 )
+from .device import DEVICE, second_device
 
 needs_gpu = pytest.mark.skipif(
     not (has_cupy_gpu and has_torch_cuda_gpu), reason="needs a GPU and CuPy"
@@ -65,7 +66,7 @@ def test_a_model_trained_on_one_device_gives_the_same_on_the_other(factory, firs
 
 
 @needs_gpu
-@pytest.mark.parametrize("preset", ["fast", "accurate", "paper", "transformer"])
+@pytest.mark.parametrize("preset", ["fast", "accurate", "paper", "transformer", "teacher"])
 def test_each_preset_trains_on_the_gpu(factory, preset, tmp_path, request):
     nlp = spacy.blank("en")
     docs = [gold_doc(nlp, markup) for markup in SENTENCES]
@@ -76,7 +77,7 @@ def test_each_preset_trains_on_the_gpu(factory, preset, tmp_path, request):
     nlp.to_disk(tmp_path / "vectors")
     corpus = write_corpus(tmp_path / "corpus.spacy", docs)
     options = [f"--paths.train={corpus}", f"--paths.dev={corpus}", "--training.max_steps=4"]
-    if preset == "transformer":
+    if preset in ("transformer", "teacher"):
         model = "--components.transformer.model"
         options += [f"{model}.name={request.getfixturevalue('tiny_bert')}"]
         options += [f"{model}.mixed_precision=true"]
@@ -87,6 +88,38 @@ def test_each_preset_trains_on_the_gpu(factory, preset, tmp_path, request):
     assert "Using GPU" in result.stdout
     weights = network(spacy.load(tmp_path / "model-last"), factory).parameters()
     assert all(weight.isfinite().all() for weight in weights)
+
+
+@pytest.mark.slow
+def test_training_averaging_saving_and_loading_on_a_simulated_device(factory):
+    def train():
+        nlp, examples = initialized(factory, SENTENCES[:1], threshold=0.0)
+        optimizer, history = Adam(0.02, use_averages=True), []
+        for _ in range(6):
+            nlp.update(examples, sgd=optimizer, drop=0.1)
+            history.append(first_weights(nlp))
+        with nlp.use_params(optimizer.averages):
+            return nlp.to_bytes(), history
+
+    def first_weights(nlp):
+        return next(network(nlp, factory).head.parameters()).detach().cpu().clone()
+
+    with second_device():
+        data, history = train()
+        loaded = blank(factory, threshold=0.0).from_bytes(data)
+        assert {weights.device for weights in network(loaded, factory).parameters()} == {DEVICE}
+        spans, scores = run(loaded)
+        with pytest.raises(RuntimeError, match="two devices"):
+            torch.ones(2, device=DEVICE) + torch.ones(2)
+
+    on_cpu = blank(factory, threshold=0.0).from_bytes(data)
+    average = history[0]
+    for step, weights in enumerate(history, start=1):
+        average = average.lerp(weights, 9 / (10 + step))
+    torch.testing.assert_close(first_weights(on_cpu), average)
+    assert not torch.equal(average, history[0])
+    assert run(on_cpu)[0] == spans and any(spans)
+    numpy.testing.assert_allclose(run(on_cpu)[1], scores, atol=1e-3)
 
 
 class HostCopies(TorchFunctionMode):

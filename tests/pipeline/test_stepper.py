@@ -44,6 +44,22 @@ def test_clipping_is_by_the_global_norm():
     assert [p.item() for p in parameters.values()] == pytest.approx([-0.6, -0.8])
 
 
+@pytest.mark.parametrize(("rate", "first_step"), [(0.001, 0.01), (0.002, 0.002), ([0.001], 0.001)])
+def test_only_spacys_default_rate_is_raised(rate, first_step):
+    parameter = torch.nn.Parameter(torch.zeros(1))
+    parameter.grad = torch.ones(1)
+    Stepper(Adam(rate), {KEY: parameter}).step(None)
+    assert parameter.item() == pytest.approx(-first_step)
+
+
+def test_a_gradient_that_is_not_finite_changes_nothing():
+    parameter = torch.nn.Parameter(torch.zeros(2))
+    parameter.grad = torch.tensor([1.0, torch.nan])
+    with pytest.raises(ValueError, match="diverged"):
+        Stepper(Adam(0.01, grad_clip=0.0), {KEY: parameter}).step(1.0)
+    assert parameter.tolist() == [0, 0] and parameter.grad is None
+
+
 def test_averages_are_used_and_then_put_back():
     nlp, examples = initialized("anchor_region")
     optimizer = Adam(0.01, use_averages=True)

@@ -30,7 +30,7 @@ def test_the_committed_configs_are_those_of_the_presets():
 
 
 @pytest.mark.slow
-@pytest.mark.filterwarnings("ignore:.*(cannot be learned|eval_frequency|stays untrained)")
+@pytest.mark.filterwarnings("ignore:.*(cannot be learned|stays untrained)")
 @pytest.mark.parametrize(("algorithm", "preset"), [p for p in list_presets() if p[0] in ALGORITHMS])
 def test_spacys_commands_accept_each_preset(
     algorithm, preset, tagged_corpus, vectors, tmp_path, request

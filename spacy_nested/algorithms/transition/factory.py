@@ -34,7 +34,7 @@ def build_transition(
     swap_rate: float = 0.15,
     adversarial: float = 0.0,
     window: int = 256,
-    learn_rate_scale: float = 1.0,
+    learn_rate_scale: float | None = None,
 ) -> Model:
     positive = {
         "stack_width": stack_width,
