@@ -10,6 +10,7 @@ from .evaluate import evaluate
 from .inspect import inspect
 from .overrides import WITH_OVERRIDES
 from .package import package
+from .review import review
 from .train import train
 
 app = typer.Typer(
@@ -20,6 +21,7 @@ app.command()(annotate)
 app.command()(convert)
 app.command()(evaluate)
 app.command()(inspect)
+app.command()(review)
 app.command(context_settings=WITH_OVERRIDES)(train)
 app.command(context_settings=WITH_OVERRIDES)(config)
 app.command()(package)

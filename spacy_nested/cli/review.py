@@ -1,0 +1,128 @@
+"""The `review` command."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Annotated
+
+from spacy.training import Example
+from typer import Option
+
+from ..evaluation.case import Case
+from ..inspection.partial import find_partial_annotation
+from ..pretrained import locate
+from ..reports.review import render_review
+from ..reports.terminal import draw_table
+from ..review.findings import Finding, rank_findings
+from ..review.predictions import N_FOLDS, cross_validate, predict
+from ..review.rows import COLUMNS, make_passage, make_row
+from ..streaming.annotator import load_pipeline
+from .errors import echo, fail
+from .gold import load_gold
+from .options import DataPaths, GpuId, SpansKey, Tokenizer, blank_pipeline, choose_device
+from .overrides import reporting_problems
+from .report_files import check_reports, format_csv, write_reports
+
+_N_PRINTED = 10
+
+
+def review(
+    paths: DataPaths,
+    outputs: Annotated[
+        list[Path],
+        Option("--output", "-o", help="A .jsonl, .csv or .html file to write. May be repeated."),
+    ],
+    model: Annotated[
+        str | None,
+        Option(metavar="PIPELINE", help="Judge with this pipeline, which has not seen the data."),
+    ] = None,
+    source: Annotated[
+        str | None,
+        Option("--from", metavar="PIPELINE", help="Fine-tune this pipeline for each fold."),
+    ] = None,
+    folds: Annotated[int, Option(min=2, help="The number of models to train.")] = N_FOLDS,
+    max_steps: Annotated[
+        int | None, Option(min=1, help="The steps for each fold. By default they suit the data.")
+    ] = None,
+    lang: Annotated[str | None, Option(help="The language of the data, if not en.")] = None,
+    tokenizer: Tokenizer = None,
+    spans_key: SpansKey = "nested",
+    gpu_id: GpuId = -1,
+) -> None:
+    """List the annotations that are probably wrong, the likeliest errors first."""
+    if model is not None and source is not None:
+        fail("--model judges without training, and --from trains. Give only one of them.")
+    pipeline = model or source
+    if pipeline and (lang or tokenizer):
+        fail(f"{pipeline} has its own language and tokenizer. Leave out --lang and --tokenizer.")
+    lang = lang or "en"
+    inputs = [*paths, Path(locate(pipeline))] if pipeline else paths
+    check_reports(outputs, (".jsonl", ".csv", ".html"), inputs)
+    choose_device(gpu_id)
+    with reporting_problems():
+        nlp = load_pipeline(pipeline) if pipeline else blank_pipeline(lang, tokenizer)
+        every_doc = load_gold(paths, nlp, spans_key)
+        numbered = {i: doc for i, doc in enumerate(every_doc, start=1) if spans_key in doc.spans}
+        docs = list(numbered.values())
+        for sign in find_partial_annotation(docs, spans_key):
+            _log(f"Warning: {sign}")
+        if model is not None:
+            candidates, labels = predict(nlp, docs, spans_key)
+        else:
+            start = {"source": source} if source else {"lang": lang, "tokenizer": tokenizer}
+            candidates, labels = cross_validate(
+                docs,
+                spans_key,
+                n_folds=folds,
+                max_steps=max_steps,
+                gpu_id=gpu_id,
+                log=_log,
+                **start,
+            )
+    cases = [
+        Case(Example(doc, doc), marks, spans_key=spans_key, id_=doc.user_data.get("id", i))
+        for (i, doc), marks in zip(numbered.items(), candidates, strict=True)
+    ]
+    findings = rank_findings(cases, labels)
+    notes = list(_summarize(cases, findings, labels, n_unannotated=len(every_doc) - len(docs)))
+    rows = [make_row(finding) for finding in findings]
+
+    def format_report(suffix: str) -> str:
+        if suffix == ".jsonl":
+            return "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
+        if suffix == ".csv":
+            return format_csv(COLUMNS, rows)
+        title = f"Review of {', '.join(map(str, paths))}"
+        return render_review([make_passage(finding) for finding in findings], title, notes)
+
+    write_reports(outputs, format_report)
+    echo("\n".join(notes))
+    if findings:
+        header = ("score", "id", "finding", "text", "suggestion")
+        shown = [{**row, "score": f"{row['score']:.2f}"} for row in rows[:_N_PRINTED]]
+        cells = [[" ".join(str(row[name]).split())[:60] for name in header] for row in shown]
+        echo(draw_table(header, cells, "rllll"))
+
+
+def _summarize(
+    cases: Sequence[Case], findings: Sequence[Finding], labels: set[str], *, n_unannotated: int
+) -> Iterator[str]:
+    used = Counter(span.label for case in cases for span in case.gold)
+    counts = Counter(finding.type for finding in findings)
+    by_type = ", ".join(f"{name} {n}" for name, n in counts.most_common())
+    yield f"Documents: {len(cases)}. Annotated mentions: {used.total()}."
+    yield f"Findings: {len(findings)}" + (f" ({by_type})." if findings else ".")
+    if n_unannotated:
+        yield f"Documents left out, because they are not annotated: {n_unannotated}."
+    if unknown := sorted(used.keys() - labels):
+        yield (
+            "Labels that the model does not know, which were checked only for consistency: "
+            f"{', '.join(unknown)}. Without --model, the review learns them from the data."
+        )
+    if unused := sorted(labels - used.keys()):
+        yield f"Labels of the model that the data never uses, and so ignored: {', '.join(unused)}."
+
+
+def _log(line: str) -> None:
+    echo(line, err=True)

@@ -1,0 +1,1 @@
+"""Finds the annotations that are probably wrong, for `review`. docs/loop.md has the method."""
