@@ -6,6 +6,7 @@ from spacy.cli import app as spacy_app
 from .annotate import annotate
 from .config import config
 from .convert import convert
+from .distill import distill
 from .evaluate import evaluate
 from .inspect import inspect
 from .overrides import WITH_OVERRIDES
@@ -19,6 +20,7 @@ app = typer.Typer(
 )
 app.command()(annotate)
 app.command()(convert)
+app.command(context_settings=WITH_OVERRIDES)(distill)
 app.command()(evaluate)
 app.command()(inspect)
 app.command()(review)

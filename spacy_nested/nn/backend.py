@@ -35,6 +35,12 @@ def choose_kernels(weight: Tensor, *, n_tokens: int, is_train: bool) -> bool:
     return _work_done > _WORK_BEFORE_COMPILING
 
 
+def prefer_kernels() -> None:
+    """Use the kernels wherever they apply from now on, as if enough work had been done."""
+    global _work_done
+    _work_done = _WORK_BEFORE_COMPILING
+
+
 @contextmanager
 def using_kernels(choice: bool) -> Iterator[None]:
     """Make every layer follow this choice, in the current thread."""

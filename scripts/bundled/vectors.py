@@ -1,20 +1,19 @@
-"""Writes the word vectors that the starter has room for, so that it is trained with just those."""
+"""Chooses the word vectors that a bundled pipeline has room for, so that it trains with those."""
 
 import re
 from pathlib import Path
 
 import spacy
-import typer
 from spacy.vectors import Vectors
 
-N_WORDS = 150_000
+N_WORDS = 200_000
 # Up to this rank every word is taken.
 N_COMMON = 20_000
 _WORD = re.compile(r"[^\W\d_]+")
 
 
-def main(source: str, output: Path) -> None:
-    """From the pipeline SOURCE, whose table must list its keys by frequency, as spaCy's do."""
+def write_vectors(source: str, output: Path) -> None:
+    """Take them from a pipeline whose table lists its keys by frequency, as spaCy's do."""
     vocab = spacy.load(source).vocab
     rows: dict[str, int] = {}
     for rank, (key, row) in enumerate(vocab.vectors.key2row.items()):
@@ -28,7 +27,3 @@ def main(source: str, output: Path) -> None:
     data = vocab.vectors.data[list(rows.values())]
     nlp.vocab.vectors = Vectors(strings=nlp.vocab.strings, data=data, keys=keys)
     nlp.to_disk(output)
-
-
-if __name__ == "__main__":
-    typer.run(main)

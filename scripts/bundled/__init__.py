@@ -1,0 +1,1 @@
+"""Rebuilds the bundled pipelines. project.yml has the workflows."""

@@ -1,0 +1,125 @@
+"""The steps that rebuild a bundled pipeline, which project.yml runs from the project's folder."""
+
+import shutil
+import subprocess
+from pathlib import Path
+
+import srsly
+import typer
+
+from spacy_nested import __version__
+from spacy_nested.cli.errors import fail
+from spacy_nested.cli.overrides import WITH_OVERRIDES, reporting_problems, split_overrides
+from spacy_nested.distillation.labelling import label_texts
+from spacy_nested.distillation.labels import read_passages, write_passages
+from spacy_nested.distillation.student import configure_student, train_student
+from spacy_nested.distillation.teacher import Teacher
+from spacy_nested.streaming.annotator import load_pipeline
+
+from ..fetch import download
+from . import bundling, packing
+from .card import write_card
+from .recipes import RECIPES
+from .sources import PINS
+from .texts import choose_passages, list_parts, write_texts
+from .vectors import write_vectors
+
+MAX_BYTES = 15_000_000
+_ASSETS, _VECTORS = Path("assets", "texts"), Path("training", "bundled-vectors")
+
+app = typer.Typer()
+
+
+@app.command()
+def texts(name: str, litbank_ids: Path) -> None:
+    """Fetch the pinned texts, and choose the passages that the teacher labels."""
+    for pin_name in sorted({part.pin for part in list_parts(name, litbank_ids)}):
+        folder, (repository, commit, path) = _ASSETS / pin_name, PINS[pin_name]
+        try:
+            if not folder.exists():
+                download(folder, f"https://github.com/{repository}", commit, path, [path])
+        except (OSError, subprocess.CalledProcessError):
+            fail(f"Cannot fetch {path} of {repository} at {commit}. Copy it to {folder} yourself.")
+    write_texts(choose_passages(name, _ASSETS, Path("corpus"), litbank_ids), _texts_path(name))
+
+
+@app.command()
+def label(name: str, teacher: str) -> None:
+    """Label those passages with a new teacher, and replace the labels in assets/."""
+    path = _texts_path(name).with_suffix(".labels.jsonl")
+    with reporting_problems():
+        label_texts(Teacher(load_pipeline(teacher)), _read_texts(name), path, typer.echo)
+    packing.pack(list(read_passages(path)), _packed_path(name))
+    path.unlink()
+
+
+@app.command(context_settings=WITH_OVERRIDES)
+def train(context: typer.Context, name: str, vectors: str, gpu_id: int = -1) -> None:
+    """Train the student on the labels in assets/ and on the gold data. A stopped run resumes."""
+    recipe, labels = RECIPES[name], _texts_path(name).with_suffix(".student.jsonl")
+    if not _VECTORS.exists():
+        write_vectors(vectors, _VECTORS)
+    with reporting_problems():
+        with labels.open("wb") as stream:
+            write_passages(stream, packing.unpack(_packed_path(name), _read_texts(name)))
+        config = configure_student(
+            labels,
+            dev=Path("corpus", recipe.corpus, "dev.spacy"),
+            gold=Path("corpus", recipe.corpus, "train.spacy"),
+            algorithm="anchor_region",
+            nlp_settings={"lang": "en", "tokenizer": {"@tokenizers": recipe.tokenizer}},
+            vectors=_VECTORS.as_posix(),
+            overrides=recipe.overrides | split_overrides(context.args)[1],
+        )
+        train_student(config, _run_path(name), meta={}, resume=True, gpu_id=gpu_id)
+
+
+@app.command()
+def bundle(name: str, output: Path) -> None:
+    """Write the trained student to OUTPUT, with its credit, its scores and its card."""
+    recipe, nlp = RECIPES[name], bundling.shrink(_run_path(name) / "model-best")
+    if (size := len(nlp.to_bytes())) > MAX_BYTES:
+        fail(f"The pipeline takes {size:,} bytes, and may take {MAX_BYTES:,}. Shrink it.")
+    # Scoring adds words to the vocab, so a copy is scored.
+    scored = bundling.shrink(_run_path(name) / "model-best")
+    dev, test = (bundling.read_split(scored, recipe.corpus, part) for part in ("dev", "test"))
+    bundling.calibrate(scored, dev)
+    reports = {"dev": bundling.score(scored, dev), "test": bundling.score(scored, test)}
+    nlp.pipeline[0][1].cfg.update(scored.pipeline[0][1].cfg)  # type: ignore[attr-defined]
+    nlp.meta.update(
+        name=f"nested_{name}",
+        version=__version__,
+        author="The spacy-nested authors",
+        license=recipe.licence,
+        description=recipe.description,
+        sources=recipe.sources,
+        performance={f"spans_nested_{key}": reports["test"][key] for key in "prf"},
+    )
+    shutil.rmtree(output, ignore_errors=True)
+    nlp.to_disk(output)
+    card = write_card(name, recipe, reports["test"], bundling.score_distortions(scored, test))
+    (output / "README.md").write_text(card, encoding="utf-8")
+    Path("metrics").mkdir(exist_ok=True)
+    for part, report in reports.items():
+        srsly.write_json(Path("metrics", f"{name}-{part}.json"), report)
+        typer.echo(f"F1 on {part}: {100 * report['f']:.2f}")
+
+
+def _texts_path(name: str) -> Path:
+    return Path("corpus", "texts", f"{name}.jsonl")
+
+
+def _packed_path(name: str) -> Path:
+    return Path("assets", f"{name}-labels.xz")
+
+
+def _run_path(name: str) -> Path:
+    return Path("training", f"bundled-{name}")
+
+
+def _read_texts(name: str) -> list[str]:
+    return [record["text"] for record in srsly.read_jsonl(_texts_path(name))]  # type: ignore[index,call-overload]
+
+
+if __name__ == "__main__":
+    app()

@@ -1,0 +1,84 @@
+"""Turns a trained student into a bundled pipeline: small, self-contained and calibrated."""
+
+from pathlib import Path
+from random import Random
+from typing import Any
+
+import spacy
+import torch
+from spacy.language import Language
+from spacy.tokens import Doc, DocBin
+from spacy.training import Example
+
+from spacy_nested.annotations.corpus import make_example
+from spacy_nested.distillation.distortions import DISTORTIONS
+from spacy_nested.distillation.passages import Passage
+from spacy_nested.evaluation.report import evaluate_pipeline
+from spacy_nested.nn.calibration import soften
+from spacy_nested.pipeline.bridge import get_shim
+from spacy_nested.pipeline.vectors import keep_vectors
+from spacy_nested.training.presets import make_config
+
+_TEMPERATURES = (0.8, 0.9, 1.0, 1.1, 1.2, 1.35, 1.5)
+
+
+def shrink(trained: Path) -> Language:
+    """Move the word vectors into the component, and round its weights to float16."""
+    source = spacy.load(trained)
+    ensemble = get_shim(_get_pipe(source).model).ensemble
+    assert ensemble is not None
+    if source.vocab.vectors_length:
+        words = [source.vocab.strings[key] for key in source.vocab.vectors.key2row]
+        keep_vectors(ensemble, source.vocab, words)
+    with torch.no_grad():
+        for parameter in ensemble.parameters():
+            parameter.copy_(parameter.half())
+    # The student's corpus is not shipped, so the training settings become those of a preset.
+    config = make_config("anchor_region", "fast")
+    config["nlp"], config["components"] = source.config["nlp"], source.config["components"]
+    # A new pipeline leaves behind the vectors and the strings, which the model no longer needs.
+    nlp = spacy.util.load_model_from_config(config, auto_fill=True)
+    nlp.from_bytes(source.to_bytes(exclude=["vocab", "meta.json"]), exclude=["vocab"])
+    return nlp
+
+
+def calibrate(nlp: Language, dev: list[Doc]) -> None:
+    """Choose the temperature with the least calibration error on dev, keeping the same mentions."""
+    settings = _get_pipe(nlp).cfg
+    raw_threshold = soften(score(nlp, dev)["best"]["threshold"], 1 / settings["temperature"])
+
+    def use(temperature: float) -> float:
+        settings.update(temperature=temperature, threshold=round(soften(raw_threshold, temperature), 2))
+        return score(nlp, dev)["calibration"]["error"]
+
+    use(min(_TEMPERATURES, key=use))
+
+
+def score(nlp: Language, docs: list[Doc]) -> dict[str, Any]:
+    return evaluate_pipeline(nlp, [make_example(nlp, doc, as_given=False) for doc in docs])
+
+
+def score_distortions(nlp: Language, docs: list[Doc]) -> dict[str, float]:
+    """Measure F1 with every document changed in each way."""
+    scores = {}
+    for name, distort in DISTORTIONS.items():
+        random = Random(0)
+        passages = [distort(Passage.of_gold(doc, "nested"), random) for doc in docs]
+        examples = [Example(nlp.make_doc(p.text), _as_gold(nlp, p)) for p in passages]
+        scores[name] = nlp.evaluate(examples)["spans_nested_f"]
+    return scores
+
+
+def read_split(nlp: Language, corpus: str, split: str) -> list[Doc]:
+    return list(DocBin().from_disk(Path("corpus", corpus, f"{split}.spacy")).get_docs(nlp.vocab))
+
+
+def _as_gold(nlp: Language, passage: Passage) -> Doc:
+    """Make a Doc with a token for each character, in which no mention can be misaligned."""
+    doc = Doc(nlp.vocab, words=list(passage.text), spaces=[False] * len(passage.text))
+    doc.spans["nested"] = [spacy.tokens.Span(doc, *mark.span) for mark in passage.marks]
+    return doc
+
+
+def _get_pipe(nlp: Language) -> Any:
+    return nlp.get_pipe("anchor_region")

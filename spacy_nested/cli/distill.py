@@ -1,0 +1,94 @@
+"""The `distill` command."""
+
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from spacy.vocab import Vocab
+from typer import Option
+
+from ..distillation.run import distill as distill_pipeline
+from ..inputs.sources import Sources
+from ..reports.terminal import draw_table
+from ..streaming.annotator import load_pipeline
+from ..streaming.items import Failure
+from ..streaming.texts import TextReader, find_files
+from ..training.presets import make_config
+from .errors import echo, fail
+from .gold import load_gold
+from .options import Encoding, GpuId, check_encoding, choose_device
+from .overrides import Algorithm, Vectors, reporting_problems, split_overrides
+
+
+def distill(
+    teacher: Annotated[str, typer.Argument(help="A bundled name, a package or a folder.")],
+    texts: Annotated[list[str], typer.Argument(help="Raw texts, in any form that annotate reads.")],
+    output: Annotated[Path, Option("--output", "-o", help="The folder of the run.")],
+    gold: Annotated[list[Path] | None, Option(help="Annotated data to learn from too.")] = None,
+    dev: Annotated[
+        list[Path] | None, Option(help="Annotated data to score on, instead of teacher labels.")
+    ] = None,
+    algorithm: Algorithm = None,
+    vectors: Vectors = None,
+    lines: Annotated[bool, Option("--lines", help="Each line of plain text is a text.")] = False,
+    text_field: Annotated[
+        str | None, Option(help="The JSON key or table column that holds the text, if not text.")
+    ] = None,
+    encoding: Encoding = None,
+    gpu_id: GpuId = -1,
+    resume: Annotated[bool, Option("--resume", help="Continue an interrupted run.")] = False,
+) -> None:
+    """Label raw texts with a slow pipeline, and train a fast one on its labels.
+
+    Any setting of the student's config may follow, as in --training.max_steps 500.
+    """
+    names, overrides = split_overrides(texts)
+    paths = [Path(name) for name in names]
+    for path in (*paths, *(gold or ()), *(dev or ())):
+        if not path.exists():
+            fail(f"{path} does not exist. Check the path.")
+        if output.resolve().is_relative_to(path.resolve()):
+            fail(f"The run's folder {output} lies in the data, {path}. Choose another with -o.")
+    check_encoding(encoding)
+    choose_device(gpu_id)
+    algorithm = algorithm or "anchor_region"
+    with reporting_problems(), Sources(encoding) as sources:
+        make_config(algorithm)  # A wrong name should not come to light only after the labelling.
+        nlp = load_pipeline(teacher)
+        gold_docs, dev_docs = (load_gold(some, nlp) if some else [] for some in (gold, dev))
+        del nlp
+        reader = TextReader(vocab=Vocab(), by_line=lines, text_field=text_field)
+        try:
+            figures = distill_pipeline(
+                teacher,
+                _read_texts(reader, sources, paths),
+                output,
+                gold=gold_docs,
+                dev=dev_docs,
+                algorithm=algorithm,
+                vectors=vectors,
+                overrides=overrides,
+                resume=resume,
+                gpu_id=gpu_id,
+                log=echo,
+            )
+        except KeyboardInterrupt:
+            echo("Stopped. To continue, give the same command with --resume.", err=True)
+            sys.exit(130)
+    rows = [
+        (role, *(f"{100 * row[key]:.1f}" for key in "prf"), f"{row['words_per_second']:,.0f}")
+        for role, row in figures.items()
+    ]
+    echo(draw_table(("on dev", "precision", "recall", "F1", "words a second"), rows, "lrrrr"))
+    echo(f"The pipeline is {output / 'model-best'}.")
+
+
+def _read_texts(reader: TextReader, sources: Sources, paths: list[Path]) -> Iterator[str]:
+    for item in reader.read(find_files(sources, paths)):
+        if isinstance(item, Failure):
+            fail(item.message)
+        yield item.text
+    for note, count in (+reader.notes).items():
+        echo(f"{note}: {count:,}", err=True)
