@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from .backend import uses_kernels
 from .blocks import dropout
 from .padding import locate, take
-from .recurrence import Recurrence, Schedule
+from .recurrence import Recurrence
 
 
 def run_lstms(
@@ -20,7 +20,7 @@ def run_lstms(
     `inputs` is (n_elements, input_width), and the result is (n_elements, n_lstms * width).
     """
     if uses_kernels():
-        return Recurrence(lstms, inputs)(Schedule.of_sequences(lengths.numpy(), backwards))
+        return Recurrence(lstms, inputs).over_sequences(lengths.numpy(), backwards)
     sequences, positions = locate(lengths)
     n_steps, outputs = int(lengths.max()), []
     for lstm, backward in zip(lstms, backwards, strict=True):
@@ -67,8 +67,10 @@ class BiLSTM(nn.Module):
             return
         recurrence = Recurrence(self._layers()[0], words)
         for word_of_token, lengths in groups:
-            schedule = Schedule.of_sequences(lengths.numpy(), (False, True))
-            yield self(recurrence(schedule, word_of_token.numpy()), lengths, first_layer=1)
+            outputs = recurrence.over_sequences(
+                lengths.numpy(), (False, True), word_of_token.numpy()
+            )
+            yield self(outputs, lengths, first_layer=1)
 
     def _layers(self) -> list[tuple[nn.LSTM, nn.LSTM]]:
         return list(zip(self.forwards, self.backwards, strict=True))  # type: ignore[arg-type]

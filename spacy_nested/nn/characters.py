@@ -6,7 +6,7 @@ from torch import Tensor, nn
 from .backend import uses_kernels
 from .bilstm import BiLSTM
 from .padding import starts_of, take
-from .recurrence import as_arrays
+from .products import as_arrays
 
 # Code points share the rows of one table, so any script works without an alphabet. Row 0 pads.
 N_ROWS = 2048

@@ -15,12 +15,9 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
+from .products import as_arrays, linear, make_buffer
+
 Indices = NDArray[numpy.int64]
-
-
-def as_arrays(*tensors: Tensor) -> tuple[NDArray[Any], ...]:
-    """Give tensors to a kernel as arrays, which share memory with the contiguous ones."""
-    return tuple(tensor.detach().contiguous().numpy() for tensor in tensors)
 
 
 class Schedule(NamedTuple):
@@ -64,7 +61,7 @@ class Recurrence:
             *(m.parameters() for m in lstms), strict=True
         )
         bias = torch.cat(biases) + torch.cat(more_biases)
-        table = nn.functional.linear(inputs, torch.cat(input_weights), bias)
+        table = linear(inputs, torch.cat(input_weights), bias)
         self._table = table.view(len(inputs), len(lstms), -1)
         self._weights = torch.stack(weights).transpose(1, 2)
         # This layout multiplies faster, which repays the copy in all but short inputs.
@@ -76,9 +73,28 @@ class Recurrence:
         rows = schedule.targets if input_of_row is None else input_of_row[schedule.targets]
         if self._table.requires_grad:
             return _Differentiable.apply(self._table, self._weights, schedule, rows).flatten(1)
-        return _forward(self._table, self._weights, schedule, rows, for_backward=False)[0].flatten(
-            1
+        outputs, _, _ = _forward(self._table, self._weights, schedule, rows, for_backward=False)
+        return outputs.flatten(1)
+
+    def over_sequences(
+        self, lengths: Indices, backwards: Sequence[bool], input_of_row: Indices | None = None
+    ) -> Tensor:
+        """Run over sequences that are laid end to end. Without gradients, one kernel does it all."""
+        if self._table.requires_grad:
+            return self(Schedule.of_sequences(lengths, backwards), input_of_row)
+        from .sequence_kernels import run_sequences
+
+        n_lstms, width, _ = self._weights.shape
+        outputs = make_buffer(int(lengths.sum()), n_lstms, width)
+        order = numpy.argsort(-lengths, kind="stable")
+        run_sequences(
+            (lengths.cumsum() - lengths)[order],
+            lengths[order],
+            numpy.array(backwards),
+            numpy.arange(len(outputs)) if input_of_row is None else input_of_row,
+            *as_arrays(self._table.view(-1, n_lstms, 4, width), self._weights, outputs),
         )
+        return outputs.flatten(1)
 
 
 class _Scratch:

@@ -14,6 +14,7 @@ from spacy_nested.nn.bilstm import BiLSTM
 from spacy_nested.nn.blocks import Convolution, dropout
 from spacy_nested.nn.characters import CHARACTER_ENCODERS, N_ROWS
 from spacy_nested.nn.padding import TOKEN_BUDGET, batch_by_length
+from spacy_nested.nn.products import linear
 
 SIZES = [3, 7, 1]
 LENGTHS = torch.tensor(SIZES)
@@ -30,7 +31,7 @@ def test_the_compiled_tanh():
 
 @pytest.mark.usefixtures("either_path")
 @settings(max_examples=15)
-@given(st.lists(st.integers(1, 9), min_size=1, max_size=6))
+@given(st.lists(st.integers(1, 9), min_size=1, max_size=30))
 def test_bilstm_and_its_gradients_equal_a_packed_bidirectional_lstms(sizes):
     ours = BiLSTM(input_width=4, width=19, depth=2, dropout=0.0)
     twin = nn.ModuleList(nn.LSTM(n, 19, bidirectional=True) for n in (4, 38))
@@ -51,6 +52,8 @@ def test_bilstm_and_its_gradients_equal_a_packed_bidirectional_lstms(sizes):
     first = run(twin[0], flat)
     expected = first + run(twin[1], first)
     assert_close(found, expected)
+    with torch.no_grad():
+        assert_close(ours(flat, torch.tensor(sizes)), expected)
     signal = torch.randn_like(found)
     assert_close(
         torch.autograd.grad(found, [flat, *weights.values()], signal),
@@ -79,6 +82,14 @@ def test_convolution_equals_torchs(window):
         for values in flat.split(SIZES)
     ]
     assert_close(ours(flat, LENGTHS), torch.cat(expected))
+
+
+@pytest.mark.usefixtures("either_path")
+@given(st.integers(250, 310), st.integers(1, 40), st.integers(1, 100))
+@torch.no_grad()
+def test_the_tiled_product_equals_torchs(n_rows, input_width, width):
+    layer, inputs = nn.Linear(input_width, width), torch.randn(n_rows, input_width)
+    assert_close(linear(inputs, layer.weight, layer.bias), layer(inputs))
 
 
 def test_dropout_keeps_the_mean():

@@ -5,10 +5,10 @@ What every token needs is computed first, for the whole batch, in matrix product
 
 import numpy
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from ...nn.found import Found
-from ...nn.recurrence import as_arrays
+from ...nn.products import as_arrays, linear
 from .detector import AnchorDetector
 from .regions import RegionRecognizer, distance_buckets
 
@@ -32,13 +32,14 @@ def find_candidates(
     convolution, n_tokens = regions.convolution.linear, len(for_anchors)
     # (n_tokens, n_parts, hidden_width): what a token adds to each of its neighbours' features.
     kernels = convolution.weight.view(convolution.out_features, -1, for_regions.shape[1])
-    parts = nn.functional.linear(for_regions, kernels.transpose(0, 1).flatten(0, 1))
+    parts = linear(for_regions, kernels.transpose(0, 1).flatten(0, 1))
+    hidden = linear(for_anchors, detector.hidden.weight, detector.hidden.bias).relu_()
     distances = regions.distances
     mentions = numpy.empty((n_tokens * detector.n_slots, 5), numpy.int64)
     scores = numpy.empty(len(mentions))
     n_found = find_mentions(
         lengths.numpy(),
-        *as_arrays(detector.output(detector.hidden(for_anchors).relu_()), for_regions),
+        *as_arrays(detector.output(hidden), for_regions),
         as_arrays(parts.view(n_tokens, -1, convolution.out_features), convolution.bias),
         as_arrays(regions.pointers.weight, regions.pointers.bias),
         as_arrays(

@@ -5,10 +5,10 @@ All that depends on a word alone is computed first, for the whole batch, in matr
 
 import numpy
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from ...nn.found import MISSING, Found
-from ...nn.recurrence import as_arrays
+from ...nn.products import as_arrays, linear
 from .parser import Parser
 from .rules import tabulate
 from .system import System
@@ -18,7 +18,6 @@ def decode_greedily(parser: Parser, system: System, vectors: Tensor, lengths: Te
     """Parse each segment of `vectors`, (n_tokens, width), by taking the likeliest legal action."""
     from .kernels import parse_greedily
 
-    linear = nn.functional.linear
     buffers, leaves = parser.buffer(vectors, lengths)
     classifier, cell, history = parser.classifier, parser.stack.cell, parser.history
     first_layer = classifier.hidden or classifier.output

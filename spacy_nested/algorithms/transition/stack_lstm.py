@@ -14,7 +14,8 @@ from torch import Tensor, nn
 
 from ...nn.backend import uses_kernels
 from ...nn.padding import starts_of, take
-from ...nn.recurrence import Recurrence, Schedule, as_arrays
+from ...nn.products import as_arrays
+from ...nn.recurrence import Recurrence, Schedule
 
 NOTHING = -1  # as a node's index
 
