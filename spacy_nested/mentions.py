@@ -1,19 +1,24 @@
-"""Mentions as plain offsets, and how they nest. Ends are exclusive everywhere."""
+"""Defines mentions as plain offsets, and finds how they nest. End offsets are always exclusive.
+
+The networks count tokens and number their labels, so they use `Mention` and `Prediction`. The code
+that shows mentions counts characters and names the labels, so it uses `CharSpan` and `Mark` from
+`annotations`.
+"""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-# How reports group mentions by their tokens: each group's name, and the most that it holds.
+# Reports group mentions by length. This maps each group's name to its greatest number of tokens.
 LENGTH_GROUPS = {"1": 1, "2-3": 3, "4-8": 8, "9-20": 20, "21-50": 50, "over 50": float("inf")}
 
-# How a mention refers to its entity: "Lyon", "the city" or "it".
+# A mention's kind says how it refers to its entity: "Lyon", "the city" or "it".
 KINDS = ("name", "nominal", "pronoun")
-# The label of a run of tokens that is unknown for every label.
+# In `Target.unknown`, this label marks a run of tokens that is unknown for every label.
 ANY_LABEL = -1
 
 
 class Mention(NamedTuple):
-    """A mention as token offsets and the index of its label."""
+    """A mention is identified by its token offsets and the index of its label."""
 
     start: int
     end: int
@@ -25,9 +30,10 @@ class Mention(NamedTuple):
 
 
 class Prediction(NamedTuple):
-    """A predicted mention with its probability and, if the model gives them, its anchor and kind.
+    """A prediction is a mention in token offsets, with the probability that a model gives it.
 
-    The anchor is the index of a token, and the kind is an index into `KINDS`.
+    The anchor is the index of a token, and the kind is an index into `KINDS`. Either is None if the
+    model does not predict it.
     """
 
     start: int
@@ -39,14 +45,14 @@ class Prediction(NamedTuple):
 
 
 class Evidence(NamedTuple):
-    """What the training data says of a mention: how sure it is, and its index in `KINDS`."""
+    """The training data gives each mention a weight from 0 to 1, and maybe an index in `KINDS`."""
 
     weight: float = 1.0
     kind: int | None = None
 
 
 class Target(NamedTuple):
-    """What a head learns from one segment.
+    """A target holds all that a head learns from one segment.
 
     A span that is not among `mentions` is taught as no mention, unless it is unknown. Each entry
     of `unknown` is a run of tokens in which mentions with that label may be missing.
@@ -60,8 +66,8 @@ class Target(NamedTuple):
         """Make the target of a fully annotated segment whose mentions are all certain."""
         return cls(dict.fromkeys(mentions, Evidence()))
 
-    def keeping(self, learnable: Collection[Mention]) -> "Target":
-        """Keep only these mentions. The others become unknown, and so are not taught as absent."""
+    def restricted_to(self, learnable: Collection[Mention]) -> "Target":
+        """Make a target with only these mentions. The others become unknown, and not absent."""
         if len(learnable) == len(self.mentions):
             return self
         kept = {mention: self.mentions[mention] for mention in learnable}

@@ -1,1 +1,1 @@
-"""One folder per algorithm: a Head, and the factory that registers it."""
+"""Each folder here holds one algorithm: a `Head`, and the spaCy factory that registers it."""

@@ -85,7 +85,7 @@ class Aligner:
         targets = self._divide(words, {m: gold[span] for m, span in sources.items()}, unknown)
         for k, target in targets.items():
             first, length = self._firsts[k], self._ends[k] - self._firsts[k]
-            targets[k] = target.keeping(self._representable(target.mentions, length))
+            targets[k] = target.restricted_to(self._representable(target.mentions, length))
             for start, end, label in target.mentions.keys() - targets[k].mentions.keys():
                 if self.segments.owns(*numpy.array([[k], [start], [end]]))[0]:
                     lost = sources[Mention(first + start, first + end, label)]

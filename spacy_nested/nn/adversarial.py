@@ -1,4 +1,8 @@
-"""Adversarial training: a second pass, with the input moved in the direction that hurts most."""
+"""Implements adversarial training, which neither paper uses.
+
+Each batch is learned a second time, with its input moved in the direction that raises the loss
+most.
+"""
 
 from collections.abc import Callable
 

@@ -1,4 +1,4 @@
-"""The arithmetic that the Numba kernels share, written as loops that the compiler vectorizes."""
+"""Implements the arithmetic that the Numba kernels share, as loops that the compiler vectorizes."""
 
 from typing import Any
 

@@ -1,5 +1,7 @@
 """Chooses between the Numba kernels and their plain torch twins, once for each batch.
 
+A kernel is a compiled loop, and its twin is torch code that computes the same result.
+
 The two paths give the same mentions. The kernels are faster, but they run only in float32 on a
 CPU, and a process spends from one to several seconds on loading or compiling them. So a process
 predicts with torch until it has had enough work to repay that cost.

@@ -1,4 +1,4 @@
-"""The encoder, which puts each token's vector in the context of its segment."""
+"""Implements the BiLSTM encoder, which puts each token's vector in the context of its segment."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -24,19 +24,19 @@ def run_lstms(
     sequences, positions = locate(lengths)
     n_steps, outputs = int(lengths.max()), []
     for lstm, backward in zip(lstms, backwards, strict=True):
-        places = sequences * n_steps + (
+        padded_rows = sequences * n_steps + (
             lengths[sequences] - 1 - positions if backward else positions
         )
         padded = inputs.new_zeros(len(lengths) * n_steps, inputs.shape[1])
-        padded = padded.index_copy(0, places, inputs).view(len(lengths), n_steps, -1)
-        outputs.append(take(lstm(padded)[0].flatten(0, 1), places))
+        padded = padded.index_copy(0, padded_rows, inputs).view(len(lengths), n_steps, -1)
+        outputs.append(take(lstm(padded)[0].flatten(0, 1), padded_rows))
     return torch.cat(outputs, dim=1)
 
 
 class BiLSTM(nn.Module):
-    """The bidirectional LSTM of Lin et al. (2019), Eq. 1. Layers after the first are residual.
+    """The bidirectional LSTM of Lin et al. (2019), Eq. 1.
 
-    `width` is the width of each direction.
+    `width` is the width of each direction. The paper has one layer; any further ones are residual.
     """
 
     def __init__(self, *, input_width: int, width: int, depth: int, dropout: float) -> None:
@@ -51,7 +51,7 @@ class BiLSTM(nn.Module):
         for i, layer in enumerate(self._layers()[first_layer:], start=first_layer):
             inputs = dropout(vectors, self.dropout, self.training)
             outputs = run_lstms(layer, (False, True), inputs, lengths)
-            vectors = vectors + outputs if i else outputs
+            vectors = vectors + outputs if i > 0 else outputs
         return vectors
 
     def over_words(

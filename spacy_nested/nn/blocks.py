@@ -1,4 +1,4 @@
-"""Two standard layers, in forms that run faster on a CPU than torch's own."""
+"""Implements dropout and convolution in forms that run faster on a CPU than torch's own."""
 
 import torch
 from torch import Tensor, nn
@@ -7,7 +7,7 @@ from .padding import locate
 
 
 def dropout(values: Tensor, rate: float, training: bool) -> Tensor:
-    """Apply dropout. Drawing random numbers is most of its cost, so each decides four values."""
+    """Apply dropout. Random numbers are most of its cost, so each draw decides four values."""
     if not training or rate == 0:
         return values
     bits = torch.empty(-(-values.numel() // 4), dtype=torch.int64, device=values.device)
@@ -16,7 +16,7 @@ def dropout(values: Tensor, rate: float, training: bool) -> Tensor:
 
 
 class Convolution(nn.Module):
-    """A 1-d convolution over `window` steps to each side, within sequences laid end to end."""
+    """Convolves each element with `window` neighbours on each side, within its own sequence."""
 
     def __init__(self, *, input_width: int, width: int, window: int) -> None:
         super().__init__()
@@ -25,13 +25,13 @@ class Convolution(nn.Module):
 
     def forward(self, values: Tensor, lengths: Tensor) -> Tensor:
         """Map (n_elements, input_width) to (n_elements, width)."""
-        kernels = self.linear.weight.chunk(2 * self.window + 1, dim=1)
-        total = nn.functional.linear(values, kernels[self.window], self.linear.bias)
+        filters = self.linear.weight.chunk(2 * self.window + 1, dim=1)
+        total = nn.functional.linear(values, filters[self.window], self.linear.bias)
         _, positions = locate(lengths)
         for k in range(1, min(self.window + 1, len(values))):
-            joined = (positions[k:, None] >= k).to(values.dtype)
-            before = nn.functional.linear(values, kernels[self.window - k])
-            after = nn.functional.linear(values, kernels[self.window + k])
-            total[k:].addcmul_(before[:-k], joined)
-            total[:-k].addcmul_(after[k:], joined)
+            in_same_sequence = (positions[k:, None] >= k).to(values.dtype)
+            before = nn.functional.linear(values, filters[self.window - k])
+            after = nn.functional.linear(values, filters[self.window + k])
+            total[k:].addcmul_(before[:-k], in_same_sequence)
+            total[:-k].addcmul_(after[k:], in_same_sequence)
         return total

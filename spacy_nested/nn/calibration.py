@@ -1,4 +1,4 @@
-"""Temperature scaling of a mention's score. Trained networks are surer than they should be."""
+"""Calibrates scores by temperature scaling, because trained networks are overconfident."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""The character CNN's max pooling, as Numba kernels. Its plain twin is torch's `embedding_bag`.
+"""Compiles the character CNN's max pooling. Its plain twin is torch's `embedding_bag`.
 
 `values` is (n_trigrams, width). `rows` gives each character's trigram, for words laid end to end.
 """
@@ -22,16 +22,16 @@ def pool_maxima(values: Array, rows: Array, lengths: Array, maxima: Array) -> No
 
 
 @kernel
-def find_winners(values: Array, rows: Array, lengths: Array, winners: Array) -> None:
-    """Write the rows that hold those maxima to `winners`, so that torch can find the gradient."""
+def find_argmaxes(values: Array, rows: Array, lengths: Array, argmaxes: Array) -> None:
+    """Write the row of each word's maximum in each column, so that torch can find the gradient."""
     best, first = values[0].copy(), 0
     for i, length in enumerate(lengths):
         copy(best, values[rows[first]])
-        winner = winners[i]
-        winner[:] = rows[first]
+        argmax = argmaxes[i]
+        argmax[:] = rows[first]
         for row in rows[first + 1 : first + length]:
             value = values[row]
             for j in range(len(best)):
-                winner[j] = row if value[j] > best[j] else winner[j]
+                argmax[j] = row if value[j] > best[j] else argmax[j]
                 best[j] = max(value[j], best[j])
         first += length

@@ -1,4 +1,4 @@
-"""Layers that compute a word's vector from its spelling. The words are laid end to end."""
+"""Computes a word's vector from its spelling. The characters of all words are laid end to end."""
 
 import torch
 from torch import Tensor, nn
@@ -17,7 +17,7 @@ def _rows(code_points: Tensor) -> Tensor:
 
 
 class CharacterLSTM(nn.Module):
-    """Joins the last states of a BiLSTM over characters (Lample et al., 2016), as the papers do."""
+    """Joins the last states of a BiLSTM over a word's characters (Wang et al., 2018, Eq. 3)."""
 
     def __init__(self, *, input_width: int, width: int) -> None:
         super().__init__()
@@ -50,15 +50,15 @@ class CharacterCNN(nn.Module):
         features = self.filters(self.table(trigrams).flatten(1))
         if not uses_kernels():
             return nn.functional.embedding_bag(trigram_of, features, starts, mode="max")
-        from .character_kernels import find_winners, pool_maxima
+        from .character_kernels import find_argmaxes, pool_maxima
 
         if not features.requires_grad:
             maxima = torch.empty(len(lengths), features.shape[1])
             pool_maxima(*as_arrays(features, trigram_of, lengths, maxima))
             return maxima
-        winners = torch.empty(len(lengths), features.shape[1], dtype=torch.int64)
-        find_winners(*as_arrays(features, trigram_of, lengths, winners))
-        return features.gather(0, winners)
+        argmaxes = torch.empty(len(lengths), features.shape[1], dtype=torch.int64)
+        find_argmaxes(*as_arrays(features, trigram_of, lengths, argmaxes))
+        return features.gather(0, argmaxes)
 
 
 CHARACTER_ENCODERS = {"lstm": CharacterLSTM, "cnn": CharacterCNN}

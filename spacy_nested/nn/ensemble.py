@@ -1,4 +1,4 @@
-"""The whole torch module of a component: one network, or several that vote."""
+"""Defines a component's whole torch module, which is one network or several that vote."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -15,7 +15,7 @@ LOWEST_VOTE = 0.02
 
 
 class Ensemble(nn.Module):
-    """Networks, called members, that share no weights and differ by their random draws."""
+    """Holds networks, called members, that share no weights and differ by their random draws."""
 
     def __init__(self, plan: NetworkPlan, shapes: Shapes) -> None:
         super().__init__()
@@ -29,9 +29,9 @@ class Ensemble(nn.Module):
             member.head.resize(n_labels)
         self.shapes["n_labels"] = n_labels
 
-    def keep_labels(self, labels: Sequence[int]) -> None:
+    def restrict_labels(self, labels: Sequence[int]) -> None:
         for member in self.members:
-            member.head.keep_labels(labels)
+            member.head.restrict_labels(labels)
         self.shapes["n_labels"] = len(labels)
 
     def add_kinds(self) -> None:
@@ -42,17 +42,18 @@ class Ensemble(nn.Module):
         self.shapes["has_kinds"] = True
 
 
-def vote(ballots: Sequence[Sequence[Prediction]], threshold: float) -> list[Prediction]:
+def vote(by_member: Sequence[Sequence[Prediction]], threshold: float) -> list[Prediction]:
     """Pool the members' predictions for one segment, and keep those with a high mean score.
 
     A mention keeps the anchor and kind of its most confident member.
     """
     by_mention = defaultdict(list)
-    for ballot in ballots:
-        for prediction in ballot:
+    for predictions in by_member:
+        for prediction in predictions:
             by_mention[prediction[:3]].append(prediction)
+    n_members = len(by_member)
     pooled = (
-        max(votes, key=lambda p: p.score)._replace(score=sum(p.score for p in votes) / len(ballots))
+        max(votes, key=lambda p: p.score)._replace(score=sum(p.score for p in votes) / n_members)
         for votes in by_mention.values()
     )
     return [prediction for prediction in pooled if prediction.score >= threshold]

@@ -1,4 +1,4 @@
-"""The interface of an algorithm: a head that learns from targets and decodes mentions."""
+"""Defines what an algorithm implements: a head that learns from targets and decodes mentions."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from ..mentions import ANY_LABEL, Mention, Target
-from .found import Found
+from .predictions import PredictionArrays
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,7 +34,7 @@ class Head(nn.Module, ABC, Generic[DecodingT]):
     is (n_segments,) and at least 1. Offsets count from the start of the segment.
     """
 
-    #: Completes "N gold mentions are ...", for the mentions that `representable` leaves out.
+    #: This completes "N gold mentions are ...", for those that `representable` leaves out.
     limits: str
 
     @abstractmethod
@@ -46,7 +46,7 @@ class Head(nn.Module, ABC, Generic[DecodingT]):
         """Compute the loss, summed over the segments. Every target mention is representable."""
 
     @abstractmethod
-    def decode(self, vectors: Tensor, lengths: Tensor, decoding: DecodingT) -> Found:
+    def decode(self, vectors: Tensor, lengths: Tensor, decoding: DecodingT) -> PredictionArrays:
         """Find each segment's distinct mentions that score at least the threshold."""
 
     @abstractmethod
@@ -54,7 +54,7 @@ class Head(nn.Module, ABC, Generic[DecodingT]):
         """Make room for more labels, keeping what is learned."""
 
     @abstractmethod
-    def keep_labels(self, labels: Sequence[int]) -> None:
+    def restrict_labels(self, labels: Sequence[int]) -> None:
         """Drop all labels but these, which are in ascending order, keeping what is learned."""
 
 

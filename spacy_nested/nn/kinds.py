@@ -7,8 +7,8 @@ import torch
 from torch import Tensor, nn
 
 from ..mentions import KINDS, Target
-from .found import Found
 from .padding import starts_of, take
+from .predictions import PredictionArrays
 
 _HIDDEN_WIDTH = 32
 
@@ -38,17 +38,19 @@ class KindClassifier(nn.Module):
         scores = self._score(vectors, lengths, table[:, :3])
         return nn.functional.cross_entropy(scores, table[:, 3], reduction="sum")
 
-    def classify(self, vectors: Tensor, lengths: Tensor, found: Found) -> Found:
+    def classify(
+        self, vectors: Tensor, lengths: Tensor, found: PredictionArrays
+    ) -> PredictionArrays:
         """Give each found mention its likeliest kind."""
         if not len(found.owners):
             return found
-        places = torch.as_tensor(numpy.stack(found[:3], axis=1), device=vectors.device)
-        kinds = self._score(vectors, lengths, places).argmax(dim=1)
+        extents = torch.as_tensor(numpy.stack(found[:3], axis=1), device=vectors.device)
+        kinds = self._score(vectors, lengths, extents).argmax(dim=1)
         return found._replace(kinds=kinds.cpu().numpy())
 
-    def _score(self, vectors: Tensor, lengths: Tensor, places: Tensor) -> Tensor:
+    def _score(self, vectors: Tensor, lengths: Tensor, extents: Tensor) -> Tensor:
         """Map (n_mentions, 3) rows of segment, start and end to (n_mentions, n_kinds) scores."""
-        segments, starts, ends = places.unbind(dim=1)
+        segments, starts, ends = extents.unbind(dim=1)
         lasts = ends - 1
         tokens = torch.stack([starts, torch.minimum(starts + 1, lasts), lasts], dim=1)
         features = take(vectors, tokens + take(starts_of(lengths), segments)[:, None])

@@ -1,4 +1,4 @@
-"""One network, from words to a head, and the plan that it is built from."""
+"""Assembles one network, from the word embedding to the head."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -12,37 +12,45 @@ from .adversarial import backpropagate
 from .bilstm import BiLSTM, BiLSTMSettings
 from .blocks import dropout
 from .embed import WordEmbed, WordEmbedSettings, Words
-from .found import Found
 from .head import Decoding, Head
 from .kinds import KindClassifier
+from .predictions import PredictionArrays
 
 
 class Shapes(TypedDict):
-    """The sizes that the data decides and the config cannot. They are saved with the weights."""
+    """The sizes that the data decides. They are saved with the weights under these keys."""
 
     n_labels: int
-    # The width of the static vectors (0 for none), or else of an outside encoder's output.
+    # This is the width of the static vectors (0 for none), or of an outside encoder's output.
     input_width: int
     word_counts: NotRequired[dict[str, int]]
-    # The words whose static vectors the network holds itself, one a line.
+    # This lists the words of the network's `QuantizedVectors`, one on each line.
     kept_words: NotRequired[str]
     has_kinds: NotRequired[bool]
 
 
 @dataclass(frozen=True, kw_only=True)
 class NetworkPlan:
-    """The choices that the config makes. None of them is saved with the weights."""
+    """The choices that the config makes about a network. None is saved with the weights.
 
-    embed: WordEmbedSettings | None  # None where an outside encoder supplies the vectors
-    encoders: Sequence[BiLSTMSettings]  # side by side: their outputs are concatenated
-    head: Callable[..., Head]  # called with `width` and `n_labels`
-    n_members: int  # of the ensemble
+    embed: The word embedding, or None if an outside spaCy encoder supplies the token vectors.
+    encoders: BiLSTMs that read the same input, and whose outputs are concatenated.
+    head: A function that builds the algorithm's head from `width` and `n_labels`.
+    n_members: The number of networks in the ensemble.
+    swap_rate: The share of mentions that `swaps.py` replaces in training.
+    adversarial: The size of the step that `adversarial.py` takes, or 0 for none.
+    """
+
+    embed: WordEmbedSettings | None
+    encoders: Sequence[BiLSTMSettings]
+    head: Callable[..., Head]
+    n_members: int
     swap_rate: float
     adversarial: float
 
 
 class Network(nn.Module):
-    """A word embedding, BiLSTM encoders and an algorithm's head, as in both papers.
+    """Runs a word embedding, any BiLSTM encoders and an algorithm's head, in that order.
 
     The tokens of all segments are laid end to end. They come as `Words`, or from an outside
     encoder as (n_tokens, input_width). `lengths` is (n_segments,).
@@ -58,7 +66,7 @@ class Network(nn.Module):
                 plan.embed,
                 word_counts=shapes["word_counts"],
                 static_width=width,
-                kept_words=shapes.get("kept_words", "").split(),
+                vector_words=shapes.get("kept_words", "").split(),
             )
             width = self.embed.output_width
         self.encoders = nn.ModuleList(encoder.build(width) for encoder in plan.encoders)
@@ -91,7 +99,7 @@ class Network(nn.Module):
 
         return backpropagate(loss_of, self._embed(tokens), lengths, size=self.plan.adversarial)
 
-    def decode(self, vectors: Tensor, lengths: Tensor, decoding: Decoding) -> Found:
+    def decode(self, vectors: Tensor, lengths: Tensor, decoding: Decoding) -> PredictionArrays:
         """Find the mentions in the output of `forward`, with their kinds if those were learned."""
         found = self.head.decode(vectors, lengths, decoding)
         return found if self.kinds is None else self.kinds.classify(vectors, lengths, found)

@@ -1,4 +1,4 @@
-"""Helpers for sequences of different lengths, laid end to end in one tensor."""
+"""Batches and indexes sequences of different lengths, which are laid end to end in one tensor."""
 
 from collections.abc import Iterator
 
@@ -22,6 +22,7 @@ def batch_by_length(lengths: NDArray[numpy.int64]) -> Iterator[NDArray[numpy.int
 
 
 def starts_of(lengths: Tensor) -> Tensor:
+    """Give the index of each sequence's first element."""
     return lengths.cumsum(0) - lengths
 
 

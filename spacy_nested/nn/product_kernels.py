@@ -1,4 +1,4 @@
-"""A matrix product that other kernels can call. Its plain twin is torch's `linear`.
+"""Compiles a matrix product that other kernels can call. Its plain twin is torch's `linear`.
 
 Numba has no product of its own without SciPy, and torch's is slow on some processors for matrices
 as small as ours. The product is computed a tile at a time, and a tile's sums stay in the CPU's

@@ -1,4 +1,4 @@
-"""LSTMs on a CPU, over sequences or trees, without padding.
+"""Runs LSTMs on a CPU, over sequences or trees, without padding.
 
 Each node continues the state of its parent, and the nodes of a level take their step together:
 one matrix product, and one compiled loop for the rest. The inputs are projected beforehand into
@@ -21,14 +21,17 @@ Indices = NDArray[numpy.int64]
 
 
 class Schedule(NamedTuple):
-    """The order in which an LSTM visits its nodes, which are numbered level by level.
+    """The order in which LSTMs visit their nodes, which are numbered level by level.
 
-    Several LSTMs can share one schedule, each with its own mapping from nodes to rows.
+    sizes: The number of nodes in each level.
+    parents: (n_nodes,), the node whose state each node continues, or -1 in the first level.
+    output_rows: (n_lstms, n_nodes), the row of the input and output that each node stands for. A
+        forward and a backward LSTM share a schedule, and differ only in this.
     """
 
     sizes: list[int]
-    parents: Indices  # (n_nodes,): a node of the level before, or -1 in the first
-    targets: Indices  # (n_lstms, n_nodes): the row of the input and output that a node stands for
+    parents: Indices
+    output_rows: Indices
 
     @classmethod
     def of_sequences(cls, lengths: Indices, backwards: Sequence[bool]) -> "Schedule":
@@ -39,12 +42,15 @@ class Schedule(NamedTuple):
         nodes = numpy.arange(len(steps))
         sequences = order[nodes - (sizes.cumsum() - sizes)[steps]]
         ends = lengths.cumsum()[sequences]
-        targets = [ends - 1 - steps if b else ends - lengths[sequences] + steps for b in backwards]
+        output_rows = [
+            ends - 1 - steps if b else ends - lengths[sequences] + steps for b in backwards
+        ]
         parents = numpy.where(steps > 0, nodes - sizes[steps - 1], -1)
-        return cls(sizes.tolist(), parents, numpy.stack(targets))
+        return cls(sizes.tolist(), parents, numpy.stack(output_rows))
 
     @classmethod
     def of_trees(cls, parents: Indices, levels: Indices) -> "Schedule":
+        """Schedule one LSTM over a forest, given each node's parent, or -1, and its level."""
         order = levels.argsort(kind="stable")
         places = numpy.append(order.argsort(), -1)
         return cls(numpy.bincount(levels).tolist(), places[parents[order]], order[None])
@@ -70,7 +76,7 @@ class Recurrence:
 
     def __call__(self, schedule: Schedule, input_of_row: Indices | None = None) -> Tensor:
         """Compute the outputs of all the LSTMs, side by side: (n_nodes, n_lstms * width)."""
-        rows = schedule.targets if input_of_row is None else input_of_row[schedule.targets]
+        rows = schedule.output_rows if input_of_row is None else input_of_row[schedule.output_rows]
         if self._table.requires_grad:
             return _Differentiable.apply(self._table, self._weights, schedule, rows).flatten(1)
         outputs, _, _ = _forward(self._table, self._weights, schedule, rows, for_backward=False)
@@ -79,7 +85,7 @@ class Recurrence:
     def over_sequences(
         self, lengths: Indices, backwards: Sequence[bool], input_of_row: Indices | None = None
     ) -> Tensor:
-        """Run over sequences that are laid end to end. Without gradients, one kernel does it all."""
+        """Run over sequences laid end to end. Without gradients, one kernel does it all."""
         if self._table.requires_grad:
             return self(Schedule.of_sequences(lengths, backwards), input_of_row)
         from .sequence_kernels import run_sequences
@@ -98,7 +104,11 @@ class Recurrence:
 
 
 class _Scratch:
-    """Holds the operand and result of a level's matrix product, which the kernels also use."""
+    """Holds the buffers of a level's matrix product, which torch and the kernels share.
+
+    `narrow` has `width` values for each node, and `wide` has 4 * width, for the gates. `levels` has
+    each level's start and end, and the end of the next level.
+    """
 
     def __init__(self, weights: Tensor, sizes: Sequence[int]) -> None:
         n_lstms, width, _ = weights.shape
@@ -126,7 +136,7 @@ def _forward(
     memories[:, -1] = 0
     activations = torch.empty(n_lstms, n_nodes if for_backward else 0, 4 * width)
     scratch = _Scratch(weights, schedule.sizes)
-    arrays = (schedule.parents, rows, schedule.targets, table.detach().numpy(), *scratch.arrays)
+    arrays = (schedule.parents, rows, schedule.output_rows, table.detach().numpy(), *scratch.arrays)
     results = outputs.numpy(), memories.numpy(), activations.numpy()
     for start, end, next_end in scratch.levels:
         if start:
@@ -137,6 +147,8 @@ def _forward(
 
 
 class _Differentiable(torch.autograd.Function):
+    """Gives `_forward` a gradient, by backpropagating through the levels in reverse."""
+
     @staticmethod
     def forward(
         ctx: Any, table: Tensor, weights: Tensor, schedule: Schedule, rows: Indices
@@ -151,14 +163,14 @@ class _Differentiable(torch.autograd.Function):
         from .recurrence_kernels import backward_level
 
         weights, outputs, memories, activations = ctx.saved_tensors
-        sizes, parents, targets = ctx.schedule
+        sizes, parents, output_rows = ctx.schedule
         d_outputs = d_outputs.clone(memory_format=torch.contiguous_format)
         d_gates, d_table = torch.empty_like(activations), torch.zeros(ctx.table_shape)
         scratch = _Scratch(weights, sizes)
         arrays = (
             parents,
             ctx.rows,
-            targets,
+            output_rows,
             memories.numpy(),
             activations.numpy(),
             *scratch.arrays,
@@ -170,7 +182,7 @@ class _Differentiable(torch.autograd.Function):
             if start:
                 narrow, wide = scratch.views(end - start)
                 torch.bmm(wide, transposed, out=narrow)
-        sources = torch.from_numpy(targets[:, parents[sizes[0] :]])
+        sources = torch.from_numpy(output_rows[:, parents[sizes[0] :]])
         d_weights = [
             outputs[:, d].index_select(0, rows).T @ d_gates[d, sizes[0] :]
             for d, rows in enumerate(sources)

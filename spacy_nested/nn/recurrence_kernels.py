@@ -1,4 +1,4 @@
-"""One level of `recurrence.py`'s LSTMs, forwards and backwards, apart from its matrix product.
+"""Compiles one level of `recurrence.py`'s LSTMs and its gradient, all but the matrix product.
 
 The arrays `narrow` and `wide` hold that product's operand and result for one level, flattened
 from (n_lstms, n_nodes_in_level, width) and (..., 4 * width). A parent of -1 picks a last row
@@ -18,7 +18,7 @@ def forward_level(
     next_end: int,
     parents: Array,
     rows: Array,
-    targets: Array,
+    output_rows: Array,
     table: Array,
     narrow: Array,
     wide: Array,
@@ -32,13 +32,13 @@ def forward_level(
         for node in range(start, end):
             at = (d * (end - start) + node - start) * 4 * width
             gates = wide[at : at + 4 * width]
-            earlier, output = memories[d, parents[node]], outputs[targets[d, node], d]
+            earlier, output = memories[d, parents[node]], outputs[output_rows[d, node], d]
             lstm_cell(gates, table[rows[d, node], d], earlier, memories[d, node], output)
             if activations.shape[1]:
                 copy(activations[d, node], gates)
         for node in range(end, next_end):
             at = (d * (next_end - end) + node - end) * width
-            copy(narrow[at : at + width], outputs[targets[d, parents[node]], d])
+            copy(narrow[at : at + width], outputs[output_rows[d, parents[node]], d])
 
 
 @kernel
@@ -48,7 +48,7 @@ def backward_level(
     next_end: int,
     parents: Array,
     rows: Array,
-    targets: Array,
+    output_rows: Array,
     memories: Array,
     activations: Array,
     narrow: Array,
@@ -63,16 +63,16 @@ def backward_level(
     for d in range(n_lstms):
         for node in range(end, next_end):
             at = (d * (next_end - end) + node - end) * width
-            add(d_outputs[targets[d, parents[node]], d], narrow[at : at + width])
+            add(d_outputs[output_rows[d, parents[node]], d], narrow[at : at + width])
         for node in range(start, end):
-            parent, found = parents[node], d_gates[d, node]
-            d_memory, d_output = d_memories[d, node], d_outputs[targets[d, node], d]
+            parent, d_node_gates = parents[node], d_gates[d, node]
+            d_memory, d_output = d_memories[d, node], d_outputs[output_rows[d, node], d]
             earlier, memory = memories[d, parent], memories[d, node]
-            _cell_backward(activations[d, node], earlier, memory, d_output, d_memory, found)
+            _cell_backward(activations[d, node], earlier, memory, d_output, d_memory, d_node_gates)
             add(d_memories[d, parent], d_memory)
-            add(d_table[rows[d, node], d], found)
+            add(d_table[rows[d, node], d], d_node_gates)
             at = (d * (end - start) + node - start) * 4 * width
-            copy(wide[at : at + 4 * width], found)
+            copy(wide[at : at + 4 * width], d_node_gates)
 
 
 @subroutine

@@ -1,4 +1,4 @@
-"""A whole LSTM pass for prediction, as one Numba kernel. Its plain twin is torch's `nn.LSTM`."""
+"""Compiles a whole LSTM pass for prediction as one kernel. Its plain twin is torch's `nn.LSTM`."""
 
 import numpy
 from numpy import float32

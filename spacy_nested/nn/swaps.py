@@ -1,4 +1,7 @@
-"""Makes new training sentences, by putting one mention of a batch in the place of another."""
+"""Augments the training data, by putting one mention of a batch in the place of another.
+
+Neither paper does this. It lets the model meet names in new contexts.
+"""
 
 import random
 from collections import defaultdict
@@ -15,41 +18,41 @@ from .recurrence import Indices
 _LONG = 3
 
 
-class Passage(NamedTuple):
-    """One segment to learn from: the indices of its tokens in the batch, and its target."""
+class TrainingSegment(NamedTuple):
+    """Pairs the indices of one segment's tokens in the batch with the target to learn from it."""
 
     tokens: Indices
     target: Target
 
 
 def swap_mentions(
-    passages: Sequence[Passage], is_lower: NDArray[numpy.bool_], rate: float
-) -> list[Passage]:
+    segments: Sequence[TrainingSegment], is_lower: NDArray[numpy.bool_], rate: float
+) -> list[TrainingSegment]:
     """Replace mentions at this rate, each with all the mentions inside it.
 
-    A replacement has the same label, a like length and the same case of its first word, so that a
-    name takes the place of a name. `is_lower` has a value for each token of the batch. A mention
+    A replacement has the same label, a similar length and the same case of its first word, so that
+    a name takes the place of a name. `is_lower` has a value for each token of the batch. A mention
     is not moved if another crosses it, or if it overlaps a part of its segment that is unknown.
     """
 
-    def group(passage: Passage, mention: Mention) -> tuple[int, int, bool]:
-        first = passage.tokens.item(mention.start)
+    def group(segment: TrainingSegment, mention: Mention) -> tuple[int, int, bool]:
+        first = segment.tokens.item(mention.start)
         return mention.label, min(mention.length, _LONG), is_lower.item(first)
 
     donors = defaultdict(list)
-    for passage in passages:
-        for mention in _movable(passage.target):
-            donors[group(passage, mention)].append((passage, mention))
+    for segment in segments:
+        for mention in _movable(segment.target):
+            donors[group(segment, mention)].append((segment, mention))
     swapped = []
-    for passage in passages:
-        untouched_end = len(passage.tokens)
-        chosen = [mention for mention in _movable(passage.target) if random.random() < rate]
+    for segment in segments:
+        untouched_end = len(segment.tokens)
+        chosen = [mention for mention in _movable(segment.target) if random.random() < rate]
         for mention in sorted(chosen, reverse=True):
-            if mention.end <= untouched_end and not _is_crossed(mention, passage.target):
-                donor, replacement = random.choice(donors[group(passage, mention)])
-                passage = _replace(passage, mention, donor, replacement)
+            if mention.end <= untouched_end and not _is_crossed(mention, segment.target):
+                donor, replacement = random.choice(donors[group(segment, mention)])
+                segment = _replace(segment, mention, donor, replacement)
                 untouched_end = mention.start
-        swapped.append(passage)
+        swapped.append(segment)
     return swapped
 
 
@@ -61,7 +64,7 @@ def _movable(target: Target) -> list[Mention]:
     ]
 
 
-def _holds(outer: Mention, inner: Mention) -> bool:
+def _contains(outer: Mention, inner: Mention) -> bool:
     return outer.start <= inner.start and inner.end <= outer.end
 
 
@@ -70,7 +73,9 @@ def _is_crossed(mention: Mention, target: Target) -> bool:
     return any(a < start < b < end or start < a < end < b for a, b, _ in target.mentions)
 
 
-def _replace(passage: Passage, old: Mention, donor: Passage, new: Mention) -> Passage:
+def _replace(
+    segment: TrainingSegment, old: Mention, donor: TrainingSegment, new: Mention
+) -> TrainingSegment:
     growth, shift = new.length - old.length, old.start - new.start
 
     def make_room(mention: Mention) -> Mention:
@@ -79,16 +84,16 @@ def _replace(passage: Passage, old: Mention, donor: Passage, new: Mention) -> Pa
 
     mentions = {
         make_room(mention): evidence
-        for mention, evidence in passage.target.mentions.items()
-        if not _holds(old, mention)
+        for mention, evidence in segment.target.mentions.items()
+        if not _contains(old, mention)
     }
     for mention, evidence in donor.target.mentions.items():
-        if _holds(new, mention):
+        if _contains(new, mention):
             mentions[Mention(mention.start + shift, mention.end + shift, mention.label)] = evidence
     parts = (
-        passage.tokens[: old.start],
+        segment.tokens[: old.start],
         donor.tokens[new.start : new.end],
-        passage.tokens[old.end :],
+        segment.tokens[old.end :],
     )
-    unknown = [make_room(run) for run in passage.target.unknown]
-    return Passage(numpy.concatenate(parts), Target(mentions, unknown))
+    unknown = [make_room(run) for run in segment.target.unknown]
+    return TrainingSegment(numpy.concatenate(parts), Target(mentions, unknown))

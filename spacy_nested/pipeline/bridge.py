@@ -17,7 +17,7 @@ from ..nn.bilstm import BiLSTMSettings
 from ..nn.embed import WordEmbedSettings
 from ..nn.head import Decoding, Head
 from ..nn.network import NetworkPlan, Shapes
-from ..nn.swaps import Passage
+from ..nn.swaps import TrainingSegment
 from .encoders import WORD_EMBED
 from .passes import Inputs, learn, predict
 from .settings import require_at_least, require_share
@@ -47,7 +47,7 @@ def build_model(
     window: int,
     learn_rate_scale: float | None,
 ) -> Model:
-    """Build a model that maps a `Batch` to a `Found` for each decoding or to a loss."""
+    """Build a model that maps a `Batch` to `PredictionArrays` for each decoding, or to a loss."""
     if not isinstance(tok2vec, Model | WordEmbedSettings):
         raise ValueError(
             f"{name}: tok2vec must be {WORD_EMBED}, a listener or another spaCy tok2vec "
@@ -121,11 +121,11 @@ def _forward(model: Model, batch: Batch | list[Doc], is_train: bool) -> tuple[An
         if not is_train:
             with torch.inference_mode():
                 return predict(members, inputs, segments, batch.decodings), backprop
-        passages = [
-            Passage(segments.words[segments.firsts[i] :][: segments.lengths[i]], target)
+        annotated = [
+            TrainingSegment(segments.words[segments.firsts[i] :][: segments.lengths[i]], target)
             for i, target in batch.targets.items()
         ]
         with torch.enable_grad():
             dropout = model.attrs["dropout_rate"]
-            losses = [learn(member, inputs, passages, tokens, dropout) for member in members]
+            losses = [learn(member, inputs, annotated, tokens, dropout) for member in members]
     return sum(losses) / len(losses), backprop

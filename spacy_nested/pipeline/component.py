@@ -73,11 +73,11 @@ class NestedMentions(MentionFinder):
         get_shim(self.model).resize(len(self.labels))
         return 1
 
-    def keep_labels(self, labels: Collection[str]) -> None:
+    def restrict_labels(self, labels: Collection[str]) -> None:
         """Drop the labels that are not among these, and keep what is learned about the others."""
         kept = [i for i, label in enumerate(self.labels) if label in labels]
         self.model.attrs["labels"] = [self.labels[i] for i in kept]
-        get_shim(self.model).keep_labels(kept)
+        get_shim(self.model).restrict_labels(kept)
         if thresholds := self.cfg["label_thresholds"]:
             self.cfg["label_thresholds"] = {x: t for x, t in thresholds.items() if x in labels}
 

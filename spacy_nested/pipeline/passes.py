@@ -12,11 +12,11 @@ from ..annotations.segments import Segments
 from ..annotations.tokens import Indices, TokenTable
 from ..nn.embed import Words
 from ..nn.ensemble import LOWEST_VOTE, reconcile, vote
-from ..nn.found import Found
 from ..nn.head import Decoding
 from ..nn.network import Network
 from ..nn.padding import batch_by_length
-from ..nn.swaps import Passage, swap_mentions
+from ..nn.predictions import PredictionArrays
+from ..nn.swaps import TrainingSegment, swap_mentions
 from .tok2vec import Tok2VecInputs
 from .words import WordInputs
 
@@ -29,24 +29,24 @@ _GROUPS_SHARING_WORDS = 8
 def learn(
     network: Network,
     inputs: Inputs,
-    passages: Sequence[Passage],
+    segments: Sequence[TrainingSegment],
     tokens: TokenTable,
     dropout: float,
 ) -> float:
-    """Add the passages' gradient to the network's, and return their loss.
+    """Add the segments' gradient to the network's, and return their loss.
 
-    Each group of passages is backpropagated at once, so that only one graph is held at a time.
+    Each group of segments is backpropagated at once, so that only one graph is held at a time.
     """
     if rate := network.plan.swap_rate:
         is_lower = tokens.for_tokens([text.islower() for text in tokens.texts])
-        passages = [
+        segments = [
             new if new is old else _make_representable(network, new)
-            for old, new in zip(passages, swap_mentions(passages, is_lower, rate), strict=True)
+            for old, new in zip(segments, swap_mentions(segments, is_lower, rate), strict=True)
         ]
     total = 0.0
-    lengths = numpy.array([len(passage.tokens) for passage in passages], dtype=numpy.int64)
+    lengths = numpy.array([len(segment.tokens) for segment in segments], dtype=numpy.int64)
     for group in batch_by_length(lengths):
-        indices, targets = zip(*(passages[i] for i in group), strict=True)
+        indices, targets = zip(*(segments[i] for i in group), strict=True)
         selected = inputs.select(numpy.concatenate(indices))
         total += network.learn(selected, _on_device(network, lengths[group]), targets, dropout)
     return total
@@ -54,7 +54,7 @@ def learn(
 
 def predict(
     members: Sequence[Network], inputs: Inputs, segments: Segments, decodings: Sequence[Decoding]
-) -> list[Found]:
+) -> list[PredictionArrays]:
     """Encode the segments once, and find their mentions under each of the decodings."""
     if len(members) == 1:
         return _decode(members[0], inputs, segments, decodings)
@@ -67,24 +67,24 @@ def predict(
             reconcile(members[0].head, vote(some, decoding.threshold), length)
             for some, length in zip(ballots, lengths, strict=True)
         ]
-        results.append(Found.from_lists(pooled))
+        results.append(PredictionArrays.from_lists(pooled))
     return results
 
 
-def _make_representable(network: Network, passage: Passage) -> Passage:
-    learnable = network.head.representable(passage.target.mentions, len(passage.tokens))
-    return Passage(passage.tokens, passage.target.keeping(learnable))
+def _make_representable(network: Network, segment: TrainingSegment) -> TrainingSegment:
+    learnable = network.head.representable(segment.target.mentions, len(segment.tokens))
+    return TrainingSegment(segment.tokens, segment.target.restricted_to(learnable))
 
 
 def _decode(
     network: Network, inputs: Inputs, segments: Segments, decodings: Sequence[Decoding]
-) -> list[Found]:
-    parts: list[list[Found]] = [[] for _ in decodings]
+) -> list[PredictionArrays]:
+    parts: list[list[PredictionArrays]] = [[] for _ in decodings]
     for group, vectors, lengths in _encode(network, inputs, segments):
         for some, decoding in zip(parts, decodings, strict=True):
             found = network.decode(vectors, lengths, decoding)
             some.append(found._replace(owners=group[found.owners]))
-    return [Found.join(some) for some in parts]
+    return [PredictionArrays.join(some) for some in parts]
 
 
 def _encode(

@@ -9,7 +9,7 @@ from ..annotations.segments import Segments
 from ..annotations.tokens import TokenTable
 from ..mentions import Prediction
 from ..nn.calibration import soften
-from ..nn.found import MISSING, Found
+from ..nn.predictions import MISSING, PredictionArrays
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,16 +28,16 @@ class Selection:
         thresholds = (self.label_thresholds.get(label, self.threshold) for label in self.labels)
         return [soften(threshold, 1 / self.temperature) for threshold in thresholds]
 
-    def apply(self, found: Found) -> Found:
+    def apply(self, found: PredictionArrays) -> PredictionArrays:
         if self.label_thresholds:
             found = found.select(found.scores >= numpy.array(self.raw_thresholds)[found.labels])
         if self.one_label_per_span:
-            found = found.best_of_equals(found.ends, found.starts, found.owners)
+            found = found.deduplicate(found.ends, found.starts, found.owners)
         return found._replace(scores=soften(found.scores, self.temperature))
 
 
 def place_in_docs(
-    found: Found, segments: Segments, tokens: TokenTable, selection: Selection
+    found: PredictionArrays, segments: Segments, tokens: TokenTable, selection: Selection
 ) -> list[list[Prediction]]:
     """Give each Doc's predictions in its own offsets: by start, then longest first, then label."""
     found = selection.apply(found.select(segments.owns(found.owners, found.starts, found.ends)))

@@ -44,9 +44,9 @@ class NetworkShim(Shim):
             self.ensemble.resize(n_labels)
             self._stepper = None
 
-    def keep_labels(self, labels: Sequence[int]) -> None:
+    def restrict_labels(self, labels: Sequence[int]) -> None:
         if self.ensemble is not None:
-            self.ensemble.keep_labels(labels)
+            self.ensemble.restrict_labels(labels)
             self._take_new_id()
 
     def add_kinds(self) -> None:

@@ -10,7 +10,7 @@ from thinc.api import xp2torch
 
 from ..annotations.tokens import Indices
 from ..nn.ensemble import Ensemble
-from ..nn.kept_vectors import KeptVectors
+from ..nn.quantized_vectors import QuantizedVectors
 
 
 def read_vectors(vocab: Vocab, texts: Sequence[str]) -> torch.Tensor:
@@ -27,7 +27,7 @@ def read_vectors(vocab: Vocab, texts: Sequence[str]) -> torch.Tensor:
 
 
 def find_rows(rows: Mapping[str, int], texts: Sequence[str]) -> Indices:
-    """Find each word's row in `KeptVectors`, by the same rule as `read_vectors`."""
+    """Find each word's row in `QuantizedVectors`, by the same rule as `read_vectors`."""
     return numpy.array([rows[t] if t in rows else rows.get(t.lower(), -1) for t in texts])
 
 
@@ -39,7 +39,7 @@ def keep_vectors(ensemble: Ensemble, vocab: Vocab, words: Sequence[str]) -> None
         embed = member.embed
         if embed is None or embed.static is None or not embed.static_width:
             raise ValueError("The component reads no static vectors. Train it with some.")
-        kept = KeptVectors(words, width=embed.settings.width).to(vectors.device)
-        kept.fill(embed.static(vectors))
-        embed.static, embed.static_width = kept, 0
+        quantized = QuantizedVectors(words, width=embed.settings.width).to(vectors.device)
+        quantized.fill(embed.static(vectors))
+        embed.static, embed.static_width = quantized, 0
     ensemble.shapes.update({"input_width": 0, "kept_words": "\n".join(words)})

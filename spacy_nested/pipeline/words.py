@@ -16,8 +16,8 @@ from spacy.tokens import Doc
 from ..annotations.tokens import Indices, TokenTable
 from ..invisible import WITHOUT_INVISIBLE
 from ..nn.embed import N_TAG_ROWS, UNKNOWN_WORD, WordEmbed, WordEmbedSettings, Words
-from ..nn.kept_vectors import KeptVectors
 from ..nn.network import Shapes
+from ..nn.quantized_vectors import QuantizedVectors
 from .vectors import find_rows, read_vectors
 
 # The character encoder reads this many characters from each end of a longer word.
@@ -80,7 +80,7 @@ class WordInputs:
         static = tags = None
         if self._embed.static_width:
             static = read_vectors(self._vocab, plain).to(device)
-        elif isinstance(self._embed.static, KeptVectors):
+        elif isinstance(self._embed.static, QuantizedVectors):
             static = torch.as_tensor(find_rows(self._embed.static.rows, plain), device=device)
         if self._tags is not None:
             tags = torch.as_tensor(self._tags[tokens], device=device)

@@ -79,7 +79,7 @@ def test_a_trained_component_learns_kinds_and_saves_them(factory, trained):
 
 
 def test_dropping_a_label_keeps_the_others(factory, trained):
-    trained.get_pipe(factory).keep_labels(["GPE", "PER"])
+    trained.get_pipe(factory).restrict_labels(["GPE", "PER"])
     loaded = blank(factory).from_bytes(trained.to_bytes())
     assert loaded.get_pipe(factory).labels == ("GPE", "PER")
     assert offsets(loaded(TEXTS[0])) == GOLD[0]

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from spacy_nested.mentions import Mention, Target
-from spacy_nested.nn.swaps import Passage, swap_mentions
+from spacy_nested.nn.swaps import TrainingSegment, swap_mentions
 
 from ..helpers import mention_sets
 
@@ -14,7 +14,8 @@ IS_LOWER = numpy.zeros(100, dtype=bool)
 
 def passages_of(sets):
     return [
-        Passage(numpy.arange(10 * i, 10 * i + 10), Target.of(found)) for i, found in enumerate(sets)
+        TrainingSegment(numpy.arange(10 * i, 10 * i + 10), Target.of(found))
+        for i, found in enumerate(sets)
     ]
 
 
@@ -26,10 +27,10 @@ def described(passage):
 
 
 def test_a_mention_moves_with_what_is_inside_it_and_its_host_grows():
-    host = Passage(
+    host = TrainingSegment(
         numpy.arange(6), Target.of([Mention(0, 5, 0), Mention(1, 4, 1), Mention(5, 6, 2)])
     )
-    donor = Passage(numpy.arange(6, 10), Target.of([Mention(0, 4, 1), Mention(3, 4, 3)]))
+    donor = TrainingSegment(numpy.arange(6, 10), Target.of([Mention(0, 4, 1), Mention(3, 4, 3)]))
     results = [swap_mentions([host, donor], IS_LOWER, 0.5)[0] for _ in range(100)]
     assert {tuple(result.tokens) for result in results} == {(*range(6),), (0, 6, 7, 8, 9, 4, 5)}
     changed = next(result for result in results if len(result.tokens) == 7)
@@ -60,13 +61,13 @@ def test_what_is_outside_mentions_stays_and_every_mention_fits(sets, seed):
         for m in new.target.mentions:
             others = set(new.target.mentions) - {m}
             if not any(m.start <= o.start and o.end <= m.end for o in others):
-                assert described(Passage(new.tokens, Target.of([m]))) <= known
+                assert described(TrainingSegment(new.tokens, Target.of([m]))) <= known
 
 
 def test_what_is_unknown_moves_with_its_words_and_is_not_swapped():
     mentions = Target.of([Mention(0, 3, 0), Mention(4, 7, 0)]).mentions
-    host = Passage(numpy.arange(8), Target(mentions, unknown=[Mention(5, 8, 1)]))
-    donor = Passage(numpy.arange(10, 14), Target.of([Mention(0, 4, 0)]))
+    host = TrainingSegment(numpy.arange(8), Target(mentions, unknown=[Mention(5, 8, 1)]))
+    donor = TrainingSegment(numpy.arange(10, 14), Target.of([Mention(0, 4, 0)]))
     results = [swap_mentions([host, donor], IS_LOWER, 1.0)[0] for _ in range(30)]
     assert {len(result.tokens) for result in results} == {8, 9}
     for tokens, target in results:

@@ -16,7 +16,7 @@ from ...mentions import Mention
 
 
 class Bag(NamedTuple):
-    """The tokens that compete to be a mention's anchor, and the slot in which they do."""
+    """A bag holds the tokens that compete, in one slot, to be the anchor of one mention."""
 
     mention: Mention
     slot: int

@@ -1,13 +1,14 @@
-"""Decoding on a CPU, with softmax boundaries and no length limit: a compiled loop over anchors.
+"""Prepares the arrays for the compiled decoder, which runs on a CPU.
 
-What every token needs is computed first, for the whole batch, in matrix products.
+The decoder loops over the anchors. It supports only the softmax boundary loss without a length
+limit. Whatever every token needs is computed here first, for the whole batch, in matrix products.
 """
 
 import numpy
 import torch
 from torch import Tensor
 
-from ...nn.found import Found
+from ...nn.predictions import PredictionArrays
 from ...nn.products import as_arrays, linear
 from .detector import AnchorDetector
 from .regions import RegionRecognizer, distance_buckets
@@ -21,7 +22,7 @@ def find_candidates(
     *,
     min_anchor: float,
     threshold: float,
-) -> Found:
+) -> PredictionArrays:
     """Find each anchor's mention. Several anchors may give the same one.
 
     `vectors` are the inputs of the detector and of the region recognizer, each (n_tokens, width).
@@ -30,9 +31,9 @@ def find_candidates(
 
     for_anchors, for_regions = vectors
     convolution, n_tokens = regions.convolution.linear, len(for_anchors)
-    # (n_tokens, n_parts, hidden_width): what a token adds to each of its neighbours' features.
-    kernels = convolution.weight.view(convolution.out_features, -1, for_regions.shape[1])
-    parts = linear(for_regions, kernels.transpose(0, 1).flatten(0, 1))
+    # `parts` will hold what each token adds to the features of each token in its window.
+    filters = convolution.weight.view(convolution.out_features, -1, for_regions.shape[1])
+    parts = linear(for_regions, filters.transpose(0, 1).flatten(0, 1))
     hidden = linear(for_anchors, detector.hidden.weight, detector.hidden.bias).relu_()
     distances = regions.distances
     mentions = numpy.empty((n_tokens * detector.n_slots, 5), numpy.int64)
@@ -53,4 +54,4 @@ def find_candidates(
         mentions,
         scores,
     )
-    return Found.from_rows(mentions[:n_found], scores[:n_found])
+    return PredictionArrays.from_rows(mentions[:n_found], scores[:n_found])

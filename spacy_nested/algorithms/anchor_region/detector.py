@@ -1,17 +1,22 @@
-"""The anchor detector of Lin et al. (2019), section 3.1."""
+"""Implements the anchor detector of Lin et al. (2019), section 3.1."""
 
 from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
 
-NIL = 0  # Label i is class i + 1, so that new labels go at the end.
+# NIL is the class of a token that is no anchor. Label i is class i + 1, so new labels go last.
+NIL = 0
 # A new label starts unlikely: most tokens anchor nothing, and old predictions should stand.
 INITIAL_LABEL_BIAS = -5.0
 
 
 class AnchorDetector(nn.Module):
-    """Classifies each token, in each slot, as the anchor of a mention with some label or as NIL."""
+    """Classifies each token as an anchor with some label, or as NIL (Lin et al., 2019, Eq. 2, 3).
+
+    The paper classifies a token once. We classify it once in each slot, so that it can anchor
+    several mentions. `bags.py` explains the slots.
+    """
 
     def __init__(self, *, width: int, hidden_width: int, n_slots: int, n_labels: int) -> None:
         super().__init__()
@@ -22,9 +27,9 @@ class AnchorDetector(nn.Module):
             self.output.bias[n_slots:] = INITIAL_LABEL_BIAS
 
     def forward(self, vectors: Tensor) -> Tensor:
-        """Map (n_tokens, width) to (n_classes, n_slots, n_tokens) log-probabilities (Eq. 2, 3).
+        """Map (n_tokens, width) to log-probabilities: (n_labels + 1, n_slots, n_tokens).
 
-        With the tokens last, the softmax over a few classes is vectorized.
+        The tokens come last so that torch can vectorize the softmax over a few classes.
         """
         hidden = self.hidden(vectors).relu_()
         scores = torch.addmm(self.output.bias[:, None], self.output.weight, hidden.T)
@@ -42,7 +47,7 @@ class AnchorDetector(nn.Module):
         self.output.out_features = len(self.output.bias)
 
     @torch.no_grad()
-    def keep_labels(self, labels: Sequence[int]) -> None:
+    def restrict_labels(self, labels: Sequence[int]) -> None:
         classes = [NIL, *(label + 1 for label in labels)]
         rows = [k * self.n_slots + slot for k in classes for slot in range(self.n_slots)]
         self.output.weight = nn.Parameter(self.output.weight[rows])

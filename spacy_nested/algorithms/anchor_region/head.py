@@ -1,4 +1,4 @@
-"""The anchor detector and the region recognizer, trained and decoded together."""
+"""Trains and decodes the anchor detector and the region recognizer together."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -10,22 +10,26 @@ from torch import Tensor
 
 from ...mentions import Mention, Target
 from ...nn.backend import uses_kernels
-from ...nn.found import Found
 from ...nn.head import Decoding, Head, mark_unknown
 from ...nn.padding import locate, starts_of, take
+from ...nn.predictions import PredictionArrays
 from .bags import make_bags
 from .compiled import find_candidates
 from .detector import NIL, AnchorDetector
 from .loss import bag_loss, margin_loss, softmax_loss
 from .regions import Anchors, RegionRecognizer
 
-# However low the threshold, a token is no anchor for a type that is less likely than this.
+# However low the threshold, a token is no anchor for a label that is less likely than this.
 MIN_ANCHOR_PROBABILITY = 0.01
 
 
 @dataclass(frozen=True, kw_only=True)
 class AnchorDecoding(Decoding):
-    """With `anchors_only`, each detected anchor is a one-token mention, scored by P(type)."""
+    """The settings with which an `AnchorRegionHead` decodes.
+
+    With `anchors_only`, the region recognizer does not run. Each detected anchor is then returned
+    as a one-token mention, scored by the probability of its label.
+    """
 
     anchors_only: bool = False
 
@@ -34,10 +38,14 @@ class AnchorDecoding(Decoding):
 
 
 class AnchorRegionHead(Head[AnchorDecoding]):
-    """The Anchor-Region Network of Lin et al. (2019), sections 3 and 4.
+    """The Anchor-Region Network of Lin et al. (2019), sections 3 and 4. `Head` gives the shapes.
 
-    With `region_width`, that many of the vectors' last columns come from the region recognizer's
-    own encoder, and the rest from the anchor detector's. Otherwise both read every column.
+    region_width: The number of the vectors' last columns that come from the region recognizer's own
+        encoder, as in the paper. With None, both parts read one shared encoder, which costs less.
+    max_length: The most tokens that a mention may have, or None for no limit.
+    alpha: The exponent of Eq. 8. The higher it is, the fewer tokens of a bag become anchors.
+    margin: The margin of Eq. 7. With None, a softmax loss replaces that equation, so that a
+        mention's score is a probability: P(label) P(first token) P(last token).
     """
 
     def __init__(
@@ -82,6 +90,7 @@ class AnchorRegionHead(Head[AnchorDecoding]):
         return [bag.mention for bag in make_bags(short, self.n_slots)]
 
     def loss(self, vectors: Tensor, lengths: Tensor, targets: Sequence[Target]) -> Tensor:
+        """Compute the Bag Loss (Eq. 6), summed over every token in every slot."""
         log_probs = self.detector(vectors[:, : self.anchor_width])
         nil_log_probs = _nil_or_unknown(log_probs, targets, lengths)
         candidates, confidences = _list_candidates(targets, self.n_slots)
@@ -91,7 +100,7 @@ class AnchorRegionHead(Head[AnchorDecoding]):
         columns = torch.as_tensor(numpy.array(candidates), device=vectors.device).unbind(dim=1)
         segments, tokens, slots, bags, starts, ends, labels = columns
         rows = starts_of(lengths)[segments] + tokens
-        # A token outside every mention is a bag of its own, with type NIL and weight 1.
+        # A token outside every mention is a bag of its own, with the class NIL and weight 1.
         outside = torch.ones_like(nil_log_probs)
         outside[slots, rows] = 0
         anchors = Anchors(segments, tokens, slots)
@@ -108,12 +117,14 @@ class AnchorRegionHead(Head[AnchorDecoding]):
             alpha=self.alpha,
         )
 
-    def decode(self, vectors: Tensor, lengths: Tensor, decoding: AnchorDecoding) -> Found:
+    def decode(
+        self, vectors: Tensor, lengths: Tensor, decoding: AnchorDecoding
+    ) -> PredictionArrays:
         threshold = decoding.threshold
         min_anchor = max(threshold, MIN_ANCHOR_PROBABILITY)
         if decoding.anchors_only:
             (segments, tokens, _), labels, probs = self._detect(vectors, lengths, min_anchor)
-            found = _as_found([segments, tokens, tokens + 1, labels, tokens], probs)
+            found = _as_predictions([segments, tokens, tokens + 1, labels, tokens], probs)
         elif uses_kernels() and self.margin is None and self.max_length is None:
             found = find_candidates(
                 self.detector,
@@ -126,33 +137,35 @@ class AnchorRegionHead(Head[AnchorDecoding]):
         else:
             found = self._find_candidates(vectors, lengths, min_anchor, threshold)
         # Several anchors may yield one mention.
-        return found.best_of_equals(found.labels, found.ends, found.starts, found.owners)
+        return found.deduplicate(found.labels, found.ends, found.starts, found.owners)
 
     def resize(self, n_labels: int) -> None:
         self.detector.resize(n_labels)
 
-    def keep_labels(self, labels: Sequence[int]) -> None:
-        self.detector.keep_labels(labels)
+    def restrict_labels(self, labels: Sequence[int]) -> None:
+        self.detector.restrict_labels(labels)
 
     def _find_candidates(
         self, vectors: Tensor, lengths: Tensor, min_anchor: float, threshold: float
-    ) -> Found:
-        """Find each anchor's mention with torch. This is the twin of `find_candidates`."""
+    ) -> PredictionArrays:
+        """Find each anchor's mention in torch, as `compiled.find_candidates` does in Numba."""
         anchors, labels, scores = self._detect(vectors, lengths, min_anchor)
         if not len(labels):
-            return Found.from_lists([])
+            return PredictionArrays.from_lists([])
         left, right = self.regions(vectors[:, -self.region_width :], lengths, anchors)
         firsts, lasts = self.regions.best_regions(left, right)
         if self.margin is None:
             scores = scores * left.softmax(dim=1).gather(1, firsts[:, None])[:, 0]
             scores = scores * right.softmax(dim=1).gather(1, lasts[:, None])[:, 0]
-        found = _as_found([anchors.segments, firsts, lasts + 1, labels, anchors.tokens], scores)
+        found = _as_predictions(
+            [anchors.segments, firsts, lasts + 1, labels, anchors.tokens], scores
+        )
         return found.select(found.scores >= threshold)
 
     def _detect(
         self, vectors: Tensor, lengths: Tensor, min_anchor: float
     ) -> tuple[Anchors, Tensor, Tensor]:
-        """Find the anchors that could reach the threshold, with their labels and P(type)."""
+        """Find the anchors that could reach the threshold, with their labels and probabilities."""
         probs = self.detector(vectors[:, : self.anchor_width]).exp_()
         best = probs[NIL + 1 :].amax(dim=0)
         detected = best >= min_anchor
@@ -161,7 +174,7 @@ class AnchorRegionHead(Head[AnchorDecoding]):
             detected &= best > probs[NIL]
         rows, slots = detected.T.nonzero(as_tuple=True)
         scores, labels = probs[NIL + 1 :, slots, rows].max(dim=0)
-        segments, tokens = (take(places, rows) for places in locate(lengths))
+        segments, tokens = (take(indices, rows) for indices in locate(lengths))
         return Anchors(segments, tokens, slots), labels, scores
 
 
@@ -194,5 +207,7 @@ def _list_candidates(
     return candidates, weights
 
 
-def _as_found(columns: list[Tensor], scores: Tensor) -> Found:
-    return Found.from_rows(torch.stack(columns, dim=1).cpu().numpy(), scores.cpu().numpy())
+def _as_predictions(columns: list[Tensor], scores: Tensor) -> PredictionArrays:
+    return PredictionArrays.from_rows(
+        torch.stack(columns, dim=1).cpu().numpy(), scores.cpu().numpy()
+    )

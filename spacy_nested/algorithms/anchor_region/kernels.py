@@ -1,4 +1,4 @@
-"""The decoder's inner loop, compiled. `AnchorRegionHead` has its plain twin."""
+"""Compiles the decoder's inner loop. Its plain twin is `AnchorRegionHead._find_candidates`."""
 
 import numpy
 from numpy import float32
@@ -11,7 +11,10 @@ from .detector import NIL
 
 @subroutine
 def _classify(scores: Array, slot: int, n_slots: int, floor: float) -> tuple[int, float]:
-    """Give a token's likeliest label in a slot and its probability, or 0 if that is too low."""
+    """Give a token's likeliest label in a slot, and its probability (Eq. 3).
+
+    The probability is given as 0 if the label's score leads that of NIL by less than `floor`.
+    """
     nil, best = NIL * n_slots + slot, (NIL + 1) * n_slots + slot
     for k in range(best, len(scores), n_slots):
         if scores[k] > scores[best]:
@@ -39,7 +42,7 @@ def _convolve(features: Array, parts: Array, bias: Array) -> None:
 
 
 @subroutine
-def _point(
+def _find_boundary(
     features: Array,
     anchor: int,
     step: int,
@@ -92,14 +95,22 @@ def find_mentions(
     mentions: Array,
     probabilities: Array,
 ) -> int:
-    """Write (segment, start, end, label, anchor) and a score for each, and return their number.
+    """Write each anchor's mention and its score to the last two arrays, and return their number.
 
-    `compiled.py` says what the arrays hold.
+    lengths: (n_segments,).
+    scores: (n_tokens, (n_labels + 1) * n_slots), the detector's output before the softmax.
+    states: (n_tokens, width), the input of the region recognizer.
+    convolution: Each token's products with the filter, (n_tokens, 2 * window + 1, hidden_width),
+        and the filter's bias.
+    pointers: The weight and bias of `RegionRecognizer.pointers`.
+    distances: The weight and bias of `RegionRecognizer.distances`, which are empty without that
+        layer, and the bucket of each distance.
+    mentions: (n_tokens * n_slots, 5), for rows of segment, start, end, label and anchor.
     """
     parts, convolution_bias = convolution
     distance_weight, distance_bias, buckets = distances
     features = numpy.empty((lengths.max(), parts.shape[2]), float32)
-    rivals = numpy.empty(lengths.max(), float32)
+    boundary_scores = numpy.empty(lengths.max(), float32)
     query = numpy.empty(parts.shape[2], float32)
     biases = numpy.zeros(max(len(distance_bias) // (2 * n_slots), buckets.max() + 1), float32)
     # A probability is at most the sigmoid of the lead over NIL. The margin is for rounding.
@@ -122,9 +133,10 @@ def find_mentions(
                         _project(query, state, pointers[0], pointers[1], 2 * slot + side)
                         _project(biases, state, distance_weight, distance_bias, 2 * slot + side)
                         step = -1 if side == 0 else 1
-                        i, p = _point(
-                            features, anchor, step, query, biases, buckets, rivals[:length]
+                        i, p = _find_boundary(
+                            features, anchor, step, query, biases, buckets, boundary_scores[:length]
                         )
+                        # Side 0 gives the start. Side 1 gives the end, which is exclusive.
                         found[1 + side], probability = i + side, probability * p
                 if probability >= threshold:
                     found[0], found[3], found[4] = segment, label, anchor

@@ -1,4 +1,7 @@
-"""The Bag Loss of Lin et al. (2019), Eq. 6 to 8. A candidate is one token of one bag."""
+"""Implements the Bag Loss of Lin et al. (2019), Eq. 6 to 8.
+
+A candidate is one token of one bag. A bag's type is the paper's word for its mention's label.
+"""
 
 import torch
 from torch import Tensor
@@ -7,7 +10,8 @@ from torch import Tensor
 def anchor_weights(type_log_probs: Tensor, bags: Tensor, *, alpha: float) -> Tensor:
     """Weigh each candidate by how likely it is to be its bag's anchor (Eq. 8).
 
-    The weights are constants for the gradient.
+    No gradient flows through the weights, or the loss could fall by moving them alone.
+
     type_log_probs: (n_candidates,), log P(the bag's type | token).
     bags: (n_candidates,), each candidate's bag, numbered from 0.
     """
@@ -17,7 +21,11 @@ def anchor_weights(type_log_probs: Tensor, bags: Tensor, *, alpha: float) -> Ten
 
 
 def margin_loss(scores: Tensor, gold: Tensor, *, margin: float) -> Tensor:
-    """Compute Eq. 7. `scores` is (n_candidates, n_tokens), and -inf where no boundary can be."""
+    """Compute the max-margin loss of one boundary (Eq. 7) for each candidate.
+
+    scores: (n_candidates, n_tokens), with -inf where no boundary can be.
+    gold: (n_candidates,), the index of the right token.
+    """
     best_rival = scores.scatter(1, gold[:, None], -torch.inf).amax(dim=1)
     return (margin - scores.gather(1, gold[:, None])[:, 0] + best_rival).clamp(min=0)
 

@@ -1,4 +1,4 @@
-"""The region recognizer of Lin et al. (2019), section 3.2."""
+"""Implements the region recognizer of Lin et al. (2019), section 3.2."""
 
 from typing import NamedTuple
 
@@ -14,15 +14,22 @@ N_DISTANCES = 16
 
 
 class Anchors(NamedTuple):
-    """The places of some anchors, sorted by segment. Each field is (n_anchors,)."""
+    """Locates the anchors of a batch, sorted by segment. Each field is (n_anchors,)."""
 
     segments: Tensor
-    tokens: Tensor  # from the segment's start
+    tokens: Tensor  # These count from the start of the segment.
     slots: Tensor
 
 
 class RegionRecognizer(nn.Module):
-    """Points from an anchor to the first and the last token of its mention (Eq. 4 and 5)."""
+    """Points from an anchor to its mention's first and last token (Lin et al., 2019, Eq. 4, 5).
+
+    We depart from Eq. 5 in three ways. Its tanh is left out, as in the authors' code, because it
+    saturates; the bias b then shifts all of an anchor's scores alike, and is left out too. A region
+    must contain its anchor, since a mention contains its head word. And `distance_bias` adds a
+    score for the distance from the anchor, without which a near boundary cannot be told from a far
+    one that looks the same.
+    """
 
     def __init__(
         self,
@@ -45,38 +52,38 @@ class RegionRecognizer(nn.Module):
     def forward(self, vectors: Tensor, lengths: Tensor, anchors: Anchors) -> tuple[Tensor, Tensor]:
         """Score each token as the first and as the last token of each anchor's mention.
 
-        `vectors` is (n_tokens, width).
-        Both results are (n_anchors, longest segment), and -inf where no boundary can be.
-        Eq. 5's tanh is left out, as in the authors' code, because it saturates.
-        Without it the bias b shifts all of an anchor's scores alike, so that is left out too.
+        `vectors` is (n_tokens, width), and `lengths` is (n_segments,). Both results are (n_anchors,
+        n_tokens_of_longest_segment), with -inf where no boundary can be.
         """
         starts = starts_of(lengths)
         states = take(vectors, starts[anchors.segments] + anchors.tokens)
         pointers = self._for_slots(self.pointers, states, anchors.slots)
         positions = torch.arange(int(lengths[anchors.segments].max()), device=vectors.device)
 
-        # Segments with anchors, each with its tokens and its anchors padded.
+        # Pad the tokens and anchors of each segment that has any, so that one product scores all.
         segments, counts = anchors.segments.unique_consecutive(return_counts=True)
         tokens = (starts[segments, None] + positions).clamp(max=len(vectors) - 1)
         features = take(self.convolution(vectors, lengths).tanh_(), tokens)  # Eq. 4
         groups, ranks = locate(counts)
-        places = groups * int(counts.max()) + ranks
+        padded_rows = groups * int(counts.max()) + ranks
         grouped = pointers.new_zeros(len(segments) * int(counts.max()), *pointers.shape[1:])
-        grouped = grouped.index_copy(0, places, pointers).view(len(segments), -1, features.shape[2])
-        scores = take((grouped @ features.transpose(1, 2)).view(-1, 2, len(positions)), places)
+        grouped = grouped.index_copy(0, padded_rows, pointers).view(
+            len(segments), -1, features.shape[2]
+        )
+        scores = take((grouped @ features.transpose(1, 2)).view(-1, 2, len(positions)), padded_rows)
 
         offsets = positions - anchors.tokens[:, None]
         if self.distances is not None:
             buckets = take(distance_buckets(positions), offsets.abs())
             biases = self._for_slots(self.distances, states, anchors.slots)
             scores = scores + biases.gather(2, buckets[:, None].expand(-1, 2, -1))
-        barred = positions >= lengths[anchors.segments, None]
+        is_masked = positions >= lengths[anchors.segments, None]
         if self.max_length is not None:
-            barred |= offsets.abs() >= self.max_length
+            is_masked |= offsets.abs() >= self.max_length
         left, right = scores.unbind(dim=1)
         return (
-            left.masked_fill(barred | (offsets > 0), -torch.inf),
-            right.masked_fill(barred | (offsets < 0), -torch.inf),
+            left.masked_fill(is_masked | (offsets > 0), -torch.inf),
+            right.masked_fill(is_masked | (offsets < 0), -torch.inf),
         )
 
     def best_regions(self, left: Tensor, right: Tensor) -> tuple[Tensor, Tensor]:

@@ -1,4 +1,7 @@
-"""Beam search over many segments in lock-step. A width of 1 is the paper's greedy decoding."""
+"""Runs beam search over many segments in lock-step, in plain torch.
+
+Wang et al. (2018) decode greedily, which is a beam of width 1.
+"""
 
 from typing import NamedTuple
 
@@ -21,15 +24,17 @@ def search(
 ) -> list[list[Step]]:
     """Search for each segment's likeliest finished sequence of actions.
 
+    `vectors` is (n_tokens, width), and `lengths` is (n_segments,).
+
     Hypotheses are compared after equal numbers of actions, and finished ones wait at no cost.
     Scores only fall, so a segment leaves the batch as soon as its best hypothesis is finished.
     """
     device = vectors.device
     buffers, leaves = parser.buffer(vectors, lengths)
     firsts = starts_of(lengths + 1)
-    memory = _Memory(parser, system, vectors)
+    memory = _StackMemory(parser, system, vectors)
     best = torch.zeros_like(lengths)
-    # One row for each unfinished segment, one column for each of its hypotheses.
+    # These have a row for each unfinished segment, and a column for each of its hypotheses.
     segments = torch.arange(len(lengths), device=device)
     tops = torch.full((len(lengths), 1), EMPTY, device=device)
     totals = vectors.new_zeros(len(lengths), 1)
@@ -55,14 +60,14 @@ def search(
         histories = parser.history(actions, histories[parents]).unflatten(0, totals.shape)
 
         best[segments] = tops[:, 0]
-        going = memory.stacks[tops[:, 0]].end <= lengths[segments]
-        if not going.all():
+        is_unfinished = memory.stacks[tops[:, 0]].end <= lengths[segments]
+        if not is_unfinished.all():
             segments, tops, totals, histories = (
-                t[going] for t in (segments, tops, totals, histories)
+                t[is_unfinished] for t in (segments, tops, totals, histories)
             )
 
     tables = (torch.cat(parts).tolist() for parts in (previous, actions_taken, log_probs_taken))
-    return _read_back(best.tolist(), *tables)
+    return _backtrack(best.tolist(), *tables)
 
 
 def _choose(totals: Tensor, log_probs: Tensor, beam_width: int) -> tuple[Tensor, Tensor, Tensor]:
@@ -77,14 +82,14 @@ def _choose(totals: Tensor, log_probs: Tensor, beam_width: int) -> tuple[Tensor,
     # The first of equal actions wins, as it does in the kernel.
     ranked = candidates.sort(dim=1, descending=True, stable=True)
     totals, chosen = (values[:, :beam_width] for values in ranked)
-    # Where too few are legal, copies of the best fill the beam. Their total stays -inf.
+    # If too few actions are legal, copies of the best fill the beam, with a total of -inf.
     chosen = torch.where(totals == -torch.inf, chosen[:, :1], chosen)
     firsts = torch.arange(n_segments, device=totals.device)[:, None] * n_hypotheses
     return totals, (firsts + chosen // n_actions).flatten(), (chosen % n_actions).flatten()
 
 
-class _Memory:
-    """Holds each node's place in its stack, its vector and its LSTM state, in equal rows."""
+class _StackMemory:
+    """Holds each node's fields, vector and Stack-LSTM state, under one row number for all three."""
 
     def __init__(self, parser: Parser, system: System, like: Tensor) -> None:
         self._parser = parser
@@ -105,9 +110,10 @@ class _Memory:
         return new_tops
 
 
-def _read_back(
+def _backtrack(
     lasts: list[int], previous: list[int], actions: list[int], log_probs: list[float]
 ) -> list[list[Step]]:
+    """Follow the links in `previous` from each last node, and list the steps that led to it."""
     sequences = []
     for row in lasts:
         steps = []

@@ -1,4 +1,4 @@
-"""Greedy decoding on a CPU: a compiled loop, in place of `beam.search` with a width of 1.
+"""Prepares the arrays for compiled greedy decoding, whose plain twin is `beam.search`.
 
 All that depends on a word alone is computed first, for the whole batch, in matrix products.
 """
@@ -7,14 +7,16 @@ import numpy
 import torch
 from torch import Tensor
 
-from ...nn.found import MISSING, Found
+from ...nn.predictions import MISSING, PredictionArrays
 from ...nn.products import as_arrays, linear
 from .parser import Parser
 from .rules import tabulate
 from .system import System
 
 
-def decode_greedily(parser: Parser, system: System, vectors: Tensor, lengths: Tensor) -> Found:
+def decode_greedily(
+    parser: Parser, system: System, vectors: Tensor, lengths: Tensor
+) -> PredictionArrays:
     """Parse each segment of `vectors`, (n_tokens, width), by taking the likeliest legal action."""
     from .kernels import parse_greedily
 
@@ -27,7 +29,7 @@ def decode_greedily(parser: Parser, system: System, vectors: Tensor, lengths: Te
     stack_bias = cell.bias_ih + cell.bias_hh
     action_weight, history_weight, *history_biases = history.lstm.parameters()
     action_gates = linear(history.table, action_weight, torch.add(*history_biases))
-    output = classifier.output.weight[: None if classifier.hidden else 0]
+    output = classifier.output.weight if classifier.hidden else classifier.output.weight[:0]
 
     # A span has at most `labels_per_span` mentions, and n words form under 2n spans.
     capacity = 2 * len(vectors) * min(system.labels_per_span, system.n_labels)
@@ -48,4 +50,4 @@ def decode_greedily(parser: Parser, system: System, vectors: Tensor, lengths: Te
         scores,
     )
     mentions[:n_found, 4] = MISSING  # This algorithm has no anchors.
-    return Found.from_rows(mentions[:n_found], scores[:n_found])
+    return PredictionArrays.from_rows(mentions[:n_found], scores[:n_found])

@@ -1,4 +1,4 @@
-"""The transition system and the parser, as a Head."""
+"""Trains and decodes the transition-based parser, through the `Head` interface."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -10,9 +10,9 @@ from torch import Tensor
 
 from ...mentions import Mention, Prediction, Target
 from ...nn.backend import uses_kernels
-from ...nn.found import Found
 from ...nn.head import Decoding, Head, mark_unknown
 from ...nn.padding import starts_of
+from ...nn.predictions import PredictionArrays
 from .beam import Step, search
 from .greedy import decode_greedily
 from .parser import Parser
@@ -22,13 +22,17 @@ from .trace import Trace, trace_gold
 
 @dataclass(frozen=True, kw_only=True)
 class TransitionDecoding(Decoding):
-    """A `beam_width` of 1 is the paper's greedy decoding."""
+    """The settings with which a `TransitionHead` decodes. The paper's beam has a width of 1."""
 
     beam_width: int = 1
 
 
 class TransitionHead(Head[TransitionDecoding]):
-    """The transition-based model of Wang et al. (2018). `layers` are the arguments of `Parser`."""
+    """The transition-based model of Wang et al. (2018), section 3. `Head` gives the shapes.
+
+    labels_per_span: The most labels that one span may have. The paper allows one.
+    layers: The other arguments of `Parser`.
+    """
 
     def __init__(self, *, width: int, n_labels: int, labels_per_span: int, **layers: Any) -> None:
         super().__init__()
@@ -43,34 +47,41 @@ class TransitionHead(Head[TransitionDecoding]):
         return self.system.representable(mentions)
 
     def loss(self, vectors: Tensor, lengths: Tensor, targets: Sequence[Target]) -> Tensor:
-        """Compute Eq. 11, weighing each step by its mention. The L2 term is the optimizer's."""
+        """Compute the negative log-likelihood of the gold actions (Eq. 11).
+
+        Each step counts by the weight of its mention. The optimizer adds the equation's L2 term.
+        """
         trace = trace_gold(self.system, targets, lengths)
         log_probs = self.parser(vectors, lengths, trace)
         unknown = mark_unknown(targets, lengths, self.system.n_labels)
         if unknown is None:
-            right = log_probs.gather(1, trace.actions[:, None])[:, 0]
+            gold_log_probs = log_probs.gather(1, trace.actions[:, None])[:, 0]
         else:
             is_acceptable = _acceptable_actions(trace, unknown, lengths)
-            right = log_probs.masked_fill(~is_acceptable, -torch.inf).logsumexp(dim=1)
-        return -(trace.weights * right).sum()
+            gold_log_probs = log_probs.masked_fill(~is_acceptable, -torch.inf).logsumexp(dim=1)
+        return -(trace.weights * gold_log_probs).sum()
 
-    def decode(self, vectors: Tensor, lengths: Tensor, decoding: TransitionDecoding) -> Found:
+    def decode(
+        self, vectors: Tensor, lengths: Tensor, decoding: TransitionDecoding
+    ) -> PredictionArrays:
         if decoding.beam_width == 1 and uses_kernels():
             found = decode_greedily(self.parser, self.system, vectors, lengths)
         else:
             width = decoding.beam_width
             sequences = search(self.parser, self.system, vectors, lengths, beam_width=width)
-            found = Found.from_lists([list(score_mentions(steps)) for steps in sequences])
+            found = PredictionArrays.from_lists(
+                [list(score_mentions(steps)) for steps in sequences]
+            )
         return found.select(found.scores >= decoding.threshold)
 
     def resize(self, n_labels: int) -> None:
         self.system = replace(self.system, n_labels=n_labels)
         self.parser.resize(self.system.n_actions)
 
-    def keep_labels(self, labels: Sequence[int]) -> None:
+    def restrict_labels(self, labels: Sequence[int]) -> None:
         self.system = replace(self.system, n_labels=len(labels))
         moves = range(UNARY, UNARY + ACTIONS_PER_LABEL)
-        self.parser.keep_actions([SHIFT, *(make_action(m, x) for x in labels for m in moves)])
+        self.parser.restrict_actions([SHIFT, *(make_action(m, x) for x in labels for m in moves)])
 
 
 def _acceptable_actions(trace: Trace, unknown: Tensor, lengths: Tensor) -> Tensor:

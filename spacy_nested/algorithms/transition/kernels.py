@@ -1,4 +1,4 @@
-"""The parser's inner loops, compiled. `stack_lstm.py` and `beam.py` have their plain twins."""
+"""Compiles the parser's inner loops. Their plain twins are in `stack_lstm.py` and `beam.py`."""
 
 import numpy
 from numpy import float32
@@ -8,34 +8,34 @@ from ...nn.compiling import kernel, subroutine
 from .rules import NOTHING_LEFT, TEMPORARY_LEFT, WORDS_LEFT
 from .system import ACTIONS_PER_LABEL, COMPLETE, NO_LABEL, REDUCE_TEMPORARY, SHIFT, TEMPORARY, UNARY
 
-# The columns of a stack entry. Entry 0 is the empty stack.
+# These are the columns of a stack entry. Entry 0 is the empty stack.
 _START, _LABEL, _STATUS, _N_LABELS = range(4)
 
 
 @subroutine
 def compose(
-    node: Array, left: Array, right: Array, weight: Array, bias: Array, squash: bool
+    node: Array, left: Array, right: Array, weight: Array, bias: Array, use_tanh: bool
 ) -> None:
     """Write the node that Eq. 7 or 8 makes of two children. For UNARY, `left` is empty."""
     copy(node, bias)
     add_product(node, left, weight)
     add_product(node, right, weight[len(node) :])
-    if squash:
+    if use_tanh:
         for j in range(len(node)):
             node[j] = tanh(node[j])
 
 
 @kernel
 def compose_trees(
-    nodes: Array, actions: Array, children: Array, weights: Array, biases: Array, squash: bool
+    nodes: Array, actions: Array, children: Array, weights: Array, biases: Array, use_tanh: bool
 ) -> None:
-    """Overwrite each node that has children, which come before it."""
+    """Overwrite each node that has children with their composition. They precede it in `nodes`."""
     for i in range(len(nodes)):
         if actions[i] != SHIFT:
             left, right = children[i]
             first = nodes[left] if left >= 0 else nodes[i, :0]
             k = actions[i] - 1
-            compose(nodes[i], first, nodes[right], weights[k], biases[k], squash)
+            compose(nodes[i], first, nodes[right], weights[k], biases[k], use_tanh)
 
 
 @kernel
@@ -44,7 +44,7 @@ def compose_trees_backward(
     actions: Array,
     children: Array,
     weights: Array,
-    squash: bool,
+    use_tanh: bool,
     d_nodes: Array,
     d_weights: Array,
     d_biases: Array,
@@ -55,7 +55,7 @@ def compose_trees_backward(
         if actions[i] == SHIFT:
             continue
         k, d_node = actions[i] - 1, d_nodes[i]
-        if squash:
+        if use_tanh:
             for j in range(width):
                 d_node[j] *= float32(1) - nodes[i, j] * nodes[i, j]
         add(d_biases[k], d_node)
@@ -73,12 +73,12 @@ def compose_trees_backward(
 
 
 @subroutine
-def _bar_illegal(scores: Array, stack: Array, top: int, left: int, rules: tuple) -> None:
+def _mask_illegal(scores: Array, stack: Array, top: int, remaining: int, rules: tuple) -> None:
     """Give the score -inf to each action that one of the tables of `rules.py` forbids."""
     below = max(top - 1, 0)
     by_top = rules[0][stack[top, _STATUS], stack[top, _LABEL]]
     by_below = rules[1][stack[below, _STATUS], stack[below, _LABEL]]
-    by_count, by_buffer = rules[2][stack[top, _N_LABELS]], rules[3][left]
+    by_count, by_buffer = rules[2][stack[top, _N_LABELS]], rules[3][remaining]
     for k in range(len(scores)):
         if not (by_top[k] & by_below[k] & by_count[k] & by_buffer[k]):
             scores[k] = -numpy.inf
@@ -118,12 +118,21 @@ def parse_greedily(
     mentions: Array,
     probabilities: Array,
 ) -> int:
-    """Write (segment, start, end, label) and a score for each mention, and return their number.
+    """Write each mention and its score to the last two arrays, and return their number.
 
-    `greedy.py` says what the tuples hold.
+    lengths: (n_segments,).
+    words: Three arrays with a row for each token and each $: the buffer's term in the classifier's
+        first layer, the leaf (Eq. 9), and the leaf's term in the Stack-LSTM's gates.
+    composition: The weight, bias and `tanh` of `Composition`.
+    stack_lstm: The Stack-LSTM's transposed input and recurrent weights, and its bias.
+    history_lstm: Each action's term in the gates, and the transposed recurrent weights.
+    classifier: The first layer's transposed weights for the stack and for the history, and the
+        output layer's weight and bias.
+    rules: The four `rules.Tables`.
+    mentions: (capacity, 5), whose first columns take the segment, start, end and label.
     """
     fronts, leaves, leaf_gates = words
-    weights, biases, squash = composition
+    weights, biases, use_tanh = composition
     node_weight, stack_weight, stack_bias = stack_lstm
     action_gates, history_weight = history_lstm
     from_stack, from_history, output, output_bias = classifier
@@ -134,6 +143,7 @@ def parse_greedily(
     outputs, memories = numpy.zeros_like(nodes), numpy.zeros_like(nodes)
     totals_at_shift = numpy.zeros(depth)
     node, gates = numpy.zeros(width, float32), numpy.zeros(4 * width, float32)
+    # The rows of `history` are that LSTM's output, its memory, and its memory of the step before.
     history = numpy.zeros((3, len(history_weight)), float32)
     history_gates = numpy.zeros(4 * len(history_weight), float32)
     features = numpy.zeros(fronts.shape[1], float32)
@@ -149,8 +159,8 @@ def parse_greedily(
             add_product(features, outputs[top], from_stack)
             add_product(features, history[0], from_history)
             _classify(scores, features, output, output_bias)
-            to_do = TEMPORARY_LEFT if n_temporary else NOTHING_LEFT
-            _bar_illegal(scores, stack, top, WORDS_LEFT if end < length else to_do, rules)
+            remaining = TEMPORARY_LEFT if n_temporary else NOTHING_LEFT
+            _mask_illegal(scores, stack, top, WORDS_LEFT if end < length else remaining, rules)
             action, log_probability = _best(scores)
             total += log_probability
             # Weights that are not finite give no probability, and no legal choice.
@@ -172,7 +182,7 @@ def parse_greedily(
                     (action - 1) % ACTIONS_PER_LABEL + 1,
                 )
                 left = node[:0] if move == UNARY else nodes[top - 1]
-                compose(node, left, nodes[top], weights[action - 1], biases[action - 1], squash)
+                compose(node, left, nodes[top], weights[action - 1], biases[action - 1], use_tanh)
                 if move != UNARY:
                     top -= 1
                 if stack[top, _STATUS] == TEMPORARY:

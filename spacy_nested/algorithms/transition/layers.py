@@ -1,4 +1,4 @@
-"""The buffer, the action history, and the classifier over a parser state."""
+"""Implements the parser's buffer, its action history, and the classifier of its next action."""
 
 import torch
 from torch import Tensor, nn
@@ -14,7 +14,8 @@ NEW_LABEL_BIAS = -7.0
 class Buffer(nn.Module):
     """Represents the words that are left by a backward LSTM (Wang et al., 2018, Eq. 4).
 
-    With an `lstm_width` of 0, the buffer is represented by the vector of its first word.
+    With an `lstm_width` of 0, the vector of the buffer's first word takes the LSTM's place. That
+    serves where an encoder has already put each word in its context.
     """
 
     def __init__(self, *, width: int, lstm_width: int, leaf_width: int) -> None:
@@ -27,7 +28,7 @@ class Buffer(nn.Module):
     def forward(self, vectors: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
         """Compute the buffer's states (Eq. 4) and the leaves (Eq. 9) from (n_tokens, width).
 
-        Each result has n_tokens + n_segments rows, because $ follows each segment.
+        Each result has n_tokens + n_segments rows, because the end symbol $ follows each segment.
         """
         rows = torch.full((len(vectors) + len(lengths),), len(vectors), device=vectors.device)
         tokens = torch.arange(len(vectors), device=vectors.device)
@@ -53,6 +54,7 @@ class History(nn.Module):
 
     def forward(self, actions: Tensor, states: Tensor) -> Tensor:
         """Advance (n_states, 2 * width) states by one action each."""
+        # `torch.lstm_cell` is undocumented, but `self.lstm` takes up to ten times as long a step.
         weights = self.lstm.parameters()
         return torch.cat(torch.lstm_cell(self.table[actions], states.chunk(2, 1), *weights), dim=1)
 
@@ -68,14 +70,15 @@ class History(nn.Module):
         self.table = nn.Parameter(torch.cat([self.table, new]))
 
     @torch.no_grad()
-    def keep_actions(self, actions: list[int]) -> None:
+    def restrict_actions(self, actions: list[int]) -> None:
         self.table = nn.Parameter(self.table[actions])
 
 
 class Classifier(nn.Module):
     """Chooses the next action from the parser's state (Wang et al., 2018, Eq. 10 and Eq. 1).
 
-    A `hidden_width` of 0 gives the paper's linear classifier.
+    We add a hidden layer, so that the buffer, stack and history can interact. A `hidden_width` of 0
+    gives the paper's linear classifier.
     """
 
     def __init__(self, *, width: int, hidden_width: int, n_actions: int) -> None:
@@ -84,7 +87,10 @@ class Classifier(nn.Module):
         self.output = nn.Linear(hidden_width or width, n_actions)
 
     def forward(self, buffer: Tensor, stack: Tensor, history: Tensor, legal: Tensor) -> Tensor:
-        """Compute log-probabilities over the legal actions only: (n_states, n_actions)."""
+        """Compute log-probabilities over the legal actions only: (n_states, n_actions).
+
+        The first three arguments have a row for each state, and `legal` is (n_states, n_actions).
+        """
         features = torch.cat([buffer, stack, history], dim=1)
         if self.hidden is not None:
             features = torch.relu(self.hidden(features))
@@ -102,7 +108,7 @@ class Classifier(nn.Module):
         self.output.out_features = n_actions
 
     @torch.no_grad()
-    def keep_actions(self, actions: list[int]) -> None:
+    def restrict_actions(self, actions: list[int]) -> None:
         self.output.weight = nn.Parameter(self.output.weight[actions])
         self.output.bias = nn.Parameter(self.output.bias[actions])
         self.output.out_features = len(actions)

@@ -1,15 +1,19 @@
-"""The parser's layers, and their batched forward pass under teacher forcing."""
+"""Assembles the parser's layers, and runs them over a batch's gold actions for training."""
 
 from torch import Tensor, nn
 
 from ...nn.padding import starts_of, take
 from .layers import Buffer, Classifier, History
-from .stack_lstm import Composition, StackLSTM, with_nothing
+from .stack_lstm import Composition, StackLSTM, prepend_zero_row
 from .trace import Trace
 
 
 class Parser(nn.Module):
-    """The neural parser of Wang et al. (2018), section 3.3."""
+    """The neural parser of Wang et al. (2018), section 3.3.
+
+    It represents a state by its buffer (Eq. 4), its stack (Eq. 6 to 9) and its action history (Eq.
+    5). From the three together (Eq. 10), it predicts the next action (Eq. 1).
+    """
 
     def __init__(
         self,
@@ -46,7 +50,7 @@ class Parser(nn.Module):
         stacks = self.stack.over_trees(nodes, trace.belows, trace.heights)
         return self.classifier(
             take(buffers, fronts),
-            take(with_nothing(stacks), trace.tops + 1),
+            take(prepend_zero_row(stacks), trace.tops + 1),
             self.history.over_sequences(trace.actions, trace.segments),
             trace.legal,
         )
@@ -55,6 +59,6 @@ class Parser(nn.Module):
         for layer in (self.composition, self.history, self.classifier):
             layer.resize(n_actions)
 
-    def keep_actions(self, actions: list[int]) -> None:
+    def restrict_actions(self, actions: list[int]) -> None:
         for layer in (self.composition, self.history, self.classifier):
-            layer.keep_actions(actions)
+            layer.restrict_actions(actions)

@@ -1,8 +1,9 @@
 """Says which actions are legal. Training, beam search and the kernel all read these rules.
 
-The constraints of Wang et al. (2018) have dead ends, and allow trees that no gold forest gives.
-Ours are the four functions below. Under them every legal prefix can finish, since a complete top
-can always be reduced with what lies below, and every forest has exactly one sequence of actions.
+The constraints of Wang et al. (2018, section 3.2) have dead ends, and allow trees that no gold
+forest gives. The four functions below replace them. Under these, every forest has exactly one
+sequence of actions, and every legal prefix can finish, since a complete top node can always be
+reduced with the node below it.
 
 Each rule looks at a small part of the state, so it can be tabulated. An action is legal where all
 four tables allow it.
@@ -32,7 +33,7 @@ from .system import (
     split_action,
 )
 
-# What is left to do: there are words in the buffer, or only temporary nodes, or nothing.
+# The work that remains is words in the buffer, or else temporary nodes to complete, or nothing.
 WORDS_LEFT, TEMPORARY_LEFT, NOTHING_LEFT = range(3)
 
 
@@ -57,33 +58,33 @@ def _count_allows(move: int, label: int, n_labels: int, *, labels_per_span: int)
     return move != UNARY or n_labels < labels_per_span
 
 
-def _buffer_allows(move: int, label: int, left: int) -> bool:
+def _buffer_allows(move: int, label: int, remaining: int) -> bool:
     """REDUCE-X* needs a word in the buffer, and $ is shifted only when no node is temporary."""
     if move == SHIFT:
-        return left != TEMPORARY_LEFT
-    return move != REDUCE_TEMPORARY or left == WORDS_LEFT
+        return remaining != TEMPORARY_LEFT
+    return move != REDUCE_TEMPORARY or remaining == WORDS_LEFT
 
 
-class Situation(NamedTuple):
-    """All that the rules need to know about a state."""
+class StateSummary(NamedTuple):
+    """Holds the parts of a parser state that decide which actions are legal."""
 
     top_status: int
     top_label: int
     below_status: int
     below_label: int
     n_labels: int
-    left: int
+    remaining: int
 
     @classmethod
-    def of(cls, top: Node, length: int) -> "Situation":
+    def of(cls, top: Node, length: int) -> "StateSummary":
         below = top.below or EMPTY
-        left = TEMPORARY_LEFT if top.n_temporary else NOTHING_LEFT
-        left = WORDS_LEFT if top.end < length else left
-        return cls(top.status, top.label, below.status, below.label, top.n_labels, left)
+        remaining = TEMPORARY_LEFT if top.n_temporary else NOTHING_LEFT
+        remaining = WORDS_LEFT if top.end < length else remaining
+        return cls(top.status, top.label, below.status, below.label, top.n_labels, remaining)
 
 
 class Tables(NamedTuple):
-    """The rules as masks whose last axis is the action. NO_LABEL, -1, indexes the last label."""
+    """Holds each rule as a mask whose last axis is the action. NO_LABEL, -1, has the last row."""
 
     by_top: NDArray[numpy.bool_]  # (3, n_labels + 1, n_actions)
     by_below: NDArray[numpy.bool_]  # (3, n_labels + 1, n_actions)
@@ -93,6 +94,7 @@ class Tables(NamedTuple):
 
 @functools.lru_cache(maxsize=8)
 def tabulate(system: System) -> Tables:
+    """Evaluate each rule for every action, and for every value of the state that it reads."""
     actions = [split_action(action) for action in range(system.n_actions)]
 
     def table(rule: Callable[..., bool], *axes: Sequence[int]) -> NDArray[numpy.bool_]:
@@ -109,11 +111,11 @@ def tabulate(system: System) -> Tables:
     )
 
 
-def legal_actions(system: System, situations: Tensor) -> Tensor:
-    """Map (n_states, 6) rows of `Situation` to an (n_states, n_actions) mask of legal actions."""
+def legal_actions(system: System, summaries: Tensor) -> Tensor:
+    """Map (n_states, 6) rows of `StateSummary` to a mask of the shape (n_states, n_actions)."""
     by_top, by_below, by_count, by_buffer = (
-        torch.as_tensor(table, device=situations.device) for table in tabulate(system)
+        torch.as_tensor(table, device=summaries.device) for table in tabulate(system)
     )
-    top_status, top_label, below_status, below_label, n_labels, left = situations.unbind(dim=1)
+    top_status, top_label, below_status, below_label, n_labels, remaining = summaries.unbind(dim=1)
     by_stack = by_top[top_status, top_label] & by_below[below_status, below_label]
-    return by_stack & by_count[n_labels] & by_buffer[left]
+    return by_stack & by_count[n_labels] & by_buffer[remaining]

@@ -1,9 +1,9 @@
-"""The Stack-LSTM and the composition of its elements (Wang et al., 2018, Eq. 6 to 8).
+"""Implements the Stack-LSTM and the composition of its nodes (Wang et al., 2018, Eq. 6 to 8).
 
-Each action makes one node and pushes it on some earlier stack. So over a whole sequence the
-nodes form two kinds of tree: by what they are made of, and by what they lie on. In training
-both are known, and each is computed a level at a time. A level reads only the one before it,
-which keeps the cost of the gradient linear.
+Each action makes one node and pushes it on some earlier stack. So the nodes of a whole sequence
+form two kinds of tree: one links a node to its children, and the other to the node under it in the
+stack. In training both trees are known, and each is computed a level at a time. A level reads only
+the one before it, which keeps the cost of the gradient linear.
 """
 
 from collections.abc import Sequence
@@ -17,15 +17,22 @@ from ...nn.padding import starts_of, take
 from ...nn.products import as_arrays
 from ...nn.recurrence import Recurrence, Schedule
 
-NOTHING = -1  # as a node's index
+# This stands in for the index of a node where there is none.
+NOTHING = -1
 
 
 class Levels(NamedTuple):
-    """The nodes of a forest, grouped by level. Each tensor is on the network's device."""
+    """Groups the nodes of a forest by level.
 
-    order: Tensor  # (n_nodes,): the nodes, level by level
+    order: (n_nodes,), the nodes, level by level.
+    sizes: The number of nodes in each level.
+    places: (n_nodes + 1,), each node's position in its level, counted from 1. The last entry, which
+        NOTHING indexes, is 0.
+    """
+
+    order: Tensor
     sizes: list[int]
-    places: Tensor  # (n_nodes + 1,): each node's place in its level, from 1; last, 0 for NOTHING
+    places: Tensor
 
     @classmethod
     def of(cls, levels: Tensor) -> "Levels":
@@ -42,15 +49,14 @@ class Levels(NamedTuple):
         return take(torch.cat(parts), self.order.argsort())
 
 
-def with_nothing(values: Tensor) -> Tensor:
-    """Put a row of zeros before the others."""
+def prepend_zero_row(values: Tensor) -> Tensor:
     return nn.functional.pad(values, (0, 0, 1, 0))
 
 
 class Composition(nn.Module):
-    """Makes a node from its children, by an affine map for each action (Eq. 7 and 8).
+    """Makes a node from its children by its action's affine map (Wang et al., 2018, Eq. 7 and 8).
 
-    The paper has no tanh. Without one, the vector of a long mention can grow without bound.
+    We add an optional tanh, without which the vector of a long mention can grow without bound.
     """
 
     def __init__(self, *, width: int, n_actions: int, tanh: bool) -> None:
@@ -61,7 +67,10 @@ class Composition(nn.Module):
         self.resize(n_actions)
 
     def forward(self, actions: Tensor, children: Tensor) -> Tensor:
-        """Compose (n_nodes, 2 * width) children: the left, which is zero for UNARY, then right."""
+        """Map (n_nodes, 2 * width) children to their (n_nodes, width) parents.
+
+        A row holds the left child, which is zero for UNARY, and then the right child.
+        """
         weights, biases = take(self.weight, actions - 1), take(self.bias, actions - 1)
         parents = torch.baddbmm(biases[:, None], children[:, None], weights)[:, 0]
         return torch.tanh(parents) if self.tanh else parents
@@ -84,7 +93,7 @@ class Composition(nn.Module):
         for vectors, level_actions, places in reversed(list(parts)):
             if done:
                 (rows,) = level_actions.nonzero(as_tuple=True)
-                below = take(with_nothing(done[-1]), places[rows]).flatten(1)
+                below = take(prepend_zero_row(done[-1]), places[rows]).flatten(1)
                 vectors = vectors.index_copy(0, rows, self(level_actions[rows], below))
             done.append(vectors)
         return levels.join(done[::-1])
@@ -98,7 +107,7 @@ class Composition(nn.Module):
         self.bias = nn.Parameter(torch.cat([self.bias, self.bias.new_zeros(n_new, width)]))
 
     @torch.no_grad()
-    def keep_actions(self, actions: list[int]) -> None:
+    def restrict_actions(self, actions: list[int]) -> None:
         rows = [action - 1 for action in actions[1:]]  # SHIFT, the first, composes nothing.
         self.weight, self.bias = nn.Parameter(self.weight[rows]), nn.Parameter(self.bias[rows])
 
@@ -131,7 +140,7 @@ class _CompiledTrees(torch.autograd.Function):
 
 
 class StackLSTM(nn.Module):
-    """Represents a stack by an LSTM over its elements (Eq. 6).
+    """Represents a stack by an LSTM over its nodes (Wang et al., 2018, Eq. 6).
 
     A stack's state is its output and its memory, side by side. The empty stack's state is zero.
     """
@@ -142,7 +151,7 @@ class StackLSTM(nn.Module):
         self.cell = nn.LSTMCell(width, width)
 
     def forward(self, nodes: Tensor, states: Tensor) -> Tensor:
-        """Push (n_stacks, width) on (n_stacks, 2 * width)."""
+        """Push (n_stacks, width) nodes on (n_stacks, 2 * width) states, and give the new states."""
         return torch.cat(self.cell(nodes, states.chunk(2, dim=1)), dim=1)
 
     def over_trees(self, nodes: Tensor, belows: Tensor, heights: Tensor) -> Tensor:

@@ -1,4 +1,4 @@
-"""The parser's states as tensors, so that many can take a step at once."""
+"""Holds the parser's states as tensors, so that beam search can advance many at once."""
 
 from typing import NamedTuple
 
@@ -18,11 +18,12 @@ from .system import (
     System,
 )
 
-EMPTY = 0  # the row of the empty stack, which lies below itself
+# This is the row of the empty stack, which lies below itself.
+EMPTY = 0
 
 
 class Nodes(NamedTuple):
-    """The fields of `system.Node`, each (n_nodes,). `below` is a row of the `Store`."""
+    """Holds the fields of many `system.Node`s, each (n_nodes,). `below` is a row of the `Store`."""
 
     start: Tensor
     end: Tensor
@@ -68,10 +69,10 @@ class Stacks:
         top = self[tops]
         below = self[top.below]
         status = torch.where(top.end > lengths, NO_NODE, top.status)
-        left = torch.where(top.n_temporary > 0, TEMPORARY_LEFT, NOTHING_LEFT)
-        left = torch.where(top.end < lengths, WORDS_LEFT, left)
-        situations = [status, top.label, below.status, below.label, top.n_labels, left]
-        return legal_actions(self._system, torch.stack(situations, dim=1))
+        remaining = torch.where(top.n_temporary > 0, TEMPORARY_LEFT, NOTHING_LEFT)
+        remaining = torch.where(top.end < lengths, WORDS_LEFT, remaining)
+        summaries = [status, top.label, below.status, below.label, top.n_labels, remaining]
+        return legal_actions(self._system, torch.stack(summaries, dim=1))
 
     def apply(self, tops: Tensor, actions: Tensor) -> tuple[Tensor, Tensor]:
         """Take one action in each state, as `system.apply` does.

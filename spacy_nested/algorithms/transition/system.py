@@ -1,4 +1,7 @@
-"""The transition system of Wang et al. (2018), section 3.1, in plain Python.
+"""Defines the transition system of Wang et al. (2018), section 3.1, in plain Python.
+
+SHIFT moves the next word from the buffer to the stack. UNARY-X makes the top node a mention with
+the label X, and REDUCE-X joins the top two nodes into one.
 
 Mentions form a forest. A mention of several parts is built from the left, through nodes with a
 temporary label X*, and a last SHIFT of the symbol $ ends the sequence:
@@ -22,10 +25,10 @@ SHIFT = 0
 UNARY, REDUCE, REDUCE_TEMPORARY = 1, 2, 3
 ACTIONS_PER_LABEL = 3
 
-# The label of a word, and of the empty stack.
+# A word and the empty stack have this in place of a label.
 NO_LABEL = -1
 
-# The status of a node. A word counts as complete, and NO_NODE lies at the bottom of every stack.
+# A node has one of these statuses. A word is complete, and NO_NODE is the bottom of every stack.
 NO_NODE, COMPLETE, TEMPORARY = range(3)
 
 
@@ -40,15 +43,15 @@ def split_action(action: int) -> tuple[int, int]:
 
 
 class Node(NamedTuple):
-    """The top of a stack, which is also the parser's whole state: the buffer starts at `end`."""
+    """A node tops a stack, and stands for a whole parser state: the buffer starts at its `end`."""
 
     start: int
     end: int
     label: int
     status: int
-    n_labels: int  # on this span so far
-    n_temporary: int  # in the stack, this node included
-    below: "Node | None"  # None only for EMPTY, which lies under every stack
+    n_labels: int  # This counts the labels that the span has so far.
+    n_temporary: int  # This counts the stack's temporary nodes, including this one.
+    below: "Node | None"  # This is None only for EMPTY, which lies under every stack.
 
 
 EMPTY = Node(0, 0, NO_LABEL, NO_NODE, 0, 0, None)
@@ -56,7 +59,7 @@ EMPTY = Node(0, 0, NO_LABEL, NO_NODE, 0, 0, None)
 
 @dataclass(frozen=True, kw_only=True)
 class System:
-    """The size of a transition system.
+    """A transition system is fixed by its number of labels, and by how many one span may have.
 
     With K = `labels_per_span`, n words take at most (2K + 1) n - K + 1 actions.
     That is n + 1 SHIFTs, n - 1 REDUCEs, K UNARYs on each word and K - 1 on each REDUCE's result.
@@ -108,7 +111,7 @@ def oracle(mentions: Iterable[Mention], length: int) -> list[tuple[int, Mention 
 
     Each action comes with the mention that it works on, which for SHIFT is None.
     """
-    # Outermost last, so that popping opens a span's highest label first and closes it last.
+    # The outermost mention is popped first, so a span's highest label opens first and closes last.
     waiting = sorted(mentions, key=lambda m: (-m.start, m.end, m.label))
     opened: list[Mention] = []
     steps: list[tuple[int, Mention | None]] = []
@@ -116,7 +119,8 @@ def oracle(mentions: Iterable[Mention], length: int) -> list[tuple[int, Mention 
         while waiting and waiting[-1].start == i:
             opened.append(waiting.pop())
         steps.append((SHIFT, None))
-        part_start = i  # of the part on top, which now joins the innermost open mention
+        # The node on top of the stack starts here, and now joins the innermost open mention.
+        part_start = i
         while opened and opened[-1].end == i + 1:
             mention = opened.pop()
             move = UNARY if mention.start == part_start else REDUCE

@@ -1,4 +1,4 @@
-"""The gold actions of a batch, with all that teacher forcing needs to know about each step."""
+"""Replays the gold actions of a batch, and records all that teacher forcing needs of each step."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -8,24 +8,36 @@ import torch
 from torch import Tensor
 
 from ...mentions import Target
-from .rules import Situation, legal_actions
+from .rules import StateSummary, legal_actions
 from .stack_lstm import NOTHING
 from .system import EMPTY, SHIFT, UNARY, System, apply, oracle, split_action
 
 
 class Trace(NamedTuple):
-    """Each field has a row for each step of each segment in turn. Step i makes node i."""
+    """A trace has a row for each gold step of each segment in turn. Step i makes node i.
+
+    Each field is (n_steps,) unless another shape is given.
+
+    positions: The index of the buffer's first word before the step.
+    tops: The node on top of the stack before the step, or NOTHING.
+    belows: The node that the new one is pushed on, or NOTHING.
+    heights: The number of nodes under the new one.
+    depths: The new node's distance from its root in the finished forest.
+    children: (n_steps, 2), the new node's left and right child, or NOTHING.
+    legal: (n_steps, n_actions), the mask of the actions that were legal.
+    weights: The weight of the mention that the step works on, or 1 for SHIFT.
+    """
 
     segments: Tensor
     actions: Tensor
-    positions: Tensor  # of the buffer's front, before the step
-    tops: Tensor  # the node on top before the step, or NOTHING
-    belows: Tensor  # the node that the new one is pushed on, or NOTHING
-    heights: Tensor  # how many nodes lie under the new one
-    depths: Tensor  # the new node's distance from its root in the finished forest
-    children: Tensor  # (n_steps, 2)
-    legal: Tensor  # (n_steps, n_actions): the actions that were legal at the step
-    weights: Tensor  # of the mention that the step works on, or 1 for SHIFT
+    positions: Tensor
+    tops: Tensor
+    belows: Tensor
+    heights: Tensor
+    depths: Tensor
+    children: Tensor
+    legal: Tensor
+    weights: Tensor
 
 
 def trace_gold(system: System, targets: Sequence[Target], lengths: Tensor) -> Trace:
@@ -41,12 +53,12 @@ def trace_gold(system: System, targets: Sequence[Target], lengths: Tensor) -> Tr
             left = NOTHING if move in (SHIFT, UNARY) else stack.pop()
             children.append((left, right))
             weights.append(1.0 if mention is None else target.mentions[mention].weight)
-            situation = Situation.of(state, length)
-            steps.append((segment, action, state.end, top, stack[-1], len(stack) - 1, *situation))
+            summary = StateSummary.of(state, length)
+            steps.append((segment, action, state.end, top, stack[-1], len(stack) - 1, *summary))
             stack.append(len(steps) - 1)
             state = apply(state, action)
 
-    depths = [0] * (len(steps) + 1)  # the last takes what is written for NOTHING
+    depths = [0] * (len(steps) + 1)  # The extra entry takes what is written for NOTHING.
     for node in reversed(range(len(steps))):
         left, right = children[node]
         depths[left] = depths[right] = depths[node] + 1

@@ -6,7 +6,7 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from spacy_nested.algorithms.transition.rules import Situation, legal_actions
+from spacy_nested.algorithms.transition.rules import StateSummary, legal_actions
 from spacy_nested.algorithms.transition.states import Stacks
 from spacy_nested.algorithms.transition.system import (
     EMPTY,
@@ -90,7 +90,7 @@ def test_random_walks_finish_as_forests_and_the_tensor_twin_agrees(length, k, se
     while state.end <= length:
         options = legal(system, state, length)
         mask = stacks.legal_actions(tops, torch.tensor([length]))
-        assert mask.equal(legal_actions(system, torch.tensor([Situation.of(state, length)])))
+        assert mask.equal(legal_actions(system, torch.tensor([StateSummary.of(state, length)])))
         assert mask[0].nonzero()[:, 0].tolist() == options
         actions.append(options[0] if rng.random() < shift_rate else rng.choice(options))
         state = apply(state, actions[-1])

@@ -1,4 +1,4 @@
-"""The mentions that a head found in a batch, as arrays, so that Python need not loop over them."""
+"""Holds the predictions for a batch as arrays, so that Python need not loop over them."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -9,14 +9,15 @@ from numpy.typing import NDArray
 
 from ..mentions import Prediction
 
-# The anchor or kind of a mention that has none.
+# An array holds this in place of the anchor or kind of a mention that has none.
 MISSING = -1
 
 
-class Found(NamedTuple):
-    """Each field is (n_mentions,). Offsets and anchors count from the start of the owner.
+class PredictionArrays(NamedTuple):
+    """Holds many `Prediction`s, as one (n_mentions,) array for each field.
 
-    A mention's owner is the index of the segment, or later of the Doc, that it lies in.
+    A mention's owner is the index of the segment, or later of the Doc, that it lies in. Its offsets
+    and anchor count from the start of its owner.
     """
 
     owners: NDArray[numpy.int64]
@@ -28,14 +29,14 @@ class Found(NamedTuple):
     kinds: NDArray[numpy.int64]
 
     @classmethod
-    def from_rows(cls, rows: NDArray[numpy.int64], scores: NDArray[Any]) -> "Found":
+    def from_rows(cls, rows: NDArray[numpy.int64], scores: NDArray[Any]) -> "PredictionArrays":
         """Read rows of (owner, start, end, label, anchor), which is how decoders write them."""
         owners, starts, ends, labels, anchors = rows.T
         kinds = numpy.full(len(rows), MISSING)
         return cls(owners, starts, ends, labels, scores.astype(numpy.float64), anchors, kinds)
 
     @classmethod
-    def from_lists(cls, lists: Sequence[Sequence[Prediction]]) -> "Found":
+    def from_lists(cls, lists: Sequence[Sequence[Prediction]]) -> "PredictionArrays":
         """Read a list of predictions for each owner."""
         rows = [
             (owner, p.start, p.end, p.label, _or_missing(p.anchor), _or_missing(p.kind))
@@ -47,16 +48,16 @@ class Found(NamedTuple):
         return cls.from_rows(table[:, :5], scores)._replace(kinds=table[:, 5])
 
     @classmethod
-    def join(cls, parts: Sequence["Found"]) -> "Found":
+    def join(cls, parts: Sequence["PredictionArrays"]) -> "PredictionArrays":
         if len(parts) == 1:
             return parts[0]
         return cls(*map(numpy.concatenate, zip(*parts, strict=True)))
 
-    def select(self, rows: NDArray[Any]) -> "Found":
+    def select(self, rows: NDArray[Any]) -> "PredictionArrays":
         """Take some of the mentions, by their indices or by a mask."""
-        return Found(*(field[rows] for field in self))
+        return PredictionArrays(*(field[rows] for field in self))
 
-    def best_of_equals(self, *keys: NDArray[numpy.int64]) -> "Found":
+    def deduplicate(self, *keys: NDArray[numpy.int64]) -> "PredictionArrays":
         """Keep the most confident of the mentions that agree in all these keys."""
         order = numpy.lexsort((self.anchors, self.scores, *keys))
         table = numpy.stack(keys)[:, order]

@@ -1,18 +1,18 @@
-"""Static vectors that travel inside a component, so that its pipeline needs none."""
+"""Stores static word vectors inside a component, so that its pipeline needs none."""
 
 from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
 
-_LARGEST = 7
+_MAX_LEVEL = 7
 
 
-class KeptVectors(nn.Module):
-    """A frozen table of vectors that are already projected. Its last row, -1, is zero.
+class QuantizedVectors(nn.Module):
+    """A frozen table of word vectors that are already projected, with four bits for each value.
 
-    A value is one of 15 levels of its row's scale, in half a byte. More words in the same room
-    are worth more than finer values.
+    A value is one of 15 levels, times its row's scale. In a file of a given size, more words help
+    more than finer values. The last row, -1, is zero, and serves the words that have no vector.
     """
 
     packed: Tensor
@@ -28,13 +28,14 @@ class KeptVectors(nn.Module):
 
     def fill(self, vectors: Tensor) -> None:
         """Quantize and store `vectors`, which is (n_words, width)."""
-        scales = vectors.abs().amax(dim=1, keepdim=True).clamp(min=1e-12) / _LARGEST
-        levels = nn.functional.pad((vectors / scales).round() + _LARGEST, (0, self.width % 2))
+        scales = vectors.abs().amax(dim=1, keepdim=True).clamp(min=1e-12) / _MAX_LEVEL
+        levels = nn.functional.pad((vectors / scales).round() + _MAX_LEVEL, (0, self.width % 2))
         low, high = levels.chunk(2, dim=1)
         self.packed[:-1] = low + 16 * high
         self.scales[:-1] = scales
 
     def forward(self, rows: Tensor) -> Tensor:
+        """Map (n_words,) rows to their (n_words, width) vectors."""
         packed = self.packed[rows]
         levels = torch.cat([packed & 15, packed >> 4], dim=1)[:, : self.width]
-        return (levels.float() - _LARGEST) * self.scales[rows]
+        return (levels.float() - _MAX_LEVEL) * self.scales[rows]
