@@ -1,16 +1,21 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test
+.PHONY: demo lint quick test
 
 demo: .venv/installed
-	@$(BIN)/python -m spacy nested annotate --text "$$(cat assets/sample.txt)"
+	@$(BIN)/python -m spacy nested annotate --model general --text "$$(cat assets/sample.txt)"
 
-test: .venv/installed-dev
+lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+quick: lint
+	$(BIN)/pytest -m "not slow"
+
+test: lint
 	$(BIN)/pytest
 
 # torch comes first and pinned, so that pip takes the tested release and not the newest.

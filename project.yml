@@ -38,11 +38,15 @@ vars:
   lang: en
   split: 80/10/10
 
-  # For starter: the pipeline whose word vectors it learns from.
+  # For the bundled pipelines: the pipeline whose word vectors they learn from.
   starter_vectors: en_core_web_lg
+  # For label-texts: a bundled pipeline's name, and its teachers' folders, with commas between.
+  bundled: general
+  teachers: training/gum-anchor_region-teacher/model-best
 
-  # The parts of the benchmark to run.
-  benchmarks: accuracy speed scale streaming
+  # The parts of the benchmark to run, and the text that it times: litbank or wikipedia.
+  benchmarks: accuracy speed serving scale streaming
+  benchmark_texts: litbank
 
   # For package: a pipeline's folder, or the last one trained.
   model: latest
@@ -62,7 +66,11 @@ workflows:
   train-ace05: [convert-ace05, fit-ace05]
   train-kbp17: [convert-kbp17, fit-kbp17]
   benchmark: [convert-litbank, fit-benchmark, run-benchmark]
-  starter: [convert-litbank, fit-starter, bundle-starter]
+  # Each of these converts all three corpora, to keep their dev and test texts out of its training.
+  general: [convert-genia, convert-gum, convert-litbank, fit-general, bundle-general]
+  biomedical: [convert-genia, convert-gum, convert-litbank, fit-biomedical, bundle-biomedical]
+  fiction: [convert-genia, convert-gum, convert-litbank, fit-starter, bundle-starter]
+  starter: [convert-genia, convert-gum, convert-litbank, fit-starter, bundle-starter]
   check-claims: [convert-litbank, fit-benchmark, fit-seeds, fit-ablations]
   check-defaults: [convert-others, fit-others]
 
@@ -309,10 +317,10 @@ commands:
       - python -m scripts fit litbank nested_transition fast --keep
 
   - name: run-benchmark
-    help: Measure accuracy, speed beside spancat and ner, long documents, and streaming
+    help: Measure accuracy, speed beside spancat and ner, serving, long documents, and streaming
     no_skip: true
     script:
-      - python -m benchmarks ${vars.benchmarks}
+      - python -m benchmarks ${vars.benchmarks} --texts ${vars.benchmark_texts}
 
   - name: fit-seeds
     help: Train both algorithms on LitBank with two more seeds
@@ -386,19 +394,54 @@ commands:
     script:
       - python scripts/write_results.py
 
-  - name: fit-starter
-    help: Train the starter on LitBank, with the commoner words' vectors
+  - name: label-texts
+    help: Replace a bundled pipeline's labels in assets/ with those of new teachers
     no_skip: true
     script:
-      - python scripts/starter_vectors.py ${vars.starter_vectors} training/starter-vectors
+      - python -m scripts bundled texts ${vars.bundled} "${vars.litbank_dir}/splits/train.ids"
+      - python -m scripts bundled label ${vars.bundled} "${vars.teachers}"
+
+  - name: fit-general
+    help: Fetch the pinned texts, and train the student general on their labels and on GUM
+    no_skip: true
+    script:
+      - python -m scripts bundled texts general "${vars.litbank_dir}/splits/train.ids"
       - >-
-        python -m scripts fit litbank anchor_region starter --gpu-id ${vars.gpu_id}
+        python -m scripts bundled train general "${vars.starter_vectors}" --gpu-id ${vars.gpu_id}
+        ${vars.train_options}
+
+  - name: bundle-general
+    help: Replace the pipeline general inside the package with that student, and score it
+    no_skip: true
+    script:
+      - python -m scripts bundled bundle general spacy_nested/pretrained/general
+
+  - name: fit-biomedical
+    help: Fetch the pinned texts, and train the student biomedical on their labels and on GENIA
+    no_skip: true
+    script:
+      - python -m scripts bundled texts biomedical "${vars.litbank_dir}/splits/train.ids"
+      - >-
+        python -m scripts bundled train biomedical "${vars.starter_vectors}" --gpu-id ${vars.gpu_id}
+        ${vars.train_options}
+
+  - name: bundle-biomedical
+    help: Replace the pipeline biomedical inside the package with that student, and score it
+    no_skip: true
+    script:
+      - python -m scripts bundled bundle biomedical spacy_nested/pretrained/biomedical
+
+  - name: fit-starter
+    help: Fetch the pinned texts, and train the student fiction on their labels and on LitBank
+    no_skip: true
+    script:
+      - python -m scripts bundled texts fiction "${vars.litbank_dir}/splits/train.ids"
+      - >-
+        python -m scripts bundled train fiction "${vars.starter_vectors}" --gpu-id ${vars.gpu_id}
         ${vars.train_options}
 
   - name: bundle-starter
-    help: Replace the starter inside the package with that pipeline, and score it
+    help: Replace the pipeline fiction inside the package with that student, and score it
     no_skip: true
     script:
-      - >-
-        python scripts/bundle_starter.py training/litbank-anchor_region-starter/model-best
-        corpus/litbank spacy_nested/pretrained/fiction
+      - python -m scripts bundled bundle fiction spacy_nested/pretrained/fiction

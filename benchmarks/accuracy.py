@@ -11,7 +11,6 @@ from spacy.tokens import Doc, DocBin
 from spacy.training import Example
 from spacy.util import load_config
 
-from spacy_nested import load_starter
 from spacy_nested.annotations.corpus import make_example
 from spacy_nested.cli.errors import fail
 
@@ -36,9 +35,7 @@ def measure_accuracy() -> dict[str, dict[str, Any]]:
 
 
 def _measure(folder: Path, run: dict[str, Any]) -> dict[str, Any]:
-    is_starter = run["preset"] == "starter"
-    name = "starter" if is_starter else folder.name
-    dev, test = (srsly.read_json(f"metrics/{name}-{part}.json") for part in ("dev", "test"))
+    dev, test = (srsly.read_json(f"metrics/{folder.name}-{part}.json") for part in ("dev", "test"))
     figures = {
         "threshold": round(test["threshold"], 6),
         "dev": _percent(dev["f"]),
@@ -46,13 +43,13 @@ def _measure(folder: Path, run: dict[str, Any]) -> dict[str, Any]:
         "test_interval": [*map(_percent, test["interval"]["f"])],
         "calibration_error": round(test["calibration"]["error"], 3),
     }
-    if run["preset"] == "transformer":
+    if run["preset"] in ("transformer", "teacher"):
         components = load_config(folder / "model-best" / "config.cfg")["components"]
         figures["encoder"] = components["transformer"]["model"]["name"]
     if run["variant"] or run["corpus"] not in ("genia", "litbank") or run["algorithm"] == "spancat":
         return figures
 
-    nlp = load_starter() if is_starter else spacy.load(folder / "model-best")
+    nlp = spacy.load(folder / "model-best")
     docs = _read(nlp, run["corpus"], "test")
     figures["test_gold"] = _f1(nlp, [make_example(nlp, doc, as_given=True) for doc in docs])
     if run["corpus"] == "litbank":

@@ -14,7 +14,7 @@ _DASH = re.compile(r"--+|\u2014")
 
 
 def rewrap(doc: Doc, width: int = 70) -> str:
-    """One paragraph: no line break marks a sentence, and many fall inside mentions."""
+    """Make one wrapped paragraph, whose line breaks mark no sentences and fall inside mentions."""
     text, joins_next = "", True
     for word, joins_left, joins_right in _attachments(doc):
         text += word if joins_next or joins_left else " " + word
@@ -23,7 +23,7 @@ def rewrap(doc: Doc, width: int = 70) -> str:
 
 
 def _attachments(doc: Doc) -> Iterator[tuple[str, bool, bool]]:
-    """Each word, and whether it touches the one before and the one after."""
+    """Yield each word, and whether it touches the one before and the one after."""
     is_quoting = False
     for sentence in doc.sents:
         words = [token.text for token in sentence if not token.is_space]

@@ -1,4 +1,4 @@
-"""One long document against one a tenth as long: time, and the growth of peak memory."""
+"""Compares the time and peak memory of a long document with those of one a tenth as long."""
 
 import multiprocessing
 import time
@@ -54,7 +54,7 @@ def _measure(name: str, task: str, punctuated: bool) -> tuple[float, float]:
 
 
 def _document(nlp: Language, sentences: list[Doc], n_tokens: int, punctuated: bool) -> Doc:
-    """Test sentences, over and over, with their mentions."""
+    """Repeat the test sentences, with their mentions, until a Doc has that many tokens."""
     words: list[str] = []
     mentions = []
     for sentence in cycle(sentences):

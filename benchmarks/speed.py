@@ -1,70 +1,70 @@
-"""Prediction from raw text, in batches and a sentence at a time, and training."""
+"""Measures prediction on text that is read once, from raw strings to filled Docs, and training."""
 
+import gc
+import time
 from collections.abc import Sequence
 from functools import partial
 from itertools import islice
+from statistics import median
 
 from spacy.language import Language
 from spacy.training import Example
 
-from .systems import BASELINE, STARTER, SYSTEMS, batches, load, read_sentences, untrained
+from .systems import BASELINE, TOKENIZER, TRAINED, batches, list_predictors, load, untrained
+from .texts import Texts
 from .timing import interleave, show
 
-N_SINGLE_SENTENCES = 300
 N_UPDATES = 20
 
 
-def measure_speed(n_rounds: int) -> dict[str, dict[str, float]]:
-    pipelines = {name: load(name) for name in (STARTER, *SYSTEMS)}
-    examples = read_sentences(pipelines[BASELINE], "test")
-    texts = [example.text for example in examples]
-    few = texts[:: len(texts) // N_SINGLE_SENTENCES][:N_SINGLE_SENTENCES]
-    in_batches = interleave(
-        {n: partial(_pipe, nlp, texts) for n, nlp in pipelines.items()}, n_rounds
-    )
-    singly = interleave({n: partial(_call, nlp, few) for n, nlp in pipelines.items()}, n_rounds)
-
-    updates = {}
-    for name in SYSTEMS:
-        nlp, training_examples = untrained(name)
-        some = list(islice(batches(training_examples), N_UPDATES))
-        updates[name] = partial(_update, nlp, some)
-        n_training_words = sum(len(example) for batch in some for example in batch)
-    training = interleave(updates, n_rounds)
-
-    n_words = sum(map(len, examples))
+def measure_speed(texts: Texts, n_rounds: int) -> dict[str, dict[str, float]]:
+    """Give each system's words a second. All are credited with the words of spaCy's tokenizer."""
+    seconds: dict[str, list[float]] = {name: [] for name in list_predictors()}
+    for _ in range(n_rounds):
+        for name, times in seconds.items():
+            times.append(time_pipe(load(name), texts))
+    n_words = sum(map(len, load(TOKENIZER).pipe(texts.timed)))
+    rates = {name: n_words / median(times) for name, times in seconds.items()}
     figures = {
-        name: {
-            "words_per_second": n_words / in_batches[name],
-            "speedup": in_batches[BASELINE] / in_batches[name],
-            "ms_per_sentence": 1000 * singly[name] / len(few),
-            "sentence_time_ratio": singly[name] / singly[BASELINE],
-        }
-        for name in pipelines
+        name: {"words_per_second": rate, "speedup": rate / rates[BASELINE]}
+        for name, rate in rates.items()
     }
-    for name in SYSTEMS:
-        figures[name]["training_words_per_second"] = n_training_words / training[name]
-        figures[name]["training_speedup"] = training[BASELINE] / training[name]
-    forms = ("{:,.0f}", "{:.1f}x", "{:.2f}", "{:.2f}x", "{:,.0f}", "{:.1f}x")
+    rates = _measure_training(n_rounds)
+    for name, rate in rates.items():
+        figures[name].update(
+            training_words_per_second=rate, training_speedup=rate / rates[BASELINE]
+        )
+    forms = ("{:,.0f}", "{:.1f}x") * 2
     show(
-        f"One thread, against {BASELINE}",
-        ("system", "words/s", "speed", "ms/sentence", "time", "training words/s", "speed"),
+        f"One thread, on {n_words:,} words, against {BASELINE}",
+        ("system", "words/s", "speed", "training words/s", "speed"),
         [
-            [name, *map(str.format, forms, row.values()), "", ""][:7]
+            [name, *map(str.format, forms, row.values()), "", ""][:5]
             for name, row in figures.items()
         ],
     )
     return figures
 
 
-def _pipe(nlp: Language, texts: Sequence[str]) -> None:
-    for _ in nlp.pipe(texts):
+def time_pipe(nlp: Language, texts: Texts) -> float:
+    """Time a newly loaded pipeline, whose caches know only the first few passages."""
+    for _ in nlp.pipe(texts.first):
         pass
+    gc.collect()
+    start = time.perf_counter()
+    for _ in nlp.pipe(texts.timed):
+        pass
+    return time.perf_counter() - start
 
 
-def _call(nlp: Language, texts: Sequence[str]) -> None:
-    for text in texts:
-        nlp(text)
+def _measure_training(n_rounds: int) -> dict[str, float]:
+    updates, n_words = {}, {}
+    for name in TRAINED:
+        nlp, examples = untrained(name)
+        some = list(islice(batches(examples), N_UPDATES))
+        updates[name] = partial(_update, nlp, some)
+        n_words[name] = sum(len(example) for batch in some for example in batch)
+    return {name: n_words[name] / time for name, time in interleave(updates, n_rounds).items()}
 
 
 def _update(nlp: Language, some: Sequence[list[Example]]) -> None:

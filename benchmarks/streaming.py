@@ -31,7 +31,7 @@ def measure_streaming() -> list[dict[str, float]]:
             seconds, peak = _run("annotate", source, "-o", output, "--n-process", n_process)
             case = {"records": n_records, "processes": n_process}
             rows.append({**case, "seconds": round(seconds, 1), "peak_mb": round(peak)})
-    show("annotate, with the starter", list(rows[0]), [list(row.values()) for row in rows])
+    show("annotate, with fiction", list(rows[0]), [list(row.values()) for row in rows])
     return rows
 
 

@@ -12,7 +12,7 @@ from wasabi import table
 
 
 def interleave(tasks: Mapping[str, Callable[[], object]], n_rounds: int) -> dict[str, float]:
-    """Each task's median seconds. They take turns, so a change in the machine's pace hits all."""
+    """Give each task's median seconds. They take turns, so a change of pace affects them all."""
     seconds: dict[str, list[float]] = {name: [] for name in tasks}
     for _ in range(n_rounds + 1):
         for name, task in tasks.items():
@@ -25,7 +25,7 @@ def interleave(tasks: Mapping[str, Callable[[], object]], n_rounds: int) -> dict
 
 
 def peak_mb(process: int | str = "self") -> float:
-    """0 once the process has ended. `getrusage` would include its parent's peak."""
+    """Read a process's peak memory, or 0 if it has ended. `getrusage` would add its parent's."""
     status = re.search(r"VmHWM:\s*(\d+) kB", Path(f"/proc/{process}/status").read_text())
     return int(status[1]) / 1024 if status else 0
 

@@ -1,4 +1,4 @@
-"""Remakes docs/viewer.png from the starter's output. It needs Chromium on the PATH.
+"""Remakes docs/viewer.png from the output of the pipeline general. It needs Chromium on the PATH.
 
 python scripts/picture.py
 """
@@ -56,7 +56,7 @@ def main(output: Path = ROOT / "docs" / "viewer.png") -> None:
     if BROWSER is None:
         sys.exit("There is no chromium on the PATH. On Debian: apt-get install chromium.")
     text = " ".join((ROOT / "assets" / "sample.txt").read_text(encoding="utf-8").split())
-    page = spacy_nested.render(spacy_nested.load_starter()(text))
+    page = spacy_nested.render(spacy_nested.load("general")(text))
     height = measure(page, "return document.body.offsetHeight")
     # In a window this low, the controls would otherwise give way to the text.
     page += "<style>.sn-controls { max-height: none }</style>"

@@ -71,13 +71,45 @@ def claims() -> Rows:
         yield "`nested_transition`", f"`beam_width` {width}", *_f1(run), ""
 
 
+def bundled() -> Rows:
+    yield "pipeline", *_COLUMNS[:-1], "kinds right", "MB"
+    for name, run in read("bundled")["pipelines"].items():
+        kinds = f"{run['kinds']}%" if run["kinds"] else ""
+        yield f"`{name}`", *_cells(run), kinds, run["mb"]
+
+
+def names() -> Rows:
+    yield "match", "pipeline", "people", "places", "organizations", "all", "words a second"
+    for way in ("exact", "overlap"):
+        for name, row in read("bundled")["names"].items():
+            speed = f"{row['words_per_second']:,}" if way == "exact" else ""
+            yield way, f"`{name}`", *row[way].values(), speed
+
+
 def speed() -> Rows:
-    yield "system", "words a second", "ms for one sentence", "training, words a second"
-    forms = "{:,.0f} ({:.1f}x)", "{:.2f} ({:.2f}x)", "{:,.0f} ({:.1f}x)"
+    yield "system", "words a second", "training, words a second"
     for name, figures in read("speed").items():
         values = list(figures.values())
-        pairs = zip(forms, values[::2], values[1::2], strict=False)
-        yield name, *(form.format(*pair) for form, *pair in pairs)
+        pairs = zip(values[::2], values[1::2], strict=True)
+        yield name, *(f"{rate:,.0f} ({ratio:.1f}x)" for rate, ratio in pairs)
+
+
+def latency() -> Rows:
+    yield "system", "median, ms", "99th percentile, ms", "8 threads against 1", "worker, MB"
+    peer = read("serving")["spancat"]
+    for name, row in read("serving").items():
+        times = (f"{row[key]:.1f} ({row[key] / peer[key]:.2f}x)" for key in ("median_ms", "p99_ms"))
+        memory = f"{row['peak_mb']:.0f} ({row['peak_mb'] / peer['peak_mb']:.2f}x)"
+        yield name, *times, f"{row['threaded_time_ratio']:.2f}x", memory
+
+
+def start_up() -> Rows:
+    yield "system", "`import spacy`", "loading", "first sentence", "pause", "pause, with a cache"
+    for name, row in read("serving").items():
+        first = f"{row['first_call_s']:.3f} ({row['first_call_s'] / row['import_s']:.3f}x)"
+        keys = "import_s", "load_s", "slowest_call_s", "slowest_cached_s"
+        seconds = [f"{row[key]:.2f}" for key in keys]
+        yield name, *seconds[:2], first, *seconds[2:]
 
 
 def scale() -> Rows:
@@ -114,17 +146,17 @@ def _f1(run: dict[str, Any]) -> tuple[str, str]:
 
 
 def _cells(run: dict[str, Any]) -> tuple[str, ...]:
-    return *_f1(run), *(form.format(run[key]) for key, form in _DETAILS.items())
+    return *_f1(run), *(form.format(run[key]) for key, form in _DETAILS.items() if key in run)
 
 
 TABLES: dict[str, Callable[[], Rows]] = {
     table.__name__: table
-    for table in (transformers, seeds, raw_text, claims, speed, scale, streaming, hardware)
-}
+    for table in (bundled, names, transformers, seeds, raw_text, claims, hardware)
+} | {table.__name__: table for table in (speed, latency, start_up, scale, streaming)}
 
 
 def fill(page: str) -> str:
-    """A block's name is one of `TABLES`, or else a corpus."""
+    """Rewrite each table block of the page. A block names one of `TABLES`, or else a corpus."""
 
     def block(match: re.Match[str]) -> str:
         header, *rows = TABLES[match[2]]() if match[2] in TABLES else accuracy(match[2])

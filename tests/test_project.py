@@ -1,5 +1,6 @@
 """The workflows of project.yml, and the wheels."""
 
+import re
 import runpy
 import shutil
 import site
@@ -11,14 +12,18 @@ import numpy
 import pytest
 import spacy
 import srsly
+import typer
 import weasel.cli.run
 from spacy.cli.package import get_third_party_dependencies
 from spacy.util import split_command
 
+from scripts import fetch
+from scripts.write_results import PAGE, fill
+
 from .formats.ldc import ace_files, ere_files, kbp_files
 from .helpers import ROOT, blocks, network, read_corpus, run_python, write_corpus
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*cannot be learned as given")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore:.*cannot be learned as given")]
 
 SMALL_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 SHORT = "--training.max_steps 2 --corpora.train.limit 2 --corpora.dev.limit 1"
@@ -110,13 +115,22 @@ def test_the_sample_is_trained_packaged_and_installed(checkout, run, tmp_path_fa
     assert "└─ PER the old doctor" in run_python(*command, python=python, cwd=folder).stdout
 
 
-def test_the_commands_of_the_readme_lead_from_an_export_to_a_wheel(checkout, run_command):
-    shutil.copytree(checkout / "assets", checkout / "my-export")
-    commands = blocks(ROOT / "README.md", "sh")[-1].replace("\\\n", "").splitlines()
-    for command in commands[:-1]:  # the last installs the wheels, as the test above does
-        run_command(f"{command} {SHORT}" if "spacy train" in command else command)
-    assert "By label" in (checkout / "metrics/mine.html").read_text(encoding="utf-8")
-    assert len(list(checkout.glob("dist/en_mine-*.whl"))) == 1
+def test_the_five_commands_of_the_readme_work_in_an_empty_folder(
+    tmp_path, monkeypatch, run_command
+):
+    monkeypatch.chdir(tmp_path)
+    records = list(srsly.read_jsonl(ROOT / "assets" / "sample.jsonl"))[:12]
+    write(tmp_path / "texts", {f"{i}.txt": record["text"] for i, record in enumerate(records)})
+    (commands,) = (block for block in blocks(ROOT / "README.md", "sh") if " review " in block)
+    short = {"train": " --training.max_steps 2", "review": " --max-steps 2"}
+    for command in commands.splitlines():
+        name = command.split()[4]
+        if name == "train":  # The annotation tool's part is to accept the predictions.
+            tasks = srsly.read_json("tasks.json")
+            srsly.write_json("export.json", [{**t, "annotations": t["predictions"]} for t in tasks])
+        run_command(command.partition("#")[0] + short.get(name, ""))
+    assert (tmp_path / "findings.jsonl").exists()
+    assert len(list(tmp_path.glob("dist/en_mine-*.whl"))) == 1
 
 
 def test_a_custom_corpus_with_the_other_algorithm(run):
@@ -148,7 +162,7 @@ def test_the_transformer_preset_says_what_it_lacks(run, capsys, monkeypatch):
     monkeypatch.setitem(sys.modules, "spacy_transformers", None)
     with pytest.raises(SystemExit):
         run("fit-sample", preset="transformer")
-    assert 'pip install ".[transformers]"' in capsys.readouterr().err
+    assert "pip install spacy-transformers" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("preset", ["paper", "accurate"])
@@ -178,23 +192,20 @@ def test_the_threshold_is_chosen_on_dev_and_saved(checkout, run):
     assert saved.cfg["threshold"] == test["threshold"] == dev["best"]["threshold"] != 0.4
 
 
-def test_the_baseline_loads_with_the_threshold_chosen_for_it(tmp_path, monkeypatch):
-    monkeypatch.syspath_prepend(ROOT / "scripts")
-    from fit import save_threshold
-
-    nlp = spacy.blank("en")
-    nlp.add_pipe("spancat").add_label("PER")
-    nlp.initialize()
-    nlp.to_disk(tmp_path)
-    save_threshold(tmp_path, 0.31)
-    assert spacy.load(tmp_path).get_pipe("spancat").cfg["threshold"] == 0.31
+def test_the_baseline_loads_with_the_threshold_chosen_for_it(checkout, run):
+    run("convert-sample")
+    dev = read_corpus(checkout / "corpus/sample/dev.spacy")
+    write_corpus(checkout / "corpus/sample/dev.spacy", dev * 3)
+    options = f"--training.max_steps 20 --paths.vectors {write_vectors(checkout)}"
+    run("fit-sample", algorithm="spancat", preset="baseline", train_options=options)
+    saved = spacy.load("training/sample-spancat-baseline/model-best").get_pipe("spancat")
+    assert (
+        saved.cfg["threshold"] == scores("sample-spancat-baseline-dev")["best"]["threshold"] != 0.5
+    )
 
 
 def test_the_tables_of_results_are_those_of_the_committed_figures(monkeypatch):
-    monkeypatch.syspath_prepend(ROOT / "scripts")
     monkeypatch.chdir(ROOT)
-    from write_results import PAGE, fill
-
     page = PAGE.read_text(encoding="utf-8")
     assert fill(page) == page != fill(page.replace("table: litbank", "table: genia"))
 
@@ -225,6 +236,34 @@ def test_ace_in_the_ldc_layout(checkout, run, samples, year, final_pass):
     assert "ORG" in scores(f"ace{year}-anchor_region-fast-test")["by_label"]
 
 
+@pytest.mark.parametrize("preset", ["fast", "accurate", "paper", "transformer", "teacher"])
+@pytest.mark.parametrize("algorithm", ["anchor_region", "nested_transition"])
+def test_ace_trains_from_its_archive_with_every_preset(checkout, run, request, algorithm, preset):
+    """The release has no sentences or tags, and half of its documents are in lower case."""
+    release, ids = checkout / "release", {"train": "ABCD", "dev": "E", "test": "F"}
+    for i, id_ in enumerate("".join(ids.values())):
+        files = ace_files("data/English/nw/timex2norm", id_)
+        write(release, {name: lower_text(xml) if i % 2 else xml for name, xml in files.items()})
+    shutil.make_archive(checkout / "assets/ace05/LDC2006T06", "gztar", release)
+    lists = {f"{part}.txt": "".join(f"nw/{id_}\n" for id_ in some) for part, some in ids.items()}
+    write(splits := checkout / "assets/ace-splits/ace2005", lists)
+    project = (checkout / "project.yml").read_text(encoding="utf-8")
+    pin = re.search(r"splits/ace2005\s+(\w{64})", project)[1]
+    write(checkout, {"project.yml": project.replace(pin, fetch.digest(splits))})
+
+    variables = {"algorithm": algorithm, "preset": preset, "train_options": SHORT}
+    if preset in ("accurate", "paper"):
+        variables["train_options"] += f" --paths.vectors {write_vectors(checkout)}"
+    elif preset != "fast":
+        variables["transformer"] = request.getfixturevalue("tiny_bert")
+    assert "25,300" in run("train-ace05", **variables)
+    assert scores(f"ace05-{algorithm}-{preset}-test")["n_gold"] == 8
+
+
+def lower_text(xml):
+    return re.sub(r"(?<=>)[^<]+(?=<(?!/DOCID))", lambda text: text[0].lower(), xml)
+
+
 def test_kbp_in_the_ldc_layout(checkout, run):
     for i in range(4):
         write(checkout, ere_files(f"assets/kbp17/train/LDC{i % 2}/data", f"ENG_DF_{i}"))
@@ -239,20 +278,35 @@ def test_kbp_in_the_ldc_layout(checkout, run):
     assert "GPE" in scores("kbp17-anchor_region-fast-test")["by_label"]
 
 
-def test_the_starter_workflow_runs_on_litbank(checkout, run, corpora):
-    shutil.rmtree(checkout / "spacy_nested" / "starter" / "pipeline")
-    run("starter", litbank_dir=corpora / "litbank", starter_vectors=write_vectors(checkout))
-    nlp = spacy.load(checkout / "spacy_nested" / "starter" / "pipeline")
-    assert nlp.meta["performance"]["spans_nested_f"] == scores("starter-test")["f"]
+def test_a_bundled_pipeline_is_labelled_trained_and_bundled(checkout, run, capsys):
+    """The sample stands in for the three corpora, and its texts for two of the pinned novels."""
+    run("convert-sample")
+    for corpus in ("genia", "gum", "litbank"):
+        shutil.copytree("corpus/sample", f"corpus/{corpus}")
+    dev_text = max((doc.text for doc in read_corpus("corpus/sample/dev.spacy")), key=len)
+    novel = " ".join(f"The old doctor met sailor number {i} in London." for i in range(200))
+    files = {"texts/novels/a.txt": novel, "texts/novels/b.txt": f"{novel} {dev_text} ".upper()}
+    write(checkout / "assets", {**files, "litbank/splits/train.ids": "a_brat.tsv b_brat.tsv"})
+
+    output = run("label-texts", bundled="fiction", teachers="fiction,starter")
+    assert "documents left out for overlap 1 of 2" in output
+    options = {"train_options": "--training.max_steps 60 --training.batcher.size 300"}
+    run("fit-starter", starter_vectors=write_vectors(checkout), **options)
+    run("bundle-starter")
+    folder = checkout / "spacy_nested" / "pretrained" / "fiction"
+    nlp = spacy.load(folder)
+    assert nlp.meta["performance"]["spans_nested_f"] == scores("fiction-test")["f"]
     assert list(network(nlp, "anchor_region").embed.static.rows) == ["the", "Anna", "anna", "The1"]
-    assert not nlp.vocab.vectors_length
-    assert "corpus/litbank" not in nlp.config.to_str()
+    assert not nlp.vocab.vectors_length and "corpus/" not in nlp.config.to_str()
+    assert "| hyphenated |" in (folder / "README.md").read_text(encoding="utf-8")
+
+    write(checkout / "assets", {"texts/novels/a.txt": novel.replace("London", "Paris")})
+    with pytest.raises(SystemExit):
+        run("fit-starter", **options)
+    assert "labels other texts" in capsys.readouterr().err
 
 
-def test_fetch_checks_out_the_pinned_commit_and_verifies_it(tmp_path, monkeypatch):
-    monkeypatch.syspath_prepend(ROOT / "scripts")
-    import fetch
-
+def test_fetch_checks_out_the_pinned_commit_and_verifies_it(tmp_path):
     repo, folder = tmp_path / "repo", tmp_path / "assets" / "data"
     (repo / "data").mkdir(parents=True)
 
@@ -268,12 +322,12 @@ def test_fetch_checks_out_the_pinned_commit_and_verifies_it(tmp_path, monkeypatc
         git("commit", "--quiet", "--message", text)
         pins.append((git("rev-parse", "HEAD"), "data", fetch.digest(repo / "data")))
 
-    with pytest.raises(fetch.typer.Exit):
-        fetch.main(folder, (tmp_path / "absent").as_uri(), *pins[0])
-    fetch.main(folder, repo.as_uri(), *pins[0])
+    with pytest.raises(typer.Exit):
+        fetch.fetch(folder, (tmp_path / "absent").as_uri(), *pins[0])
+    fetch.fetch(folder, repo.as_uri(), *pins[0])
     assert (folder / "a.txt").read_text() == "pinned"
-    with pytest.raises(fetch.typer.Exit):
-        fetch.main(folder, repo.as_uri(), *pins[1])
+    with pytest.raises(typer.Exit):
+        fetch.fetch(folder, repo.as_uri(), *pins[1])
     commit, _, checksum = pins[1]
-    fetch.main(tmp_path / "single", repo.as_uri(), commit, "data/a.txt", checksum)
+    fetch.fetch(tmp_path / "single", repo.as_uri(), commit, "data/a.txt", checksum)
     assert (tmp_path / "single" / "a.txt").read_text() == "later"

@@ -1,5 +1,6 @@
 """Turns a trained student into a bundled pipeline: small, self-contained and calibrated."""
 
+import re
 from pathlib import Path
 from random import Random
 from typing import Any
@@ -11,6 +12,7 @@ from spacy.tokens import Doc, DocBin
 from spacy.training import Example
 
 from spacy_nested.annotations.corpus import make_example
+from spacy_nested.annotations.tokenizer import FINE_TOKENIZER
 from spacy_nested.distillation.distortions import DISTORTIONS
 from spacy_nested.distillation.passages import Passage
 from spacy_nested.evaluation.report import evaluate_pipeline
@@ -39,7 +41,24 @@ def shrink(trained: Path) -> Language:
     # A new pipeline leaves behind the vectors and the strings, which the model no longer needs.
     nlp = spacy.util.load_model_from_config(config, auto_fill=True)
     nlp.from_bytes(source.to_bytes(exclude=["vocab", "meta.json"]), exclude=["vocab"])
+    if config["nlp"]["tokenizer"]["@tokenizers"] != FINE_TOKENIZER:
+        guard_affix_patterns(nlp.tokenizer)
     return nlp
+
+
+def guard_affix_patterns(tokenizer: Any) -> None:
+    """Make spaCy's English tokenizer faster, without changing its tokens.
+
+    It tries hundreds of alternatives at every character of a new word. But a prefix starts the
+    word, an infix starts with no letter, and a suffix starts with one only after a digit.
+    """
+    for name, method, guard in (
+        ("prefix_search", "search", "^"),
+        ("infix_finditer", "finditer", "(?![A-Za-z])"),
+        ("suffix_search", "search", "(?!(?<![0-9])[A-Za-z])"),
+    ):
+        pattern = getattr(tokenizer, name).__self__.pattern
+        setattr(tokenizer, name, getattr(re.compile(f"{guard}(?:{pattern})"), method))
 
 
 def calibrate(nlp: Language, dev: list[Doc]) -> None:
@@ -48,7 +67,9 @@ def calibrate(nlp: Language, dev: list[Doc]) -> None:
     raw_threshold = soften(score(nlp, dev)["best"]["threshold"], 1 / settings["temperature"])
 
     def use(temperature: float) -> float:
-        settings.update(temperature=temperature, threshold=round(soften(raw_threshold, temperature), 2))
+        settings.update(
+            temperature=temperature, threshold=round(soften(raw_threshold, temperature), 2)
+        )
         return score(nlp, dev)["calibration"]["error"]
 
     use(min(_TEMPERATURES, key=use))

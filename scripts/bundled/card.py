@@ -9,17 +9,30 @@ from .recipes import Recipe
 def write_card(name: str, recipe: Recipe, test: dict[str, Any], distorted: dict[str, float]) -> str:
     """Describe a pipeline from its recipe, its report on test, and its F1 on distorted text."""
     by_label = [
-        f"| {label} | {row['n_gold']:,} | " + " | ".join(f"{100 * row[key]:.1f}" for key in "prf") + " |"
+        f"| {label} | {row['n_gold']:,} | "
+        + " | ".join(f"{100 * row[key]:.1f}" for key in "prf")
+        + " |"
         for label, row in test["by_label"].items()
     ]
-    changes = [f"| {way} | {100 * f1:.1f} | {100 * (f1 - test['f']):+.1f} |" for way, f1 in distorted.items()]
-    credits = [f"- [{s['name']}]({s['url']}), by {s['author']}. {s['license']}." for s in recipe.sources]
+    changes = [
+        f"| {way} | {100 * f1:.1f} | {100 * (f1 - test['f']):+.1f} |"
+        for way, f1 in distorted.items()
+    ]
+    credits = [
+        f"- [{s['name']}]({s['url']}), by {s['author']}. {s['license']}." for s in recipe.sources
+    ]
     parts = [
         f"# The pipeline `{name}`",
         _wrap(f'{recipe.description} Load it with `spacy_nested.load("{name}")`.'),
         "## Labels",
         _wrap("The figures are exact-match scores on the test split, from raw text."),
-        "\n".join(["| label | gold mentions | precision | recall | F1 |", "|---|---|---|---|---|", *by_label]),
+        "\n".join(
+            [
+                "| label | gold mentions | precision | recall | F1 |",
+                "|---|---|---|---|---|",
+                *by_label,
+            ]
+        ),
         "## Changed text",
         _wrap(
             "Each row changes every test document. Wrapped and hyphenated text has lines of 30 to "

@@ -24,7 +24,9 @@ def pack(passages: Sequence[Passage], path: Path) -> None:
         previous = 0
         for mark in sorted(passage.marks, key=lambda mark: mark.span):
             level = round(_SCORE_LEVELS * (mark.score or 0))
-            rows.append((mark.start - previous, mark.end - mark.start, labels.index(mark.label), level))
+            rows.append(
+                (mark.start - previous, mark.end - mark.start, labels.index(mark.label), level)
+            )
             previous = mark.start
     content = {
         "sha256": _checksum([passage.text for passage in passages]),
@@ -50,7 +52,9 @@ def unpack(path: Path, texts: Sequence[str]) -> Iterator[Passage]:
         marks, start = [], 0
         for gap, length, label, level in islice(rows, count):
             start += gap
-            marks.append(Mark(start, start + length, content["labels"][label], level / _SCORE_LEVELS))
+            marks.append(
+                Mark(start, start + length, content["labels"][label], level / _SCORE_LEVELS)
+            )
         yield Passage(text, marks)
 
 

@@ -48,7 +48,9 @@ def make_student_corpus(
     """Make the reader of a student's corpus. docs/distillation.md describes the settings."""
     require_share(STUDENT_CORPUS, gold_share=gold_share, distortion_rate=distortion_rate)
     require_one_of(STUDENT_CORPUS, ("weights", "unknown", "ignored"), confidence=confidence)
-    return _StudentCorpus(Path(labels), gold, gold_share, distortion_rate, confidence, threshold, n_held_out, seed)
+    return _StudentCorpus(
+        Path(labels), gold, gold_share, distortion_rate, confidence, threshold, n_held_out, seed
+    )
 
 
 @dataclass

@@ -31,6 +31,7 @@ def label_texts(teacher: Teacher, texts: Iterable[str], path: Path, log: Log) ->
             n_done, now = n_done + len(batch), time.monotonic()
             if now - last_line >= _SECONDS_BETWEEN_LINES:
                 seconds = (now - start) / (n_done - n_before) * (len(passages) - n_done)
-                log(f"Passage {n_done:,} of {len(passages):,}, about {format_duration(seconds)} left")
+                left = format_duration(seconds)
+                log(f"Passage {n_done:,} of {len(passages):,}, about {left} left")
                 last_line = now
     log(f"Passages labelled by the teacher: {len(passages):,}, in {path}")

@@ -45,7 +45,9 @@ def distill(
 ) -> dict[str, dict[str, float]]:
     """Label the texts, train a student in `output`, and return its figures and the teacher's."""
     folder, overrides = RunFolder(output), dict(overrides or {})
-    labels, gold_path, dev_path = (folder.data / n for n in ("labels.jsonl", "gold.spacy", "dev.spacy"))
+    labels, gold_path, dev_path = (
+        folder.data / n for n in ("labels.jsonl", "gold.spacy", "dev.spacy")
+    )
     with folder.claim(resume=resume):
         if labels.exists() and not resume:
             raise ValueError(
@@ -62,7 +64,7 @@ def distill(
         if not dev:
             dev = _hold_out(nlp, labels, teacher.threshold)
             overrides["corpora.train.n_held_out"] = len(dev)
-            log(f"Without --dev, the teacher's labels count as gold in {len(dev)} held-out passages.")
+            log(f"Passages held out as dev, with the teacher's labels as gold: {len(dev):,}")
         write_docs(copy_annotated(dev, SPANS_KEY, SPANS_KEY), dev_path)
         if gold:
             write_docs(copy_annotated(gold, SPANS_KEY, SPANS_KEY), gold_path)

@@ -53,7 +53,9 @@ def configure_student(
     n_tokens = sum(len(passage.text) for passage in read_passages(labels)) / _CHARACTERS_PER_TOKEN
     planned_steps = max(100 * round(_N_EPOCHS * n_tokens / _BATCH_WORDS / 100), _MIN_STEPS)
     max_steps = overrides.get("training.max_steps", planned_steps)
-    settings = {k.replace("component.", f"components.{algorithm}."): v for k, v in _SETTINGS.items()}
+    settings = {
+        k.replace("component.", f"components.{algorithm}."): v for k, v in _SETTINGS.items()
+    }
     settings["training.max_steps"] = max_steps
     settings["training.eval_frequency"] = max(max_steps // 5, 1)
     settings["training.optimizer.learn_rate.warmup_steps"] = min(100, max_steps // 5)

@@ -67,7 +67,9 @@ def _speed_up(model: Any) -> None:
         padding = (0, min(-length % _LENGTH_STEP, limit - length))
         output = forward(
             **{
-                name: torch.nn.functional.pad(x, padding, value=padding_id if name == "input_ids" else 0)
+                name: torch.nn.functional.pad(
+                    x, padding, value=padding_id if name == "input_ids" else 0
+                )
                 for name, x in inputs.items()
             }
         )

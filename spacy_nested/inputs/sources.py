@@ -30,8 +30,15 @@ class Sources(ExitStack):
         return list(self._files.values())
 
     def add(self, path: Path) -> list[File]:
-        """Add a file, a folder or an archive, and return its files, sorted by path."""
+        """Add a file, a folder or an archive, and return its files, sorted by path.
+
+        A folder that holds nothing but archives stands for their contents.
+        """
         if path.is_dir():
+            paths, links = walk(path)
+            if paths and all(map(is_archive, paths)):
+                self.skipped_links += map(str, links)
+                return [file for archive in paths for file in self.add(archive)]
             return self._add_folder(path, path)
         if not path.is_file():
             raise FormatError(f"{path} does not exist, or is not a file. Check the path.")

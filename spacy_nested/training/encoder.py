@@ -16,7 +16,7 @@ CHEAP_ENCODER = "spacy_nested.CheapEncoder.v1"
 
 
 @registry.callbacks(CHEAP_ENCODER)
-def make_cheap_encoder(n_frozen_layers: int = 3) -> Callable[[Language, dict[str, Any]], None]:
+def make_cheap_encoder(n_frozen_layers: int = 1) -> Callable[[Language, dict[str, Any]], None]:
     """Make a `before_update` callback that freezes the transformer's embeddings and lowest layers.
 
     On a CPU, the other layers also step by torch's fused Adam, and run in bfloat16 if they can.

@@ -86,15 +86,20 @@ teacher:
   about: The preset transformer, made cheaper to train on a CPU. It needs spacy-transformers.
   extends: [transformer]
   n_tokens: 130000
+  components.transformer.model.name: distilbert/distilroberta-base
   components.transformer.model.transformer_config.attention_probs_dropout_prob: 0.0
+  # In bfloat16 on a CPU, plain attention has the faster backward pass.
+  components.transformer.model.transformer_config.attn_implementation: eager
+  component.model.learn_rate_scale: 27.0
   components.transformer.model.get_spans.window: 192
   components.transformer.model.get_spans.stride: 192
   corpora.train.max_length: 110
-  training.max_steps: 1000
-  training.eval_frequency: 500
+  training.max_steps: 800
+  training.eval_frequency: 400
   training.batcher.size: 650
+  training.optimizer.learn_rate.initial_rate: 0.00015
   training.optimizer.learn_rate.warmup_steps: 50
-  training.before_update: {"@callbacks": spacy_nested.CheapEncoder.v1, n_frozen_layers: 3}
+  training.before_update: {"@callbacks": spacy_nested.CheapEncoder.v1, n_frozen_layers: 1}
 
 paper:
   about: The paper's model and settings. docs/training.md lists where it departs from them.
@@ -183,7 +188,7 @@ transformer-genia:
   training.eval_frequency: 500
 
 starter:
-  about: The default model with the word vectors that the workflow starter selects.
+  about: The default model with the word vectors that the bundled pipelines have.
   extends: [fast]
   algorithms: [anchor_region]
   paths.vectors: training/starter-vectors

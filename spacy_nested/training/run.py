@@ -74,6 +74,7 @@ def train_pipeline(
             if start:
                 if n_added := start.fill_in_labels(train):
                     log(f"Mentions that {source} filled in for the other labels: {n_added:,}")
+                start.fill_in_kinds(train)
                 start.adopt_labels([*train, *dev], log)
                 start.pass_on_credit()
             write_docs(train, folder.data / "train.spacy")

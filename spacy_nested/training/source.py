@@ -8,6 +8,7 @@ from spacy.tokens import Doc, Span
 from thinc.api import Config
 
 from ..annotations.coverage import Coverage
+from ..annotations.marks import read_attr, read_marks
 from ..pipeline.component import NestedMentions
 from ..pretrained import locate
 from .presets import apply_preset
@@ -87,6 +88,23 @@ class Source:
             group.attrs["annotated_labels"] = [*(coverage.labels or ()), *unknown]
         return n_added
 
+    def fill_in_kinds(self, docs: Sequence[Doc]) -> None:
+        """Give gold mentions the kind that the pipeline predicts for the same extent, if any.
+
+        Without them, its classifier of kinds would learn nothing while the encoder under it moved.
+        """
+        key = self.pipe.key
+        if not self.pipe.has_kinds:
+            return
+        for doc, found in zip(docs, self.nlp.pipe(doc.text for doc in docs), strict=True):
+            predicted = {(m.start, m.end): m.kind for m in read_marks(found.spans[key])}
+            doc.spans[key].attrs["kinds"] = [
+                kind or predicted.get((span.start_char, span.end_char))
+                for span, kind in zip(
+                    doc.spans[key], read_attr(doc.spans[key], "kinds"), strict=True
+                )
+            ]
+
     def adopt_labels(self, docs: Sequence[Doc], log: Log) -> None:
         """Add the labels of these Docs, and drop those that they rule out by having none."""
         groups = [doc.spans[self.pipe.key] for doc in docs]
@@ -96,7 +114,7 @@ class Source:
             log(f"Labels added: {', '.join(added)}")
         dropped = [label for label in self.pipe.labels if label not in found]
         if dropped and all(Coverage.of(group).labels is None for group in groups):
-            self.pipe.keep_labels([label for label in self.pipe.labels if label in found])
+            self.pipe.restrict_labels([label for label in self.pipe.labels if label in found])
             log(
                 f"Labels dropped, because the data has none: {', '.join(dropped)}. To keep them, "
                 "say which labels the data is annotated for, with --annotated-labels."

@@ -8,7 +8,7 @@ from ..helpers import GOLD, TEXTS, blank, initialized, offsets, snapshot
 
 def test_untrained_use_says_how_to_train(factory):
     for text in ("Some text.", ""):
-        with pytest.raises(ValueError, match=r"(?s)not trained.*load_starter.*spacy train"):
+        with pytest.raises(ValueError, match=r"(?s)not trained.*general.*nested train"):
             blank(factory)(text)
 
 

@@ -61,10 +61,16 @@ def train(name):
     for word, vector in zip(WITH_VECTORS, numpy.eye(4, dtype="float32"), strict=True):
         nlp.vocab.set_vector(word, vector)
     examples = make_examples(nlp, MARKUPS)
+    if name == factory:
+        for group in (example.reference.spans["nested"] for example in examples):
+            group.attrs["kinds"] = ["name" if span.text.istitle() else "nominal" for span in group]
     nlp.initialize(lambda: examples)
     learn(nlp, examples, max_updates=1000, sgd=Adam(0.01))
-    if name == "anchor_region":  # as in the starter
-        keep_vectors(get_shim(component.model).ensemble, nlp.vocab, WITH_VECTORS)
+    if name == "anchor_region":  # as in the bundled pipelines
+        ensemble = get_shim(component.model).ensemble
+        keep_vectors(ensemble, nlp.vocab, WITH_VECTORS)
+        for parameter in ensemble.parameters():
+            parameter.data = parameter.data.half().float()
     return nlp
 
 
@@ -73,11 +79,13 @@ def main():
     if folder.exists():
         sys.exit(f"{folder} exists. A released format is never saved again: raise FORMAT_VERSION.")
     folder.mkdir()
-    expected = {}
+    expected, kinds = {}, {}
     for name in MODELS:
         nlp = train(name)
         nlp.to_disk(folder / name)
         expected[name] = {text: snapshot(nlp(text)) for text in TEXTS}
+        kinds[name] = {text: nlp(text).spans["nested"].attrs.get("kinds") for text in TEXTS}
+    srsly.write_json(folder / "kinds.json", kinds, indent=0)
     srsly.write_json(folder / "expected.json", expected, indent=0)
     records = [
         {"text": text, "spans": [{"start": s, "end": e, "label": label} for s, e, label in spans]}

@@ -37,3 +37,10 @@ def test_a_saved_corpus_is_read_whole(folder):
         (record["text"], sorted((s["start"], s["end"], s["label"]) for s in record["spans"]))
         for record in srsly.read_jsonl(folder / "corpus.jsonl")
     ]
+
+
+@pytest.mark.parametrize("file", sorted(HERE.glob("*/kinds.json")), ids=lambda f: f.parent.name)
+def test_a_saved_pipeline_gives_the_kinds_that_it_gave(file):
+    for name, expected in srsly.read_json(file).items():
+        nlp = spacy.load(file.parent / name)
+        assert {text: nlp(text).spans["nested"].attrs.get("kinds") for text in expected} == expected

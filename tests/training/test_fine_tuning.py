@@ -65,3 +65,10 @@ def test_the_rest_of_the_source_pipeline_is_kept(nested, export, factory):
 
 def test_a_source_without_our_component_is_refused(nested, export, vectors):
     assert "--vectors" in nested("train", export, "--from", vectors, "-o", "run").stderr
+
+
+def test_data_without_kinds_gets_those_of_the_source(nested, export):
+    nested("train", export, "--from", "general", "-o", "run", *SHORT)
+    group = read_corpus("run/data/train.spacy")[0].spans["nested"]
+    kinds = {span.text[:9]: kind for span, kind in zip(group, group.attrs["kinds"], strict=True)}
+    assert kinds["the mayor"] == "nominal" and "name" in kinds.values()

@@ -1,7 +1,6 @@
 """The steps that rebuild a bundled pipeline, which project.yml runs from the project's folder."""
 
 import shutil
-import subprocess
 from pathlib import Path
 
 import srsly
@@ -16,16 +15,16 @@ from spacy_nested.distillation.student import configure_student, train_student
 from spacy_nested.distillation.teacher import Teacher
 from spacy_nested.streaming.annotator import load_pipeline
 
-from ..fetch import download
 from . import bundling, packing
 from .card import write_card
+from .pooling import pool
 from .recipes import RECIPES
-from .sources import PINS
+from .sources import ASSETS, fetch_pin
 from .texts import choose_passages, list_parts, write_texts
 from .vectors import write_vectors
 
 MAX_BYTES = 15_000_000
-_ASSETS, _VECTORS = Path("assets", "texts"), Path("training", "bundled-vectors")
+_VECTORS = Path("training", "starter-vectors")
 
 app = typer.Typer()
 
@@ -34,23 +33,27 @@ app = typer.Typer()
 def texts(name: str, litbank_ids: Path) -> None:
     """Fetch the pinned texts, and choose the passages that the teacher labels."""
     for pin_name in sorted({part.pin for part in list_parts(name, litbank_ids)}):
-        folder, (repository, commit, path) = _ASSETS / pin_name, PINS[pin_name]
-        try:
-            if not folder.exists():
-                download(folder, f"https://github.com/{repository}", commit, path, [path])
-        except (OSError, subprocess.CalledProcessError):
-            fail(f"Cannot fetch {path} of {repository} at {commit}. Copy it to {folder} yourself.")
-    write_texts(choose_passages(name, _ASSETS, Path("corpus"), litbank_ids), _texts_path(name))
+        fetch_pin(pin_name)
+    write_texts(choose_passages(name, ASSETS, Path("corpus"), litbank_ids), _texts_path(name))
 
 
 @app.command()
-def label(name: str, teacher: str) -> None:
-    """Label those passages with a new teacher, and replace the labels in assets/."""
-    path = _texts_path(name).with_suffix(".labels.jsonl")
-    with reporting_problems():
-        label_texts(Teacher(load_pipeline(teacher)), _read_texts(name), path, typer.echo)
-    packing.pack(list(read_passages(path)), _packed_path(name))
-    path.unlink()
+def label(name: str, teachers: str) -> None:
+    """Label the first passages with new teachers, and replace the labels in assets/.
+
+    TEACHERS has commas between its pipelines, and their scores are averaged. A stopped run resumes.
+    """
+    texts, paths, thresholds = _read_texts(name)[: RECIPES[name].n_passages], [], []
+    for i, folder in enumerate(teachers.split(",")):
+        paths.append(_texts_path(name).with_suffix(f".teacher-{i}.jsonl"))
+        with reporting_problems():
+            teacher = Teacher(load_pipeline(folder))
+            label_texts(teacher, texts, paths[-1], typer.echo)
+        thresholds.append(teacher.threshold)
+    passages = pool([read_passages(path) for path in paths], thresholds)
+    packing.pack(list(passages), _packed_path(name))
+    for path in paths:
+        path.unlink()
 
 
 @app.command(context_settings=WITH_OVERRIDES)
@@ -95,6 +98,8 @@ def bundle(name: str, output: Path) -> None:
         sources=recipe.sources,
         performance={f"spans_nested_{key}": reports["test"][key] for key in "prf"},
     )
+    if output.exists() and not (output / "meta.json").exists():
+        fail(f"{output} holds no pipeline, so it is not replaced. Name another folder.")
     shutil.rmtree(output, ignore_errors=True)
     nlp.to_disk(output)
     card = write_card(name, recipe, reports["test"], bundling.score_distortions(scored, test))
@@ -119,7 +124,3 @@ def _run_path(name: str) -> Path:
 
 def _read_texts(name: str) -> list[str]:
     return [record["text"] for record in srsly.read_jsonl(_texts_path(name))]  # type: ignore[index,call-overload]
-
-
-if __name__ == "__main__":
-    app()

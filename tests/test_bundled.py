@@ -1,0 +1,127 @@
+"""The pipelines that ship in the package."""
+
+import shutil
+import textwrap
+from pathlib import Path
+
+import pytest
+import spacy
+from hypothesis import given
+from hypothesis import strategies as st
+from spacy.training import Example
+
+import spacy_nested
+from spacy_nested.pretrained import NAMES, locate
+
+from .helpers import convert_in_memory, mentions, read_corpus, snapshot
+
+TEXT = "The daughter of the old doctor sailed for the coast of Ireland. Her brother stayed."
+LABELS = {
+    "general": "abstract animal event object organization person place plant substance time",
+    "biomedical": "DNA RNA cell_line cell_type protein",
+    "fiction": "FAC GPE LOC ORG PER VEH",
+}
+
+
+@pytest.fixture(scope="module")
+def pipelines():
+    return {name: spacy_nested.load(name) for name in NAMES}
+
+
+@pytest.mark.parametrize(
+    ("name", "author", "licence"),
+    [
+        ("general", "Zeldes", "CC BY-SA 4.0"),
+        ("biomedical", "GENIA", "CC BY 3.0"),
+        ("fiction", "Bamman", "CC BY 4.0"),
+    ],
+)
+def test_each_is_small_and_says_what_it_is(pipelines, name, author, licence):
+    nlp, folder = pipelines[name], Path(locate(name))
+    assert sum(file.stat().st_size for file in folder.rglob("*") if file.is_file()) <= 15 * 10**6
+    assert nlp.pipe_names == ["anchor_region"]
+    assert sorted(nlp.meta["labels"]["anchor_region"]) == LABELS[name].split()
+    assert author in nlp.meta["sources"][0]["author"] and nlp.meta["license"] == licence
+    card = (folder / "README.md").read_text(encoding="utf-8")
+    assert all(f"| {label} |" in card for label in LABELS[name].split())
+
+
+def test_the_starter_is_fiction_and_finds_nested_mentions_and_their_heads(pipelines):
+    doc = spacy_nested.load_starter()(TEXT)
+    assert snapshot(doc) == snapshot(pipelines["fiction"](TEXT))
+    group = doc.spans["nested"]
+    outer = spacy_nested.forest(group)[0]
+    assert outer.span.text == "The daughter of the old doctor"
+    assert [child.span.text for child in outer.children] == ["the old doctor"]
+    assert [doc[i].text for i in group.attrs["anchors"][:2]] == ["daughter", "doctor"]
+
+
+def test_general_tells_names_from_nominals_and_pronouns(pipelines):
+    doc = pipelines["general"]("The head of the Bank of England said she would stay.")
+    group = doc.spans["nested"]
+    assert {
+        ("The head of the Bank of England", "person", "nominal"),
+        ("the Bank of England", "organization", "name"),
+        ("she", "person", "pronoun"),
+    } <= {(s.text, s.label_, kind) for s, kind in zip(group, group.attrs["kinds"], strict=True)}
+
+
+def test_biomedical_finds_a_protein_inside_its_gene(pipelines):
+    doc = pipelines["biomedical"]("The interleukin-2 receptor alpha gene is active in T cells.")
+    assert {
+        ("interleukin-2 receptor alpha gene", "DNA"),
+        ("interleukin-2", "protein"),
+        ("T cells", "cell_type"),
+    } <= set(mentions(doc))
+
+
+@pytest.mark.parametrize(("name", "label"), [("general", "person"), ("fiction", "PER")])
+def test_a_word_that_is_hyphenated_across_lines_is_read(pipelines, name, label):
+    found = mentions(pipelines[name]("The bro-\nther of the young cap-\ntain went home."))
+    assert ("The bro-\nther of the young cap-\ntain", label) in found
+    assert ("the young cap-\ntain", label) in found
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_each_can_be_sourced_after_a_sentence_setter_without_a_warning(pipelines, name):
+    other = spacy.blank("en")
+    other.add_pipe("sentencizer")
+    other.add_pipe("anchor_region", source=pipelines[name])
+    assert snapshot(other(TEXT)) == snapshot(pipelines[name](TEXT))
+
+
+@pytest.fixture(scope="module")
+def english():
+    return spacy.blank("en")
+
+
+@given(st.lists(st.sampled_from([*"aAsSkmz19 .,'\u2019\"()-/:$%+°é_", "US$", "km", "..."])))
+def test_the_faster_patterns_give_the_tokens_of_spacys_tokenizer(pipelines, english, pieces):
+    text = "".join(pieces)
+    expected = [token.text for token in english(text)]
+    assert [token.text for token in pipelines["general"].make_doc(text)] == expected
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("split", "floor"), [("dev", 0.66), ("test", 0.76)])
+def test_f1_on_whole_litbank_documents(pipelines, corpora, split, floor):
+    nlp = pipelines["fiction"]
+    docs = convert_in_memory(corpora / "litbank/brat", corpora / f"litbank/splits/{split}.ids")
+    examples = [Example(nlp.make_doc(doc.text), doc) for doc in docs]
+    score = nlp.evaluate(examples)["spans_nested_f"]
+    assert score >= floor
+
+    for example in examples:
+        lines = textwrap.wrap(example.text, 70, break_on_hyphens=False, break_long_words=False)
+        example.predicted = nlp.make_doc("\n".join(lines).replace(" . ", " .  "))
+    assert nlp.evaluate(examples)["spans_nested_f"] == pytest.approx(score, abs=0.002)
+
+
+@pytest.mark.slow
+def test_f1_on_whole_gum_documents(pipelines, corpora, nested, tmp_path):
+    shutil.unpack_archive(corpora / "gum/open-genres.tar.xz", tmp_path / "gum", filter="data")
+    dev = tmp_path / "dev.spacy"
+    nested("convert", tmp_path / "gum", "--ids", corpora / "gum/dev.ids", "-o", dev)
+    nlp = pipelines["general"]
+    examples = [Example(nlp.make_doc(doc.text), doc) for doc in read_corpus(dev)]
+    assert nlp.evaluate(examples)["spans_nested_f"] >= 0.73
