@@ -111,7 +111,7 @@ def color_labels(labels: Iterable[str]) -> dict[str, str]:
     return {label: f"#{_COLORS[i % len(_COLORS)]}" for i, label in enumerate(sorted(labels))}
 
 
-def json_line(data: object) -> str:
-    line = json.dumps(data, ensure_ascii=False, default=str, skipkeys=True)
+def json_line(data: object, *, ensure_ascii: bool = False) -> str:
+    line = json.dumps(data, ensure_ascii=ensure_ascii, default=str, skipkeys=True)
     # Some readers of JSON Lines also cut lines at these characters.
     return re.sub("[\x85\u2028\u2029]", lambda match: f"\\u{ord(match[0]):04x}", line) + "\n"

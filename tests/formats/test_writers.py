@@ -124,6 +124,10 @@ def test_doccano_gets_utf16_offsets_into_a_text_without_crlf(write):
     assert [label["text"] for label in labels] == ["GPE", "PER"]
 
 
+def test_doccano_gets_ascii_because_it_guesses_the_encoding(write):
+    assert write("doccano", ROW)[0].read_bytes().isascii()
+
+
 def test_prodigy_gets_tokens_with_inclusive_ends(write):
     output, _ = write("prodigy", ROW)
     row = json.loads(output.read_text(encoding="utf-8"))

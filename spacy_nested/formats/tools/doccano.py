@@ -99,7 +99,8 @@ def _render(exports: Iterable[Export], output: Path, lost: Counter[str]) -> dict
             for mark in export.marks
         ]
         labels.update(mark.label for mark in export.marks)
-        lines.append(json_line({"text": text, "label": triples, "meta": meta}))
+        # doccano guesses the encoding of an import, and can take UTF-8 for another. ASCII is safe.
+        lines.append(json_line({"text": text, "label": triples, "meta": meta}, ensure_ascii=True))
     label_list = [
         {"text": label, "background_color": color, "text_color": "#ffffff"}
         for label, color in color_labels(labels).items()
