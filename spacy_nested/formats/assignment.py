@@ -5,10 +5,11 @@ from collections.abc import Collection, Sequence
 
 from ..inputs.errors import FormatError
 from ..inputs.files import File
+from ..inputs.json_lines import JSON_SUFFIXES
 from ..inputs.json_rows import read_rows
 from ..inputs.sources import Sources
 from .detect import detect
-from .registry import FORMATS, JSON_SUFFIXES, has_suffix
+from .registry import FORMATS, has_suffix
 
 _ANNOTATION_SUFFIXES = {".txt": [".ann"], ".sgm": [".apf.xml"]}
 # The label lists and metadata that tools, and `convert` itself, keep beside annotated files.

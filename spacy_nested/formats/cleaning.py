@@ -1,5 +1,6 @@
 """Makes a record's mentions fit a Doc. Every change to a mention is counted on its record."""
 
+import unicodedata
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate
@@ -9,6 +10,11 @@ from ..annotations.offsets import trim
 from ..mentions import KINDS
 from .options import Discontinuous, DocOptions, Misaligned
 from .record import LDC_KINDS, MAX_DEPTH, Annotation, Record, too_deep
+
+_DECOMPOSED = (
+    "Documents with accents as separate characters (NFD) and a mention that ends inside a token. "
+    "If the text was decomposed after it was annotated, normalize it to NFC"
+)
 
 
 def clean_mentions(record: Record, edges: Sequence[int], options: DocOptions) -> list[Annotation]:
@@ -91,12 +97,16 @@ def _align(
     record: Record, mentions: Iterable[Annotation], edges: Sequence[int], rule: Misaligned
 ) -> Iterator[Annotation]:
     edges = sorted({0, *edges, len(record.text)})
+    is_decomposed = not unicodedata.is_normalized("NFC", record.text)
     for mention in mentions:
         start = edges[bisect_right(edges, mention.start) - 1]
         end = edges[bisect_left(edges, mention.end)]
         if (start, end) == mention.pieces[0]:
             yield mention
-        elif rule == Misaligned.SPLIT:
+            continue
+        if is_decomposed:
+            record.notes[_DECOMPOSED] = 1
+        if rule == Misaligned.SPLIT:
             record.changed["Edge inside a token, which was split (--misaligned)"] += 1
             yield mention
         elif rule == Misaligned.EXPAND:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from ..inputs.files import File
+from ..inputs.json_lines import JSON_SUFFIXES
 from .corpora import token_json
 from .corpora.ace import read_ace
 from .corpora.bioc import read_bioc
@@ -30,7 +31,6 @@ class Format(NamedTuple):
     suffixes: tuple[str, ...]
 
 
-JSON_SUFFIXES = (".json", ".jsonl", ".jsonlines", ".ndjson")
 FORMATS = {
     "ace": Format(read_ace, (".apf.xml",)),
     "bioc": Format(read_bioc, (".bioc",)),

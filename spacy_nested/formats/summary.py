@@ -1,5 +1,6 @@
 """Counts what a command read, wrote, changed and dropped."""
 
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -62,6 +63,7 @@ class Summary:
             names = _some_of([str(file) for file in sources.files if file.used])
             raise FormatError(f"{names}: there is no document to use.{reasons} Check the input.")
         self._check_labels(options)
+        self._note_spellings(options)
         skipped = [file.path.name for file in sources.files if report_skipped and not file.used]
         self.notes[f"Files not read ({_some_of(skipped)})"] += len(skipped)
         links = sources.skipped_links
@@ -89,6 +91,15 @@ class Summary:
                 yield title
                 yield from (f"  {cause}: {count}" for cause, count in counts.most_common())
 
+    def _note_spellings(self, options: DocOptions) -> None:
+        """Note the labels that differ only in letter case, Unicode form or a final period."""
+        spellings = defaultdict(set)
+        for label in filter(None, map(options.labels.apply, self._labels)):
+            spellings[unicodedata.normalize("NFKC", label).casefold().rstrip(".")].add(label)
+        for alike in sorted(sorted(some) for some in spellings.values() if len(some) > 1):
+            names = _some_of([ascii(label) for label in alike])
+            self.notes[f"Spellings of one label ({names}), which --labels can merge"] = len(alike)
+
     def _check_labels(self, options: DocOptions) -> None:
         new_names = set(options.labels.renamed.values())
         marker = options.annotated_ranges.marker if options.annotated_ranges else None
@@ -102,9 +113,8 @@ class Summary:
                     f"{option} names none of the input's labels, which are {sorted(self._labels)}."
                 )
             absent = sorted(named - known - new_names)
-            self.notes[f"Labels in {option} that no mention has ({_some_of(absent)})"] += len(
-                absent
-            )
+            note = f"Labels in {option} that no mention has ({_some_of(absent)})"
+            self.notes[note] += len(absent)
 
 
 def _some_of(names: Sequence[str]) -> str:

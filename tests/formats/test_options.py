@@ -68,6 +68,18 @@ def test_labels_are_kept_and_renamed(convert):
     assert "the entry 'A='" in convert.error(files, "--labels", "A=")
 
 
+def test_spellings_of_one_label_are_named_until_they_are_merged(convert):
+    files = {"a.conll": "Ada B-PER\nBo B-per\nLyon B-GPE\n"}
+    assert "Spellings of one label ('PER', 'per')" in convert(files).output
+    assert "Spellings" not in convert(files, "--labels", "per=PER").output
+
+
+def test_offsets_that_a_decomposed_accent_has_shifted_are_explained(convert):
+    for start, is_shifted in (9, True), (10, False):
+        row = {"text": "Zoe\u0308 left Lyon", "spans": [[start, start + 4, "GPE"]]}
+        assert ("normalize it to NFC" in convert({"a.jsonl": row}).output) == is_shifted
+
+
 def test_pretokenized_text_keeps_its_tokens_and_sentences(convert):
     doc = convert(brat("\nan ill-used  man\n\nHe left"), "--pretokenized").doc
     words = [[token.text for token in sentence if not token.is_space] for sentence in doc.sents]

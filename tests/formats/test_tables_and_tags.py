@@ -29,6 +29,12 @@ def test_a_broken_first_row_is_not_taken_for_a_header(convert):
     assert "line 1: 'Lyon GPE' should" in convert.error({"a.conll": "Lyon GPE\na O\nb B-GPE\n"})
 
 
+@pytest.mark.parametrize("separator", [",", "\t"])
+def test_a_quoted_line_break_is_not_taken_for_a_header(convert, separator):
+    text = 'word,tag\n"New\nYork",B-GPE\nvotes,O\n'.replace(",", separator)
+    assert "line 2: a quoted cell is not closed" in convert.error({"a.csv": text})
+
+
 def test_tags_are_not_taken_for_words(convert):
     assert "most rows start with a tag" in convert.error({"a.tsv": "O\tO\nB-X\tO\nI-X\tB-Y\n"})
 

@@ -75,6 +75,8 @@ def _make_row(place: str, line: str, split: Splitter) -> Row:
     if comment := _DOCUMENT_COMMENT.match(line):
         return Row(place, [], document=comment[1])
     cells = split(line)
+    if len(cells) == 1 and line.startswith('"') and line.count('"') == 1:
+        raise FormatError(f"{place}: a quoted cell is not closed on its line. Join its lines.")
     return Row(place, cells if any(cells) else [])
 
 
@@ -88,9 +90,8 @@ def _remove_header(rows: list[Row], notes: Counter[str]) -> list[str]:
     is_named = bool(above) and any(map(_WORD_NAMES.fullmatch, above[-1].cells))
     if not above or len(above) > _MAX_TITLE_ROWS or (is_data and not is_named):
         return []
-    notes[f"Rows read as a title or header, such as {quote(' '.join(above[0].cells))}"] += len(
-        above
-    )
+    example = quote(" ".join(above[0].cells))
+    notes[f"Rows read as a title or header, such as {example}"] += len(above)
     header = above[-1].cells
     for row in [*above, *(row for row in rows if row.cells == header)]:
         row.cells = []
