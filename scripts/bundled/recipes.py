@@ -104,7 +104,7 @@ RECIPES = {
         ),
         data="GENIA's train split, and model-labelled passages of abstracts and open articles.",
         weaknesses=[
-            "GENIA is about transcription factors in human blood cells. Other subjects score lower.",
+            "GENIA is about transcription factors in human blood cells, and so is its knowledge.",
             "It knows no diseases, drugs or species.",
             "It confuses a gene with its protein, and a cell line with a cell type.",
             "Its tokenizer splits at every punctuation mark, so use that tokenizer with it.",
