@@ -19,7 +19,7 @@ _SPAN = {"start": "int64", "end": "int64", "label": "string", "score": "float64"
 
 
 class AnnotateBatch:
-    """Adds the column `spans`, as `spacy nested annotate` writes it, and `spans_error`.
+    """Gives a batch the columns `spans`, as `spacy nested annotate` writes it, and `spans_error`.
 
     Ray makes one instance in each worker, so the pipeline is loaded once there. `model` is a name
     or folder that every worker can load, or None for "fiction". A row that cannot be annotated

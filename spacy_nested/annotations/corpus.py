@@ -89,7 +89,7 @@ class _Corpus:
 
 
 def make_example(nlp: Language, reference: Doc, *, as_given: bool) -> Example:
-    """From the raw text or, `as_given`, with the tokens and any sentences and tags of the gold."""
+    """Make an example from the raw text or, `as_given`, the gold's tokens, sentences and tags."""
     predicted = _tokenize(nlp, reference, as_given)
     if as_given and len(reference):
         attrs = [attr for attr in ("SENT_START", "TAG", "POS") if reference.has_annotation(attr)]

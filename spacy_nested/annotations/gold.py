@@ -34,7 +34,7 @@ class Cause(Enum):
 
 
 class Alignment(NamedTuple):
-    """What one example teaches. `targets` is keyed by the index of a segment of the batch."""
+    """Holds what one example teaches. `targets` is keyed by a segment's index in the batch."""
 
     targets: dict[int, Target]
     n_gold: int

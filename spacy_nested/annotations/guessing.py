@@ -50,7 +50,7 @@ def guess_starts(tokens: TokenTable, words: Indices, is_wanted: Mask) -> list[in
     """Find the tokens that start a sentence. `is_wanted` says in which Docs to look."""
     if not is_wanted.any():
         return []
-    starts = []
+    starts: list[int] = []
     for doc, runs in _find_runs(tokens, words, is_wanted).items():
         is_lower_case = _is_lower_case(tokens, doc, runs)
         for run in runs:
@@ -77,10 +77,11 @@ def _find_runs(tokens: TokenTable, words: Indices, is_wanted: Mask) -> dict[int,
 
 
 def _is_lower_case(tokens: TokenTable, doc: int, runs: list[list[int]]) -> bool:
-    if 2 * sum(tokens.text(run[-1])[0].islower() for run in runs) <= len(runs):
+    if 2 * sum(1 for run in runs if tokens.text(run[-1])[0].islower()) <= len(runs):
         return False
     extent = range(tokens.doc_starts[doc], tokens.doc_starts[doc + 1])
-    return sum(tokens.text(i)[:1].isupper() for i in extent) < _CAPITALIZED_SHARE * len(extent)
+    n_capitalized = sum(1 for i in extent if tokens.text(i)[:1].isupper())
+    return n_capitalized < _CAPITALIZED_SHARE * len(extent)
 
 
 def _start_in_run(tokens: TokenTable, run: list[int], *, is_lower_case: bool) -> Iterator[int]:

@@ -1,4 +1,4 @@
-"""The spans of any component as plain values, which outlive their Doc."""
+"""Reads the spans of any component into `Mark`s, which are plain values that outlive their Doc."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
@@ -14,15 +14,21 @@ SPAN_ATTRS = ("scores", "anchors", "kinds", "weights")
 
 
 class Mark(NamedTuple):
-    """A mention as character offsets, with all that a page or a table shows about it."""
+    """A mark is a `CharSpan` with all that a page or a table shows about the mention.
+
+    score: The probability, or None for gold and for a span that a rule added.
+    anchor: The character offsets of the head word.
+    error: The type of error, if evaluation has found one.
+    kind: "name", "nominal" or "pronoun".
+    """
 
     start: int
     end: int
     label: str
-    score: float | None = None  # None for gold, and for a span that a rule added
-    anchor: tuple[int, int] | None = None  # the offsets of the head word
-    error: str | None = None  # the type of error, if evaluation has found one
-    kind: str | None = None  # "name", "nominal" or "pronoun"
+    score: float | None = None
+    anchor: tuple[int, int] | None = None
+    error: str | None = None
+    kind: str | None = None
 
     @property
     def span(self) -> CharSpan:

@@ -1,4 +1,4 @@
-"""Gold spans as character offsets into the text that the pipeline sees."""
+"""Expresses gold spans as character offsets into the text that the pipeline sees."""
 
 from typing import NamedTuple
 
@@ -8,7 +8,7 @@ from spacy.training import Example
 
 
 class CharSpan(NamedTuple):
-    """A mention as character offsets and the name of its label."""
+    """A span identifies a mention by its character offsets and the name of its label."""
 
     start: int
     end: int

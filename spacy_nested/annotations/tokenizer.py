@@ -21,13 +21,13 @@ def make_fine_tokenizer() -> Callable[[Language], Tokenizer]:
 
 
 def _build(nlp: Language) -> Tokenizer:
-    """Each punctuation mark, symbol and Han or kana character is a token of its own."""
+    """Build a tokenizer that splits off each punctuation mark, symbol, and Han or kana letter."""
     return Tokenizer(nlp.vocab, rules={}, infix_finditer=_boundaries().finditer)
 
 
 @functools.cache
 def _boundaries() -> re.Pattern[str]:
-    # Not \W, which also matches the vowel signs and accents inside words.
+    # \W would not serve, because it also matches the vowel signs and accents inside words.
     kinds = "".join(unicodedata.category(chr(i))[0] for i in range(sys.maxunicode + 1))
     runs = (match.span() for match in re.finditer("[PS]+", kinds))
     alone = "".join(f"{re.escape(chr(start))}-{re.escape(chr(end - 1))}" for start, end in runs)

@@ -32,19 +32,21 @@ def score_anchors(
         extents = [(words.under(span), ids[span.label]) for span in case.gold]
         gold = [Mention(under.start, under.stop, label) for under, label in extents]
         bags = [{(i, b.mention.label) for i in b.tokens} for b in make_bags(gold, len(gold))]
-        members = set().union(*bags)
-        places = {mark: (words.under(mark.span).start, ids.get(mark.label, -1)) for mark in marks}
+        in_bags = set().union(*bags)
+        positions = {
+            mark: (words.under(mark.span).start, ids.get(mark.label, -1)) for mark in marks
+        }
         detected = {
-            place
-            for mark, place in places.items()
-            if place in members or case.coverage.covers(*mark.span)
+            position
+            for mark, position in positions.items()
+            if position in in_bags or case.coverage.covers(*mark.span)
         }
         n_anchors += len(detected)
-        n_correct += len(detected & members)
+        n_correct += len(detected & in_bags)
         n_found += sum(1 for bag in bags if bag & detected)
         for mark in marks:
             by_label[mark.label][case.text[mark.start : mark.end]] += 1
-        others.update(texts[i] for i in {i for i, _ in members} - {i for i, _ in detected})
+        others.update(texts[i] for i in {i for i, _ in in_bags} - {i for i, _ in detected})
 
     p, r = n_correct / max(n_anchors, 1), n_found / sum(len(case.gold) for case in cases)
     return {

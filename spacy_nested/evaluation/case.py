@@ -18,7 +18,7 @@ from .errors import Error, classify_errors
 
 
 class Words:
-    """The tokens of a text other than white space, as character offsets."""
+    """Holds the character offsets of a text's words: its tokens other than white space."""
 
     def __init__(self, spans: list[CharSpan]) -> None:
         self.starts = [span.start for span in spans]
@@ -30,9 +30,10 @@ class Words:
 
 
 class Case:
-    """One document's mentions. All offsets count characters of the text that the pipeline saw.
+    """A case holds one document's gold mentions and the predictions for it.
 
-    `found` holds only the predictions that the annotation can judge.
+    All offsets count characters of the text that the pipeline saw. `gold` and `found` map each span
+    to its `Mark`, and `found` holds only the predictions that the annotation can judge.
     """
 
     def __init__(self, example: Example, found: Iterable[Mark], *, spans_key: str, id_: Any):

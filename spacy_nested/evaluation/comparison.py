@@ -10,7 +10,7 @@ from ..annotations.marks import Mark
 from .case import Case
 from .confidence import LEVEL, find_interval, resample
 
-# What became of a mention, by whether the first pipeline outputs it and whether it is gold.
+# A change is named by whether the first pipeline outputs the mention, and whether it is gold.
 CHANGES = {
     (True, True): "gained",
     (False, True): "lost",
@@ -28,7 +28,7 @@ class Change(NamedTuple):
 
 
 def compare(cases: Sequence[Case], others: Sequence[Case]) -> dict[str, Any]:
-    """Compute the F1 of one pipeline less that of the other, overall and for each label.
+    """Subtract the other pipeline's F1 from the first one's, overall and for each label.
 
     Each resample draws the same documents for both pipelines, so that the interval leaves out
     the luck that they share.

@@ -11,7 +11,7 @@ LEVEL = 0.95
 N_RESAMPLES = 1000
 N_BINS = 10
 
-# A prediction's score, and whether it is correct.
+# An outcome is a prediction's score, and whether the prediction is correct.
 Outcome = tuple[float, bool]
 
 
@@ -43,18 +43,21 @@ def calibrate(outcomes: Sequence[Outcome]) -> dict[str, Any] | None:
     """Compute the expected calibration error, and list the bins that hold a prediction."""
     if not outcomes:
         return None
-    scores, correct = numpy.array(outcomes, dtype=float).T
-    places = numpy.minimum((scores * N_BINS).astype(int), N_BINS - 1)
-    bins = [
-        {
-            "low": i / N_BINS,
-            "high": (i + 1) / N_BINS,
-            "n_predicted": int((places == i).sum()),
-            "mean_score": float(scores[places == i].mean()),
-            "p": float(correct[places == i].mean()),
-        }
-        for i in numpy.unique(places).tolist()
-    ]
+    scores, correct = _as_columns(outcomes)
+    bin_of = numpy.minimum((scores * N_BINS).astype(int), N_BINS - 1)
+    bins = []
+    for i in numpy.unique(bin_of).tolist():
+        in_bin = bin_of == i
+        n_predicted = int(numpy.count_nonzero(in_bin))
+        bins.append(
+            {
+                "low": i / N_BINS,
+                "high": (i + 1) / N_BINS,
+                "n_predicted": n_predicted,
+                "mean_score": float(scores[in_bin].mean()),
+                "p": int(numpy.count_nonzero(correct[in_bin])) / n_predicted,
+            }
+        )
     gaps = sum(b["n_predicted"] * abs(b["mean_score"] - b["p"]) for b in bins)
     return {"error": gaps / len(outcomes), "bins": bins}
 
@@ -66,17 +69,22 @@ def trace_curve(
 
     Thresholds below `lowest`, and those that leave no mention, are left out.
     """
-    scores, correct = numpy.array(outcomes, dtype=float).reshape(-1, 2).T
+    scores, correct = _as_columns(outcomes)
     thresholds = {i / 100 for i in range(101)} | {lowest, lowest if own is None else own}
     curve = []
     for threshold in sorted(t for t in thresholds if t >= lowest):
-        if len(kept := correct[scores >= threshold]):
-            tp = int(kept.sum())
-            score = PRFScore(tp=tp, fp=len(kept) - tp, fn=n_gold - tp)
+        if len(accepted := correct[scores >= threshold]):
+            tp = int(numpy.count_nonzero(accepted))
+            score = PRFScore(tp=tp, fp=len(accepted) - tp, fn=n_gold - tp)
             curve.append({"threshold": float(threshold), **score.to_dict()})
     return curve
 
 
 def best_point(curve: Sequence[dict[str, float]], own: float | None) -> dict[str, float] | None:
-    """Find the point with the highest F1. Of equals, the nearest to the `own` threshold wins."""
+    """Find the point with the highest F1. In a tie, the one nearest the `own` threshold wins."""
     return max(curve, key=lambda at: (at["f"], -abs(at["threshold"] - (own or 0))), default=None)
+
+
+def _as_columns(outcomes: Sequence[Outcome]) -> tuple[NDArray, NDArray]:
+    scores = numpy.array([score for score, _ in outcomes], dtype=float)
+    return scores, numpy.array([is_correct for _, is_correct in outcomes], dtype=bool)

@@ -30,11 +30,17 @@ def classify_errors(gold: set[CharSpan], found: set[CharSpan]) -> list[Error]:
     """
     missed, spurious = gold - found, found - gold
     errors = []
-    for _, wanted, given in sorted(_near_misses(missed, spurious)):
-        if wanted in missed and given in spurious:
-            errors.append(Error("label" if wanted[:2] == given[:2] else "boundary", wanted, given))
-            missed.remove(wanted)
-            spurious.remove(given)
+    for _, gold_span, found_span in sorted(_near_misses(missed, spurious)):
+        if gold_span in missed and found_span in spurious:
+            errors.append(
+                Error(
+                    "label" if gold_span[:2] == found_span[:2] else "boundary",
+                    gold_span,
+                    found_span,
+                )
+            )
+            missed.remove(gold_span)
+            spurious.remove(found_span)
     errors += [Error("missed", span, None) for span in sorted(missed)]
     return errors + [Error("spurious", None, span) for span in sorted(spurious)]
 

@@ -22,14 +22,14 @@ def score_groups(cases: Sequence[Case]) -> dict[str, dict[str, Any]]:
         return "nested" if case.sentence_of(span) in nested[case] else "flat"
 
     return {
-        "by_label": _divide(cases, lambda _, span: span.label, order=str),
-        "by_depth": _divide(cases, lambda case, span: str(case.depths[span]), order=int),
-        "by_length": _divide(
+        "by_label": _score_by(cases, lambda _, span: span.label, order=str),
+        "by_depth": _score_by(cases, lambda case, span: str(case.depths[span]), order=int),
+        "by_length": _score_by(
             cases,
             lambda case, span: length_group(len(case.words.under(span))),
             order=LENGTH_GROUPS.get,
         ),
-        "by_sentence": _divide(cases, nesting, order=["nested", "flat"].index),
+        "by_sentence": _score_by(cases, nesting, order=["nested", "flat"].index),
     }
 
 
@@ -47,10 +47,10 @@ def score_kinds(cases: Sequence[Case]) -> dict[str, Any]:
         for span, mark in case.gold.items()
         if mark.kind and span in case.found and case.found[span].kind
     ]
-    n_right = sum(1 for wanted, given in pairs if wanted == given)
+    n_right = sum(1 for gold, predicted in pairs if gold == predicted)
     order = {kind: i for i, kind in enumerate(KINDS)}
     return {
-        "by_kind": _divide(
+        "by_kind": _score_by(
             cases,
             lambda case, span: (case.gold.get(span) or case.found[span]).kind or "none",
             order=lambda kind: (order.get(kind, len(order)), kind),
@@ -82,7 +82,7 @@ def count_confusions(cases: Sequence[Case]) -> dict[str, dict[str, Any]]:
     }
 
 
-def _divide(
+def _score_by(
     cases: Sequence[Case], group_of: Callable[[Case, CharSpan], str], *, order: Callable[[str], Any]
 ) -> dict[str, Any]:
     scores: dict[str, PRFScore] = defaultdict(PRFScore)

@@ -15,15 +15,15 @@ from .case import Case, figures
 from .confidence import Outcome, best_point, bootstrap, calibrate, trace_curve
 from .errors import ERROR_TYPES
 from .groups import count_confusions, score_groups, score_kinds
-from .running import Run, run_pipeline
+from .running import PipelineOutput, run_pipeline
 from .worst import find_worst
 
 
 class Evaluation(NamedTuple):
-    """A pipeline's output on the annotated documents of a corpus, beside their gold."""
+    """Holds a pipeline's output on the annotated documents of a corpus, beside their gold."""
 
     spans_key: str
-    run: Run
+    run: PipelineOutput
     cases: list[Case]
     n_unannotated: int
 

@@ -1,4 +1,4 @@
-"""Runs any pipeline on copies of the examples, for its mentions and for weaker candidates."""
+"""Runs any pipeline on copies of the examples, at its own threshold and at a much lower one."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
@@ -14,29 +14,37 @@ from ..mentions import Prediction
 from ..pipeline.predicting import MentionFinder
 
 ENTS = "ents"
-# At 0, spancat would give every label to every stretch that it considers.
+# At a threshold of 0, spancat would give every label to every span that it considers.
 LOWEST_THRESHOLD = 0.01
 
 
-class Run(NamedTuple):
-    """The output of a pipeline. Each list has the distinct mentions of each example."""
+class PipelineOutput(NamedTuple):
+    """Holds a pipeline's output. Each list of lists has the distinct mentions of each example.
 
-    key: str  # where the pipeline wrote them
+    key: The span key under which the pipeline wrote its mentions, or "ents".
+    found: The mentions at the pipeline's own threshold.
+    candidates: The mentions at `lowest_threshold`.
+    anchors: The output of the anchor detector alone, if the pipeline has one.
+    """
+
+    key: str
     found: list[list[Mark]]
     threshold: float | None
     lowest_threshold: float
-    candidates: list[list[Mark]]  # what it finds at the lowest threshold
-    anchors: list[list[Mark]] | None  # what its anchor detector finds, if it has one
+    candidates: list[list[Mark]]
+    anchors: list[list[Mark]] | None
     labels: Sequence[str]
 
 
-def run_pipeline(nlp: Language, examples: Sequence[Example], spans_key: str) -> Run:
+def run_pipeline(nlp: Language, examples: Sequence[Example], spans_key: str) -> PipelineOutput:
     """Annotate copies of the examples. The pipeline's settings are not changed."""
     writer = _find_writer(nlp, spans_key)
     threshold = _settings(writer).get("threshold")
     lowest = min(threshold or 0.0, LOWEST_THRESHOLD)
     pipes = [pipe for _, pipe in nlp.pipeline]
-    outputs, candidates, anchors = [], [], []
+    outputs: list[dict[str, list[Mark]]] = []
+    candidates: list[dict[str, list[Mark]]] = []
+    anchors: list[list[Mark]] = []
     for batch in minibatch(examples, nlp.batch_size):
         docs = [example.predicted.copy() for example in batch]
         if writer is None:
@@ -48,7 +56,7 @@ def run_pipeline(nlp: Language, examples: Sequence[Example], spans_key: str) -> 
         candidates += map(_read_groups, _apply(pipes[position + 1 :], weaker))
         anchors += detected
     key = _choose_key(nlp, {key for groups in outputs for key in groups}, spans_key)
-    return Run(
+    return PipelineOutput(
         key=key,
         found=[groups.get(key, []) for groups in outputs],
         threshold=threshold,
@@ -90,7 +98,7 @@ def _apply_writer(
         writer.set_annotations(docs, survey.found)
         writer.set_annotations(weaker, survey.candidates)
         by_doc = zip(docs, survey.anchors or (), strict=False)
-        return docs, weaker, [list(_mark(doc, some, writer.labels)) for doc, some in by_doc]
+        return docs, weaker, [list(_make_marks(doc, some, writer.labels)) for doc, some in by_doc]
     if lowest >= (writer.cfg["threshold"] or 0):
         return _apply([writer], docs), [], []
     lenient, weaker = copy(writer), [doc.copy() for doc in docs]
@@ -98,7 +106,9 @@ def _apply_writer(
     return _apply([writer], docs), _apply([lenient], weaker), []
 
 
-def _mark(doc: Doc, predictions: Iterable[Prediction], labels: Sequence[str]) -> Iterator[Mark]:
+def _make_marks(
+    doc: Doc, predictions: Iterable[Prediction], labels: Sequence[str]
+) -> Iterator[Mark]:
     for prediction in predictions:
         span = doc[prediction.start : prediction.end]
         yield Mark(span.start_char, span.end_char, labels[prediction.label], prediction.score)
@@ -112,7 +122,7 @@ def _read_groups(doc: Doc) -> dict[str, list[Mark]]:
         except ValueError:
             # A later component has edited the group. The report counts its spans as unscored.
             marks = read_marks(list(group))
-        # Of a repeated span, the most confident stays.
+        # If a span is repeated, only its most confident copy stays.
         marks.sort(key=lambda mark: mark.score or 0)
         groups[key] = list({mark.span: mark for mark in marks}.values())
     return groups

@@ -9,7 +9,7 @@ from .case import Case
 
 
 def find_worst(cases: Sequence[Case], n: int) -> list[dict[str, Any]]:
-    """Find the `n` passages with the most errors. Of equals, the shorter comes first."""
+    """Find the `n` passages with the most errors. In a tie, the shorter comes first."""
     passages = (passage for case in cases for passage in _list_passages(case))
     return nsmallest(n, passages, key=lambda passage: (-passage["n_errors"], len(passage["text"])))
 
@@ -22,15 +22,15 @@ def _list_passages(case: Case) -> Iterator[dict[str, Any]]:
     starts = uncrossed(case.sentence_starts, [*gold, *found])
     ends = [*starts[1:], len(case.text)]
     parts = zip(starts, ends, divide(gold, starts), divide(found, starts), strict=True)
-    for start, end, wanted, given in parts:
-        n_errors = sum(1 for mark in wanted if mark.error)
-        n_errors += sum(1 for mark in given if mark.error == "spurious")
+    for start, end, gold_marks, found_marks in parts:
+        n_errors = sum(1 for mark in gold_marks if mark.error)
+        n_errors += sum(1 for mark in found_marks if mark.error == "spurious")
         if n_errors:
             yield {
                 "document": case.id,
                 "start": start,
                 "text": case.text[start:end],
                 "n_errors": n_errors,
-                "gold": wanted,
-                "predicted": given,
+                "gold": gold_marks,
+                "predicted": found_marks,
             }

@@ -1,1 +1,1 @@
-"""What `inspect` finds in a corpus: figures that describe it, and problems with their fixes."""
+"""Describes a corpus in figures and finds its problems, for the command `inspect`."""

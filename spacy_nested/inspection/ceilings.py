@@ -1,4 +1,4 @@
-"""Measures the best recall that each algorithm could reach from raw text by default."""
+"""Measures the best recall that each algorithm could reach on raw text by default."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -13,11 +13,13 @@ from ..annotations.offsets import trim
 from ..annotations.tokenizer import FINE_TOKENIZER, make_fine_tokenizer
 from ..annotations.tokenizing import tokenize
 from ..pipeline.component import NestedMentions, list_factories
-from .corpus import Corpus, Finding, Place, report
+from .corpus import Corpus, Excerpt, Finding, report
 
 
 class Ceilings(NamedTuple):
-    recall: dict[str, float]  # by factory
+    """Holds each factory's best possible recall, and findings about the mentions that it loses."""
+
+    recall: dict[str, float]
     findings: list[Finding]
 
 
@@ -30,14 +32,14 @@ def measure_ceilings(corpus: Corpus, nlp: Language, spans_key: str) -> Ceilings:
     findings: list[Finding] = []
     for factory in list_factories() if labels else ():
         component = _untrained(factory, spans_key, labels)
-        lost: dict[Cause, list[Place]] = defaultdict(list)
+        lost: dict[Cause, list[Excerpt]] = defaultdict(list)
         n_gold = 0
         for document, example in zip(annotated, examples, strict=True):
             alignment = component.align(example)
             n_gold += alignment.n_gold
             for span, cause in alignment.problems.items():
-                lost[cause].append(Place(document, *span))
-        if not recall:  # these are the same for every factory
+                lost[cause].append(Excerpt(document, *span))
+        if not recall:  # These findings are the same for every factory.
             findings += _shared_findings(lost, nlp)
         recall[factory] = 1 - sum(map(len, lost.values())) / n_gold
         findings += report(
@@ -58,7 +60,7 @@ def _untrained(factory: str, spans_key: str, labels: list[str]) -> NestedMention
     return component
 
 
-def _shared_findings(lost: dict[Cause, list[Place]], nlp: Language) -> Iterator[Finding]:
+def _shared_findings(lost: dict[Cause, list[Excerpt]], nlp: Language) -> Iterator[Finding]:
     inside = lost[Cause.INSIDE_TOKEN]
     advice = "A finer tokenizer would not help. Check the boundaries."
     if n_reached := _count_reached_by_fine_tokens(inside, nlp):
@@ -79,11 +81,15 @@ def _shared_findings(lost: dict[Cause, list[Place]], nlp: Language) -> Iterator[
     )
 
 
-def _count_reached_by_fine_tokens(places: list[Place], nlp: Language) -> int:
+def _count_reached_by_fine_tokens(excerpts: list[Excerpt], nlp: Language) -> int:
     tokenize_finely = make_fine_tokenizer()(nlp)
     edges = {}
-    for document in {place.document for place in places}:
+    for document in {excerpt.document for excerpt in excerpts}:
         tokens = tokenize_finely(document.text)
         edges[document] = {edge for t in tokens for edge in (t.idx, t.idx + len(t))}
-    extents = ((place, trim(place.document.text, place.start, place.end)) for place in places)
-    return len([place for place, extent in extents if edges[place.document].issuperset(extent)])
+    extents = (
+        (excerpt, trim(excerpt.document.text, excerpt.start, excerpt.end)) for excerpt in excerpts
+    )
+    return len(
+        [excerpt for excerpt, extent in extents if edges[excerpt.document].issuperset(extent)]
+    )

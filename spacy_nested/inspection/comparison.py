@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from .corpus import Corpus, Finding, Place, by_text, one_line, report
+from .corpus import Corpus, Excerpt, Finding, by_text, one_line, report
 from .figures import count_labels
 
 
@@ -21,23 +21,23 @@ def compare(first: Corpus, second: Corpus) -> Iterator[Finding]:
         )
     texts = by_text(first)
     yield from report(
-        [same[0].place() for text, same in by_text(second).items() if text in texts],
+        [same[0].excerpt() for text, same in by_text(second).items() if text in texts],
         f"Texts of {second.name} that are also in {first.name}",
         "Scores on them will be too high. Remove them from one, or use convert's --split.",
     )
-    sentences = {one_line(place.text) for place in _long_sentences(first)}
+    sentences = {one_line(excerpt.text) for excerpt in _long_sentences(first)}
     yield from report(
         [
-            place
-            for place in _long_sentences(second)
-            if one_line(place.text) in sentences and one_line(place.document.text) not in texts
+            excerpt
+            for excerpt in _long_sentences(second)
+            if one_line(excerpt.text) in sentences and one_line(excerpt.document.text) not in texts
         ],
         f"Long sentences in other documents of {second.name} that are also in {first.name}",
         "A few stock sentences are harmless. If there are many, split the documents again.",
     )
 
 
-def _long_sentences(corpus: Corpus) -> Iterator[Place]:
+def _long_sentences(corpus: Corpus) -> Iterator[Excerpt]:
     for document in corpus.documents:
         if len(document.doc) and document.doc.has_annotation("SENT_START"):
-            yield from (document.place(s) for s in document.doc.sents if len(s) >= 10)
+            yield from (document.excerpt(s) for s in document.doc.sents if len(s) >= 10)

@@ -1,4 +1,4 @@
-"""The corpus that `inspect` looks at, and the findings that it reports."""
+"""Defines the corpus that `inspect` reads, and the findings that it reports."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -10,15 +10,15 @@ from spacy.tokens import Doc, Span
 
 
 class Finding(NamedTuple):
-    """A problem with the data, in words for the user."""
+    """A finding describes one problem with the data, in words for the user."""
 
     summary: str
     example: str
     advice: str
 
 
-class Place(NamedTuple):
-    """A stretch of a document, which prints as an example."""
+class Excerpt(NamedTuple):
+    """An excerpt is a range of a document's characters, which prints as a finding's example."""
 
     document: "Document"
     start: int
@@ -32,9 +32,8 @@ class Place(NamedTuple):
     @property
     def quoted(self) -> str:
         text = self.text
-        return (
-            f"{self.label} {text if len(text) <= 60 else f'{text[:35]}...{text[-20:]}'!r}".strip()
-        )
+        shortened = text if len(text) <= 60 else f"{text[:35]}...{text[-20:]}"
+        return f"{self.label} {shortened!r}".strip()
 
     def __str__(self) -> str:
         return f"{self.quoted} at character {self.start} of document {self.document.id}"
@@ -56,7 +55,7 @@ class Document:
 
     @cached_property
     def spans(self) -> list[Span]:
-        """The mentions by start, and then longest first."""
+        """The document's mentions, sorted by start and then longest first."""
         spans = self.doc.spans.get(self.spans_key, ())
         return sorted(spans, key=lambda span: (span.start, -span.end, span.label_))
 
@@ -64,10 +63,10 @@ class Document:
     def distinct(self) -> list[Span]:
         return list({(s.start, s.end, s.label): s for s in self.spans}.values())
 
-    def place(self, span: Span | None = None) -> Place:
+    def excerpt(self, span: Span | None = None) -> Excerpt:
         if span is None:
-            return Place(self, 0, len(self.text))
-        return Place(self, span.start_char, span.end_char, span.label_)
+            return Excerpt(self, 0, len(self.text))
+        return Excerpt(self, span.start_char, span.end_char, span.label_)
 
 
 class Corpus(NamedTuple):

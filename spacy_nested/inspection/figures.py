@@ -4,7 +4,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from ..mentions import LENGTH_GROUPS, find_depths, length_group
-from .corpus import Corpus, Place
+from .corpus import Corpus, Excerpt
 
 
 class Row(NamedTuple):
@@ -14,15 +14,15 @@ class Row(NamedTuple):
 
 
 class Tally:
-    """Counts mentions by some property, and keeps the first of each as an example."""
+    """Counts mentions by some property, and holds the first with each value as its example."""
 
     def __init__(self) -> None:
         self.counts: Counter[str] = Counter()
-        self.examples: dict[str, Place] = {}
+        self.examples: dict[str, Excerpt] = {}
 
-    def add(self, name: str, place: Place) -> None:
+    def add(self, name: str, excerpt: Excerpt) -> None:
         self.counts[name] += 1
-        self.examples.setdefault(name, place)
+        self.examples.setdefault(name, excerpt)
 
     def rows(self, order: list[str]) -> list[Row]:
         return [Row(n, self.counts[n], self.examples[n].quoted) for n in order if n in self.counts]
@@ -31,7 +31,7 @@ class Tally:
 def count_labels(corpus: Corpus) -> Tally:
     labels = Tally()
     for document, span in corpus.mentions():
-        labels.add(span.label_, document.place(span))
+        labels.add(span.label_, document.excerpt(span))
     return labels
 
 
@@ -41,8 +41,8 @@ def describe(corpus: Corpus) -> dict[str, list[Row]]:
         extents = [(span.start, span.end) for span in document.distinct]
         for span, depth in zip(document.distinct, find_depths(extents), strict=True):
             n_words = len([token for token in span if not token.is_space])
-            lengths.add(length_group(n_words), document.place(span))
-            depths.add(str(depth), document.place(span))
+            lengths.add(length_group(n_words), document.excerpt(span))
+            depths.add(str(depth), document.excerpt(span))
     return {
         "label": labels.rows([label for label, _ in labels.counts.most_common()]),
         "tokens": lengths.rows(list(LENGTH_GROUPS)),

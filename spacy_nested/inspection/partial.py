@@ -20,7 +20,7 @@ MIN_EXPECTED_IN_TEXT = 12
 MIN_EXPECTED_IN_DOCUMENTS = 30
 # A gap within a document counts only if it takes this share of the document.
 MIN_GAP_SHARE = 0.35
-# It takes this many documents to show a habit, unless a gap takes over half of one.
+# It takes this many documents to show a pattern, unless a gap takes over half of one.
 MIN_DOCUMENTS = 3
 # The gaps are reported only if together they take this share of the corpus.
 MIN_CORPUS_SHARE = 0.1
@@ -49,15 +49,15 @@ def find_partial_annotation(docs: Sequence[Doc], spans_key: str) -> list[Finding
 
 def _unread_text(documents: Sequence[Document]) -> Iterator[Finding]:
     """Find documents that are dense in mentions, except for one long stretch that has none."""
-    gaps, has_plain_case = [], False
+    gaps, has_clear_case = [], False
     for document in (document for document in documents if document.distinct):
         start, end, n_outermost = _longest_gap(document)
         share = (end - start) / len(document.doc)
         n_expected = n_outermost * (end - start) / max(len(document.doc) - (end - start), 1)
         if share >= MIN_GAP_SHARE and n_expected >= MIN_EXPECTED_IN_TEXT:
-            gaps.append(document.place(document.doc[start:end]))
-            has_plain_case |= share > 0.5 and n_expected >= MIN_EXPECTED_IN_DOCUMENTS
-    if len(gaps) < MIN_DOCUMENTS and not has_plain_case:
+            gaps.append(document.excerpt(document.doc[start:end]))
+            has_clear_case |= share > 0.5 and n_expected >= MIN_EXPECTED_IN_DOCUMENTS
+    if len(gaps) < MIN_DOCUMENTS and not has_clear_case:
         return
     if sum(gap.end - gap.start for gap in gaps) >= MIN_CORPUS_SHARE * _length(documents):
         yield from report(
@@ -87,7 +87,7 @@ def _unread_documents(documents: Sequence[Document]) -> Iterator[Finding]:
     unread = [d for run in runs if density * _length(run) >= MIN_EXPECTED_IN_DOCUMENTS for d in run]
     if _length(unread) >= MIN_CORPUS_SHARE * _length(documents):
         yield from report(
-            [document.place() for document in unread],
+            [document.excerpt() for document in unread],
             "Documents that look unannotated in a partly annotated corpus, with no mention",
             "If nobody read them, remove them, or run `spacy nested convert --empty unannotated`. "
             "Otherwise they are learned as having no mention.",
@@ -114,7 +114,7 @@ def _unused_labels(documents: Sequence[Document]) -> Iterator[Finding]:
         if len(absent) >= MIN_DOCUMENTS and _length(absent) >= MIN_CORPUS_SHARE * length:
             lacking[label] = absent
     yield from report(
-        [document.place() for document in dict.fromkeys(chain(*lacking.values()))],
+        [document.excerpt() for document in dict.fromkeys(chain(*lacking.values()))],
         f"Documents that look partly annotated, since they never use {', '.join(lacking)}",
         'If nobody looked for those labels there, give "annotated_labels" in JSONL, or convert '
         "these documents apart with `spacy nested convert --annotated-labels`.",

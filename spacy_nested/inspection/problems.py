@@ -9,14 +9,14 @@ from spacy.tokens import Span
 from .corpus import Corpus, Document, Finding, by_text, report
 from .figures import count_labels
 
-# As in `spacy debug data`.
+# A label with fewer mentions than this is reported, as it is by `spacy debug data`.
 FEW_MENTIONS = 50
 
 
 def find_problems(corpus: Corpus) -> Iterator[Finding]:
     documents = corpus.documents
     yield from report(
-        [d.place() for d in documents if not d.is_annotated],
+        [d.excerpt() for d in documents if not d.is_annotated],
         "Documents without the span group, which will give no loss and no score",
         "If they were read and hold no mention, give them an empty group.",
     )
@@ -33,12 +33,12 @@ def find_problems(corpus: Corpus) -> Iterator[Finding]:
         (d, a, b) for d in documents for a, b in pairwise(d.spans) if _extent(a) == _extent(b)
     ]
     yield from report(
-        [d.place(a) for d, a, b in neighbours if a.label == b.label],
+        [d.excerpt(a) for d, a, b in neighbours if a.label == b.label],
         "Mentions that repeat another",
         "Training and scoring count each once. `spacy nested convert` removes them.",
     )
     yield from report(
-        [f"{b.label_} and {d.place(a)}" for d, a, b in neighbours if a.label != b.label],
+        [f"{b.label_} and {d.excerpt(a)}" for d, a, b in neighbours if a.label != b.label],
         "Mentions with the extent of another, and a different label",
         "Both algorithms can learn that. If it is a disagreement, choose one label.",
     )
@@ -47,14 +47,18 @@ def find_problems(corpus: Corpus) -> Iterator[Finding]:
         "Mentions that cross an earlier one",
         "Check their boundaries. If they are meant, use anchor_region: no forest holds both.",
     )
-    places = [document.place(span) for document, span in corpus.mentions()]
+    excerpts = [document.excerpt(span) for document, span in corpus.mentions()]
     yield from report(
-        [place for place in places if place.text != place.text.strip() or not place.text],
+        [
+            excerpt
+            for excerpt in excerpts
+            if excerpt.text != excerpt.text.strip() or not excerpt.text
+        ],
         "Mentions that are empty or have white space at an edge",
         "No prediction can match them. `spacy nested convert` trims them.",
     )
     yield from report(
-        [place for place in places if not place.label],
+        [excerpt for excerpt in excerpts if not excerpt.label],
         "Mentions with no label",
         "Label them, or remove them.",
     )
@@ -84,7 +88,7 @@ def _crossing(document: Document) -> Iterator[str]:
     for span in document.distinct:
         still_open = [other for other in still_open if other.end > span.start]
         if crossed := [other for other in still_open if other.end < span.end]:
-            yield f"{document.place(crossed[0]).quoted} and {document.place(span)}"
+            yield f"{document.excerpt(crossed[0]).quoted} and {document.excerpt(span)}"
         still_open.append(span)
 
 

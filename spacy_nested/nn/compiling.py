@@ -21,7 +21,8 @@ _OPTIONS: dict[str, Any] = {
 
 def subroutine(function: Callable[..., Any]) -> Callable[..., Any]:
     """Mark a function that only kernels call. It is compiled into each of them."""
-    return numba.njit(no_cfunc_wrapper=True, **_OPTIONS)(function)
+    options = {**_OPTIONS, "no_cfunc_wrapper": True}
+    return numba.njit(**options)(function)
 
 
 class kernel:

@@ -84,7 +84,7 @@ def multiply(products: Array, vectors: Array, matrix: Array, bias: Array) -> Non
             for i in range(first, min(first + _BLOCK_HEIGHT, height), _TILE_HEIGHT):
                 # A tile that would cross the edge moves back, and repeats a little work.
                 row, column = min(i, height - _TILE_HEIGHT), min(j, width - _TILE_WIDTH)
-                _multiply_tile(products, vectors, matrix, bias, row, column)
+                _multiply_tile(products, vectors, matrix, bias, row, column)  # type: ignore[call-arg]
 
 
 @kernel

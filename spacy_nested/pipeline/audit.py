@@ -39,7 +39,7 @@ class GoldAudit:
         self._n_idle_updates: int | None = 0
 
     def record(self, example: Example, alignment: Alignment, *, may_repeat: bool) -> None:
-        """With `may_repeat`, a problem counted before, in another epoch, is not counted again."""
+        """Count an example's problems. With `may_repeat`, skip those seen in an earlier epoch."""
         self._n_idle_updates = None
         if not alignment.problems:
             return

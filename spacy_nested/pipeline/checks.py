@@ -11,7 +11,7 @@ from spacy.training import Example
 from ..annotations.corpus import READER
 from ..annotations.sentences import has_sentences
 
-# A Doc's sentences are either given or guessed. The kinds seen in training are saved with the weights.
+# A Doc's sentences are given or guessed. The weights record which of these training has seen.
 GIVEN, GUESSED = "given", "guessed"
 # `nlp.initialize()` passes one Doc with this text when it is given no examples.
 _PLACEHOLDER_TEXT = "x y z "
@@ -37,7 +37,8 @@ def survey_labels(
             n_annotated += 1
             labels.update(span.label_ for span in gold.spans[spans_key] if span.label_)
         other_keys.update(key for key, group in gold.spans.items() if len(group))
-        n_with_ents += bool(gold.ents)
+        if gold.ents:
+            n_with_ents += 1
     other_keys.discard(spans_key)
 
     if not n_docs or (n_docs == 1 and is_placeholder([example])):

@@ -22,7 +22,7 @@ from .words import WordInputs
 
 Inputs = WordInputs | Tok2VecInputs
 
-# More would share more, but each distinct word takes 3 KB with the default encoder.
+# This many groups share their words' embeddings. More would cost 3 KB for each distinct word.
 _GROUPS_SHARING_WORDS = 8
 
 

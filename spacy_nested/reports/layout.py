@@ -18,18 +18,23 @@ from .lines import letter_directions
 # Each run repeats every box around it, so a page grows with the square of the number of mentions
 # that overlap. A browser also stops nesting elements at a depth of about 500.
 MOST_OVERLAPS = 100
-_LONGEST_HEAD = 24
+_LONGEST_LEAD = 24
 
 
 @dataclass(eq=False)
 class Box:
-    """A mention, with the runs that it covers and the lane that holds its tag."""
+    """A box draws one mention.
+
+    runs: The numbers of the runs that it covers.
+    direction: "ltr" or "rtl" if all its letters run that way, or else None.
+    lane: The row under the text in which its tag stands. Lane 1 is next to the text.
+    """
 
     mark: Mark
     runs: range
-    direction: str | None  # where all its letters have the same
+    direction: str | None
     anchor_word: str
-    lane: int = 0  # of its strip; 1 is next to the text
+    lane: int = 0
 
 
 class Piece(NamedTuple):
@@ -40,13 +45,19 @@ class Piece(NamedTuple):
 
 
 class Run(NamedTuple):
-    """A stretch of a line in which no mention starts or ends."""
+    """A run is a stretch of a line in which no mention starts or ends.
+
+    boxes: The boxes around it, outermost first.
+    opening: The boxes that start with it.
+    lead: Its first words. The tags of `opening` hang from them, and may widen them.
+    rest: The text after `lead`.
+    """
 
     number: int
-    boxes: list[Box]  # outermost first
-    opening: list[Box]  # those that start here. Their tags hang from `head`, and may widen it
-    head: list[Piece]
-    head_direction: str | None
+    boxes: list[Box]
+    opening: list[Box]
+    lead: list[Piece]
+    lead_direction: str | None
     rest: list[Piece]
 
 
@@ -70,13 +81,13 @@ def lay_out(text: str, marks: Sequence[Mark]) -> Iterator[Run]:
         )
         for mark, (start, end) in zip(marks, extents, strict=True)
     ]
-    for i, around in enumerate(_stack(boxes, len(cuts) - 1)):
+    for i, around in enumerate(_assign_lanes(boxes, len(cuts) - 1)):
         start, end = cuts[i] // 2, cuts[i + 1] // 2
         opening = [box for box in around if box.runs.start == i]
         if start < end or opening or any(box.runs[-1] == i for box in around):
-            middle = start + (_measure_head(text[start:end], opening) if opening else 0)
-            head, rest = _cut(text, start, middle, around), _cut(text, middle, end, around)
-            yield Run(i, around, opening, head, _only_direction(text[start:middle]), rest)
+            middle = start + (_measure_lead(text[start:end], opening) if opening else 0)
+            lead, rest = _cut(text, start, middle, around), _cut(text, middle, end, around)
+            yield Run(i, around, opening, lead, _only_direction(text[start:middle]), rest)
 
 
 def _half_extents(marks: Sequence[Mark]) -> list[tuple[int, int]]:
@@ -84,21 +95,21 @@ def _half_extents(marks: Sequence[Mark]) -> list[tuple[int, int]]:
     return [(2 * a + 1, 2 * b) if a < b else (2 * a, 2 * a + 1) for a, b, *_ in marks]
 
 
-def _stack(boxes: list[Box], n_runs: int) -> list[list[Box]]:
+def _assign_lanes(boxes: list[Box], n_runs: int) -> list[list[Box]]:
     """List each run's boxes. A box takes the first free lane beyond the boxes inside it."""
     around: list[list[Box]] = [[] for _ in range(n_runs)]
-    # Shortest first. Of equal extents the first comes last and so is outermost, as in `forest`.
+    # The shortest box goes first. Of equal extents, the first goes last and is outermost.
     for box in reversed(sorted(boxes, key=lambda box: -len(box.runs))):  # noqa: C413
-        met = {other for i in box.runs for other in around[i]}
-        inner = [o.lane for o in met if o.runs[0] in box.runs and o.runs[-1] in box.runs]
-        taken = {other.lane for other in met}
+        overlapping = {other for i in box.runs for other in around[i]}
+        inner = [o.lane for o in overlapping if o.runs[0] in box.runs and o.runs[-1] in box.runs]
+        taken = {other.lane for other in overlapping}
         box.lane = next(n for n in count(max(inner, default=0) + 1) if n not in taken)
         for i in box.runs:
             around[i].append(box)
     return [sorted(some, key=lambda box: -box.lane) for some in around]
 
 
-def _measure_head(text: str, opening: list[Box]) -> int:
+def _measure_lead(text: str, opening: list[Box]) -> int:
     """Count the characters of whole words, in one direction, that are about as wide as the tags."""
     wanted = 2 + max(len(b.mark.label) + (0 if b.mark.score is None else 4) for b in opening)
     end = width = 0
@@ -110,7 +121,7 @@ def _measure_head(text: str, opening: list[Box]) -> int:
             return end
         if (character.isspace() or is_wide) and width >= wanted:
             return end
-        if i >= _LONGEST_HEAD and not category(character).startswith("M"):
+        if i >= _LONGEST_LEAD and not category(character).startswith("M"):
             return end or i
         width += 2 if is_wide else 1
     return len(text)

@@ -7,12 +7,12 @@ from zlib import crc32
 from ..annotations.marks import Mark
 from ..mentions import KINDS
 
-# The number of colours in templates/colours.css.
+# templates/colours.css defines this many colours.
 N_COLOURS = 10
 
 
 class Legend:
-    """The labels of a page so far. It grows as texts are added.
+    """Collects the labels and kinds of a page as its texts are added.
 
     The first ten labels all get different colours. A label has the same colour on every page,
     unless another label of the page has taken it.

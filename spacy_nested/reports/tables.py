@@ -28,8 +28,8 @@ class Table(NamedTuple):
     title: str
     header: tuple[str, ...]
     rows: list[tuple[object, ...]]
-    aligns: str  # an l or r for each column
-    is_wide: bool = False  # whether it needs the whole width of a page
+    aligns: str  # This has an l or r for each column.
+    is_wide: bool = False  # A wide table takes the whole width of a page.
 
 
 def make_tables(report: Report) -> Iterator[Table]:
@@ -107,6 +107,6 @@ def _confusion_table(confusion: Report) -> Table:
 
 
 def _format_prf(scores: Report) -> list[str]:
-    """Write precision, recall and F1 as percentages, with a dash for a share of nothing."""
+    """Write precision, recall and F1 as percentages, with a dash where the divisor is 0."""
     bases = {"p": scores.get("n_predicted"), "r": scores.get("n_gold"), "f": None}
     return ["-" if n == 0 else f"{100 * scores[measure]:.2f}" for measure, n in bases.items()]

@@ -26,7 +26,7 @@ class Bar(NamedTuple):
     """The slice of a mention's bar that lies in one cell."""
 
     mark: Mark
-    lane: int  # 1, 2, ... going up from the text, and -1, -2, ... going down
+    lane: int  # Lanes count 1, 2, ... up from the text, and -1, -2, ... down from it.
     is_first: bool
     is_last: bool
 
@@ -42,7 +42,7 @@ class Tracks(NamedTuple):
     """A text that is laid out between two sets of mentions."""
 
     cells: list[Cell]
-    n_hidden: int  # the mentions that are empty, or lie beyond `MOST_LANES`
+    n_hidden: int  # This counts the mentions that are empty, or lie beyond `MOST_LANES`.
 
 
 def line_up(text: str, above: Sequence[Mark], below: Sequence[Mark]) -> Tracks:

@@ -21,7 +21,7 @@ _OPENING_CHARACTERS = 60
 
 
 class Sheet(NamedTuple):
-    """One text of a page, with its mentions."""
+    """A sheet is one text of a page, with its mentions."""
 
     title: str
     text: str
@@ -29,7 +29,7 @@ class Sheet(NamedTuple):
 
 
 class Page(str):
-    """A whole HTML document. A notebook shows its body."""
+    """A string that holds a whole HTML document, and that a notebook shows as HTML."""
 
     def _repr_html_(self) -> str:
         return self[self.index("<body>") + len("<body>") : self.rindex("</body>")]

@@ -11,7 +11,7 @@ from ..evaluation.case import Case
 
 # A finding with a lower score is not reported.
 MIN_SCORE = 0.2
-# The probability of a span that has none, such as a rule's or one from `doc.ents`.
+# A span without a score, such as a rule's or one from `doc.ents`, counts as this probable.
 _UNSCORED = 0.5
 
 
@@ -20,10 +20,10 @@ class Finding(NamedTuple):
 
     type: str  # "missed", "label", "boundary" or "inconsistent"
     case: Case
-    annotated: CharSpan | None  # None for a missed mention
+    annotated: CharSpan | None  # This is None for a missed mention.
     suggested: CharSpan
     score: float
-    # For an inconsistent phrase, its mentions with the suggested label, and all its mentions.
+    # For an inconsistent phrase, this counts its mentions with the suggested label, and in all.
     votes: tuple[int, int] | None = None
 
     @property
@@ -50,53 +50,54 @@ def rank_findings(cases: Sequence[Case], known_labels: Collection[str]) -> list[
 
 
 def _find_disagreements(case: Case, labels: Collection[str]) -> Iterator[Finding]:
-    """Explain each candidate that is not annotated as a fault of one annotation, or as missed.
+    """Explain each candidate that is not annotated as an error in one annotation, or as missed.
 
-    A fault scores the probability of the suggestion times the improbability of the annotation.
+    An error scores P(suggestion) * (1 - P(annotation)), and a missed mention P(suggestion).
     """
     gold = sorted(span for span in case.gold if span.label in labels)
     # A model that lacks an annotation's label gives it the nearest one that it has.
-    foreign = {span[:2] for span in case.gold if span.label not in labels}
+    with_unknown_label = {span[:2] for span in case.gold if span.label not in labels}
     longest = max((span.end - span.start for span in gold), default=0)
     candidates = [
         mark
         for span, mark in case.found.items()
-        if span not in case.gold and span.label in labels and span[:2] not in foreign
+        if span not in case.gold and span.label in labels and span[:2] not in with_unknown_label
         if _get_score(case, span) >= MIN_SCORE
     ]
-    blamed: set[CharSpan] = set()
+    already_reported: set[CharSpan] = set()
     for mark in sorted(candidates, key=lambda mark: (-_get_score(case, mark.span), mark.span)):
         score = _get_score(case, mark.span)
         nearby = gold[bisect_left(gold, (mark.start - longest,)) : bisect_left(gold, (mark.end,))]
-        rivals = [g for g in nearby if _competes(g, mark) and _get_score(case, g) < score]
-        rival = max(rivals, key=lambda span: _overlap(span, mark), default=None)
-        if rival is None:
+        competitors = [g for g in nearby if _competes(g, mark) and _get_score(case, g) < score]
+        competitor = max(competitors, key=lambda span: _overlap(span, mark), default=None)
+        if competitor is None:
             yield Finding("missed", case, None, mark.span, score)
-        elif rival not in blamed:
-            blamed.add(rival)
-            name = "label" if rival[:2] == mark[:2] else "boundary"
-            yield Finding(name, case, rival, mark.span, score * (1 - _get_score(case, rival)))
+        elif competitor not in already_reported:
+            already_reported.add(competitor)
+            name = "label" if competitor[:2] == mark[:2] else "boundary"
+            doubt = 1 - _get_score(case, competitor)
+            yield Finding(name, case, competitor, mark.span, score * doubt)
 
 
 def _find_inconsistencies(cases: Sequence[Case]) -> Iterator[Finding]:
     """Find the mentions whose phrase has another label at least as often elsewhere.
 
-    Such a mention scores that label's share of the phrase, times its own improbability.
+    Such a mention scores that label's share of the phrase's mentions, times 1 - P(mention).
     """
     mentions = defaultdict(list)
     for case in cases:
         for span in sorted(case.gold):
             phrase = " ".join(case.text[span.start : span.end].casefold().split())
             mentions[phrase].append((case, span))
-    for places in mentions.values():
-        votes = Counter(span.label for _, span in places)
-        for case, span in places if len(votes) > 1 else ():
+    for occurrences in mentions.values():
+        votes = Counter(span.label for _, span in occurrences)
+        for case, span in occurrences if len(votes) > 1 else ():
             label, n = next(vote for vote in votes.most_common() if vote[0] != span.label)
             suggested = span._replace(label=label)
             # A phrase may rightly have two labels at once.
             if n >= votes[span.label] and suggested not in case.gold:
-                score = n / (len(places) + 1) * (1 - _get_score(case, span))
-                yield Finding("inconsistent", case, span, suggested, score, (n, len(places)))
+                score = n / (len(occurrences) + 1) * (1 - _get_score(case, span))
+                yield Finding("inconsistent", case, span, suggested, score, (n, len(occurrences)))
 
 
 def _get_score(case: Case, span: CharSpan) -> float:

@@ -28,16 +28,18 @@ _PASSAGES_PER_FOLD = 4
 
 
 class Predictions(NamedTuple):
-    """Each document's candidate mentions, however unlikely, and the labels that could be given."""
+    """Holds each document's predicted mentions, however unlikely, and the model's labels."""
 
     candidates: list[list[Mark]]
     labels: set[str]
 
 
 class _Passage(NamedTuple):
+    """A passage is document `number`, or the part of it that begins at the character `start`."""
+
     doc: Doc
-    number: int  # of the document that it is, or that it was cut from
-    start: int  # the offset of its first character in that document
+    number: int
+    start: int
 
 
 def predict(nlp: Language, docs: Sequence[Doc], spans_key: str) -> Predictions:
@@ -61,7 +63,7 @@ def cross_validate(
 
     `options`, such as `lang` and `source`, go to `train_pipeline`.
     """
-    folds = _divide(docs, spans_key, n_folds)
+    folds = _make_folds(docs, spans_key, n_folds)
     result = Predictions([[] for _ in docs], set())
     for i, fold in enumerate(folds, start=1):
         train = [passage.doc for other in folds if other is not fold for passage in other]
@@ -84,7 +86,7 @@ def cross_validate(
     return result
 
 
-def _divide(docs: Sequence[Doc], spans_key: str, n_folds: int) -> list[list[_Passage]]:
+def _make_folds(docs: Sequence[Doc], spans_key: str, n_folds: int) -> list[list[_Passage]]:
     """Share the Docs out so that the folds have about equally many mentions.
 
     Copies of a text stay in one fold, or a model would have seen the text that it judges.
@@ -97,17 +99,17 @@ def _divide(docs: Sequence[Doc], spans_key: str, n_folds: int) -> list[list[_Pas
     for passage in passages:
         copies[" ".join(passage.doc.text.split())].append(passage)
 
-    def weigh(some: list[_Passage]) -> tuple[int, int]:
+    def measure(some: list[_Passage]) -> tuple[int, int]:
         return sum(len(p.doc.spans[spans_key]) for p in some), sum(len(p.doc) for p in some)
 
-    if sum(1 for group in copies.values() if weigh(group)[0]) < max(n_folds, 3):
+    if sum(1 for group in copies.values() if measure(group)[0]) < max(n_folds, 3):
         raise ValueError(
             f"Too few sentences have mentions to train on {n_folds} folds. Annotate more text, or "
             "name a trained pipeline with --model."
         )
     folds: list[list[_Passage]] = [[] for _ in range(n_folds)]
-    # Dealing the heaviest groups first, in turn, keeps the folds alike.
-    for i, group in enumerate(sorted(copies.values(), key=weigh, reverse=True)):
+    # The folds take turns at the groups, largest first, so that their sizes stay alike.
+    for i, group in enumerate(sorted(copies.values(), key=measure, reverse=True)):
         folds[i % n_folds] += group
     return folds
 

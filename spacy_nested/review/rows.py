@@ -22,7 +22,7 @@ def make_row(finding: Finding) -> dict[str, Any]:
         "text": text[span.start : span.end],
         "label": None if finding.annotated is None else finding.annotated.label,
         "finding": finding.type,
-        "suggestion": _word_suggestion(finding),
+        "suggestion": _describe_suggestion(finding),
         "score": round(finding.score, 4),
         "suggested_start": suggested.start,
         "suggested_end": suggested.end,
@@ -52,7 +52,7 @@ def _find_context(finding: Finding) -> tuple[int, int]:
     return find_context(finding.case.text, min(a.start, b.start), max(a.end, b.end))
 
 
-def _word_suggestion(finding: Finding) -> str:
+def _describe_suggestion(finding: Finding) -> str:
     start, end, label = finding.suggested
     words = " ".join(finding.case.text[start:end].split())
     if finding.type == "missed":

@@ -1,1 +1,4 @@
-"""Training from the installed package: presets, a run and its checkpoints, and wheels."""
+"""Trains pipelines from presets, with checkpoints, and packages them as wheels.
+
+Start at `run.py`, which prepares the data and the config that `runner.py` then runs.
+"""

@@ -17,7 +17,7 @@ LANGUAGE_TOKENIZER = "spacy_nested.LanguageTokenizer.v1"
 
 @registry.tokenizers(LANGUAGE_TOKENIZER)
 def make_language_tokenizer() -> Callable[[Language], Any]:
-    """Stand for the language's default tokenizer, so that `--nlp.lang zh` also changes that."""
+    """Use the language's default tokenizer, so that `--nlp.lang zh` changes the tokenizer too."""
 
     def build(nlp: Language) -> Any:
         default = {"tokenizer": nlp.default_config["nlp"]["tokenizer"]}

@@ -11,7 +11,7 @@ from spacy.training import Example
 from ..annotations.coverage import Coverage
 from ..annotations.pieces import cut_example
 
-# With fewer documents than this, one of them is too much to spare, and passages are held out.
+# A corpus with fewer documents than this is cut into passages, and some of those are held out.
 _MIN_DOCUMENTS = 10
 _N_PASSAGES = 40
 _DEV_SHARE = 0.1
@@ -20,7 +20,7 @@ _DEV_SHARE = 0.1
 def hold_out(docs: Sequence[Doc], spans_key: str) -> tuple[list[Doc], list[Doc]]:
     """Divide annotated Docs into train and dev, by a hash of their text.
 
-    Copies of a text stay together. Dev gets a mention, and train keeps every label if it can.
+    Copies of a text stay together. Dev has at least one mention, and train every label if it can.
     """
     if len({doc.text for doc in docs if doc.spans[spans_key]}) < _MIN_DOCUMENTS:
         length = max(sum(map(len, docs)) // _N_PASSAGES, 1)
@@ -67,7 +67,7 @@ def count_annotated_tokens(docs: Iterable[Doc], spans_key: str) -> int:
         if ranges is None:
             total += len(doc)
         else:
-            total += sum(any(start <= token.idx < end for start, end in ranges) for token in doc)
+            total += sum(1 for token in doc if any(a <= token.idx < b for a, b in ranges))
     return total
 
 

@@ -1,4 +1,4 @@
-"""The folder of a training run, whose pipelines survive a kill at any moment."""
+"""Manages the folder of a training run, so that its pipelines survive a kill at any moment."""
 
 import shutil
 from collections.abc import Callable, Iterator
@@ -17,7 +17,7 @@ _MARKER = ".nested-run"
 
 @dataclass(frozen=True)
 class RunFolder:
-    """The places in a run's folder. The run has finished once `report` exists."""
+    """Names the paths in a run's folder. The run has finished once `report` exists."""
 
     path: Path
 
@@ -58,7 +58,7 @@ class RunFolder:
             raise ValueError(f"Training would replace {taken[0]}. Choose another folder with -o.")
         self.path.mkdir(parents=True, exist_ok=True)
         try:
-            # One lock object for each path lets a caller that holds the claim make it again.
+            # The lock is one object for each path, so a caller that holds it may claim again.
             lock = FileLock(self.path / ".lock", is_singleton=True).acquire(timeout=0)
         except Timeout:
             raise ValueError(
@@ -90,12 +90,12 @@ class RunFolder:
 
 def read_progress(pipeline: Path) -> dict[str, Any]:
     """Read the step at which a checkpoint was saved, and its score if it was evaluated."""
-    return srsly.read_json(pipeline / "meta.json")["progress"]  # type: ignore[index,call-overload]
+    return srsly.read_json(pipeline / "meta.json")["progress"]
 
 
 def replace_folder(target: Path, write: Callable[[Path], object]) -> None:
     """Have `write` fill a new folder, and put that in the target's place once it is whole."""
-    partial, earlier = _name_spares(target)
+    partial, earlier = _temporary_paths(target)
     _recover(target)
     write(partial)
     if target.exists():
@@ -106,12 +106,12 @@ def replace_folder(target: Path, write: Callable[[Path], object]) -> None:
 
 def _recover(target: Path) -> None:
     """Undo a `replace_folder` that was interrupted."""
-    partial, earlier = _name_spares(target)
+    partial, earlier = _temporary_paths(target)
     if earlier.exists() and not target.exists():
         earlier.rename(target)
     for spare in (partial, earlier):
         shutil.rmtree(spare, ignore_errors=True)
 
 
-def _name_spares(target: Path) -> tuple[Path, Path]:
+def _temporary_paths(target: Path) -> tuple[Path, Path]:
     return target.with_name(f".{target.name}.partial"), target.with_name(f".{target.name}.earlier")

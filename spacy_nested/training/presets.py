@@ -11,7 +11,7 @@ from spacy.util import get_lang_class, load_config_from_str, set_dot_to_object
 from thinc.api import Config
 
 ALGORITHMS = ("anchor_region", "nested_transition")
-# The presets to offer for any corpus. The others serve one corpus or one workflow.
+# These presets suit any corpus. The others serve one corpus or one workflow.
 PRESETS = ("fast", "accurate", "transformer", "teacher", "paper")
 _MIN_STEPS = 200
 # Steps grow with this power of the corpus's size, so a small corpus gets more epochs.
@@ -43,7 +43,8 @@ def make_config(
         )
     config = apply_preset(preset, algorithm, lang=lang)
     # The encoder must come before the component that listens to it.
-    config["nlp"]["pipeline"] = sorted(config["components"], key=lambda name: name == algorithm)
+    encoders = [name for name in config["components"] if name != algorithm]
+    config["nlp"]["pipeline"] = [*encoders, algorithm]
     return config
 
 
@@ -58,7 +59,7 @@ def apply_preset(preset: str, algorithm: str, *, lang: str) -> Config:
     config.pop("pretraining", None)
     config["nlp"]["lang"] = lang
     config["components"] = {algorithm: {"factory": algorithm}}
-    for layer in _list_layers(preset):
+    for layer in _list_lineage(preset):
         for key, value in (*layer.get(algorithm, {}).items(), *layer.items()):
             if "." in key:
                 place = key.replace("component.", f"components.{algorithm}.")
@@ -113,13 +114,14 @@ def _read_presets() -> Any:
     return srsly.read_yaml(Path(__file__).with_name("presets.yml"))
 
 
-def _list_layers(preset: str) -> Iterator[dict[str, Any]]:
+def _list_lineage(preset: str) -> Iterator[dict[str, Any]]:
     """Yield the presets that this one extends, in the order in which they apply, and then it."""
     layer = _read_presets()[preset]
     for parent in layer.get("extends", ()):
-        yield from _list_layers(parent)
+        yield from _list_lineage(parent)
     yield layer
 
 
 def _get_value(preset: str, key: str) -> Any:
-    return next((layer[key] for layer in list(_list_layers(preset))[::-1] if key in layer), None)
+    """Look a key up in a preset, or else in the nearest preset that it extends."""
+    return next((layer[key] for layer in list(_list_lineage(preset))[::-1] if key in layer), None)

@@ -8,7 +8,7 @@ _SECONDS_BETWEEN_LINES = 30
 
 
 class Progress:
-    """Logs a line at each evaluation, and between them often enough to show that the run lives."""
+    """Logs a line at each evaluation, and about twice a minute in between."""
 
     def __init__(self, log: Log, *, max_steps: int) -> None:
         self._log = log

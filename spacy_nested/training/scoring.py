@@ -33,10 +33,12 @@ def finish_run(folder: RunFolder, config: Config, *, log: Log) -> None:
         example.reference.spans[key] for example in examples if key in example.reference.spans
     ]
     annotated = [Coverage.of(group).labels for group in groups]
-    judges_all = None in annotated or set(pipe.labels) <= set().union(*filter(None, annotated))
+    covers_all_labels = None in annotated or set(pipe.labels) <= set().union(
+        *filter(None, annotated)
+    )
     threshold = report["threshold"]
-    # A threshold of 0, as the papers have it, stands for the decoder's own choice.
-    if threshold and report["best"] and report["n_gold"] >= MIN_MENTIONS and judges_all:
+    # A threshold of 0 leaves the choice to the decoder, as in the papers, and is not tuned.
+    if threshold and report["best"] and report["n_gold"] >= MIN_MENTIONS and covers_all_labels:
         threshold = round(report["best"]["threshold"], 6)
         log(f"The best threshold on dev is {threshold}.")
     elif threshold:

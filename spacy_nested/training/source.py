@@ -45,7 +45,7 @@ class Source:
         """Make the config by which `spacy train` would fine-tune this pipeline."""
         nlp, place = self.nlp, locate(self.name)
         factory = nlp.get_pipe_meta(self.pipe.name).factory
-        config = apply_preset(self.preset, factory, lang=nlp.lang)
+        config = apply_preset(self.preset, factory, lang=str(nlp.lang))
         config["nlp"] = nlp.config.interpolate()["nlp"]
         config["components"] = {name: {"source": place} for name in nlp.component_names}
         copy_base = {"@callbacks": "spacy.copy_from_base_model.v1"}

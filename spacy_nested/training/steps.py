@@ -1,4 +1,4 @@
-"""Drives spaCy's training loop from any step, and evaluates and saves on the way."""
+"""Drives spaCy's training loop from any step, and evaluates and saves checkpoints as it goes."""
 
 import math
 import shutil
@@ -29,7 +29,7 @@ def take_steps(nlp: Language, folder: RunFolder, *, log: Log) -> None:
     Unlike `spacy train`, this evaluates the last step and not the first.
     """
     config = nlp.config.interpolate()
-    training = registry.resolve(config["training"], schema=ConfigSchemaTraining)  # type: ignore[arg-type]
+    training = registry.resolve(config["training"], schema=ConfigSchemaTraining)
     train, dev = resolve_dot_names(config, [training["train_corpus"], training["dev_corpus"]])
     evaluate = loop.create_evaluation_callback(nlp, dev, training["score_weights"])
     before_to_disk = loop.create_before_to_disk_callback(training["before_to_disk"])
@@ -38,7 +38,7 @@ def take_steps(nlp: Language, folder: RunFolder, *, log: Log) -> None:
     best = read_progress(folder.best) if folder.best.exists() else {"step": 0, "score": -math.inf}
 
     def save(info: dict[str, Any] | None) -> float:
-        """Save a checkpoint, evaluated if it has `info`. Return when the next one is due."""
+        """Save a checkpoint, evaluated if `info` is given, and return the time of the next."""
         nonlocal best
         with nlp.use_params(averages):
             nlp.meta["progress"] = {"step": step}
@@ -83,14 +83,14 @@ def take_steps(nlp: Language, folder: RunFolder, *, log: Log) -> None:
                 break
     if info["score"] is None:
         save(info)
-        log(f"Step {step:,}, dev F1 {100 * info['score']:.1f}")
+        log(f"Step {step:,}, dev F1 {100 * info['score']:.1f}")  # type: ignore[operator]
     close_logger()
 
 
 def _update(
     nlp: Language, training: dict[str, Any], corpus: Any, n_done: int
 ) -> Iterator[dict[str, Any]]:
-    """Pass over the batches and schedules of the steps that are done, and take the others.
+    """Skip the batches and schedule values of the first `n_done` steps, and take the rest.
 
     Each step yields the loop's information about it, with the losses of that step alone.
     """
@@ -103,8 +103,8 @@ def _update(
         if isinstance(dropout, Iterator):
             next(dropout)
 
-    def before_step(nlp: Language, place: dict[str, Any]) -> None:
-        before_update(nlp, {**place, "step": place["step"] + n_done})
+    def before_step(nlp: Language, position: dict[str, Any]) -> None:
+        before_update(nlp, {**position, "step": position["step"] + n_done})
 
     steps = loop.train_while_improving(
         nlp,
@@ -115,7 +115,7 @@ def _update(
         eval_frequency=sys.maxsize,
         patience=0,
         max_steps=0,
-        dropout=dropout if isinstance(dropout, Iterator) else float(dropout),
+        dropout=dropout if isinstance(dropout, Iterator) else float(dropout),  # type: ignore[arg-type]
         accumulate_gradient=training["accumulate_gradient"],
         exclude=training["frozen_components"],
         annotating_components=training["annotating_components"],

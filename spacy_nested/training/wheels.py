@@ -20,7 +20,7 @@ from spacy.cli.package import package
 
 _PLUGIN = Path(__file__).parent.parent
 _WHEEL = "Wheel-Version: 1.0\nGenerator: spacy-nested\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
-# The files that describe one installation, and so do not belong in a wheel.
+# These files describe one installation, and so do not belong in a wheel.
 _OF_INSTALLER = {"INSTALLER", "RECORD", "REQUESTED", "WHEEL", "direct_url.json", "uv_cache.json"}
 
 
