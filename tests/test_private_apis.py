@@ -1,0 +1,211 @@
+"""Checks what the package assumes of spaCy, Thinc and torch beyond their documentation.
+
+Each test's docstring names the module to revisit if an upgrade makes the test fail.
+"""
+
+import inspect
+from collections import Counter
+
+import numpy
+import pytest
+import spacy
+import srsly
+import torch
+from spacy.cli.package import package
+from spacy.lang.lex_attrs import is_punct, is_quote
+from spacy.language import Language
+from spacy.pipeline import Sentencizer
+from spacy.schemas import ConfigSchemaTraining
+from spacy.training import Example, loop
+from spacy.training.corpus import walk_corpus
+from spacy.training.initialize import init_nlp
+from spacy.util import dict_to_dot, registry, resolve_dot_names, set_dot_to_object
+from thinc.api import Adam, Shim, warmup_linear
+
+from spacy_nested.pipeline.checks import is_placeholder
+from spacy_nested.pipeline.failures import is_out_of_memory
+
+
+def test_lstm_cell_takes_one_step_of_an_lstm():
+    """`algorithms/transition/layers.py` calls `torch.lstm_cell`."""
+    lstm, inputs, states = torch.nn.LSTM(3, 4), torch.randn(2, 3), torch.randn(2, 2, 4)
+    _, expected = lstm(inputs[None], (states[:1], states[1:]))
+    stepped = torch.lstm_cell(inputs, states.unbind(), *lstm.parameters())
+    torch.testing.assert_close(torch.stack(stepped), torch.cat(expected))
+
+
+@pytest.mark.parametrize("layer", [torch.nn.LSTM, torch.nn.LSTMCell])
+def test_the_order_of_an_lstms_parameters(layer):
+    """`nn/recurrence.py` and `algorithms/transition/` unpack `parameters()` by position."""
+    names = [name.removesuffix("_l0") for name, _ in layer(3, 4).named_parameters()]
+    assert names == ["weight_ih", "weight_hh", "bias_ih", "bias_hh"]
+
+
+def test_adam_reads_its_settings_from_the_parameter_group():
+    """`pipeline/stepper.py` sets these keys before each step."""
+    (group,) = torch.optim.Adam([torch.nn.Parameter(torch.ones(1))], fused=True).param_groups
+    assert group.keys() >= {"lr", "betas", "eps", "weight_decay", "decoupled_weight_decay"}
+
+
+def test_the_wording_of_a_failed_allocation():
+    """`pipeline/failures.py` tells it from other RuntimeErrors by its text."""
+    with pytest.raises((RuntimeError, MemoryError)) as caught:
+        torch.empty(2**62, dtype=torch.uint8)  # No address space is this large.
+    assert is_out_of_memory(caught.value)
+
+
+def test_where_a_thinc_optimizer_keeps_its_settings_and_state():
+    """`pipeline/stepper.py` reads and writes these attributes."""
+    optimizer = Adam(warmup_linear(0.1, 1, 10), beta1=0.8, beta2=0.9, eps=0.01, L2=0.2)
+    assert (optimizer.b1, optimizer.b2, optimizer.eps, optimizer.L2) == (0.8, 0.9, 0.01, 0.2)
+    assert optimizer.L2_is_weight_decay and not optimizer.use_radam
+    assert "learn_rate" in optimizer.schedules and "learn_rate" not in Adam(0.1).schedules
+    key = (1, "W")
+    optimizer(key, numpy.ones((2, 3), "float32"), numpy.ones((2, 3), "float32"))
+    assert optimizer.nr_update[key] == 1
+    for state in (optimizer.mom1, optimizer.mom2, optimizer.averages):
+        assert state[key].size == 6
+
+
+def test_initializing_a_shim_again_gives_it_a_new_id():
+    """`pipeline/shim.py` does this to shed the state that optimizers hold for it."""
+    shim = Shim(None)
+    first = shim.id
+    Shim.__init__(shim, None)
+    assert shim.id != first
+
+
+def test_the_example_that_spacy_makes_up():
+    """`pipeline/checks.py` recognizes it by its text."""
+    nlp, given = spacy.blank("xx"), []
+    nlp.add_pipe("senter").initialize = lambda get_examples, nlp: given.extend(get_examples())
+    nlp.initialize()
+    assert is_placeholder(given)
+
+
+def test_initialize_calls_the_pipelines_own_create_optimizer():
+    """`pipeline/training_config.py` replaces that method on the instance."""
+    nlp, optimizer = spacy.blank("xx"), Adam()
+    nlp.create_optimizer = lambda: optimizer
+    assert nlp.initialize() is optimizer
+    assert nlp.resume_training() is optimizer
+
+
+def test_the_config_is_saved_before_the_components(tmp_path):
+    """`pipeline/saving.py` corrects that file while its component is being saved."""
+    nlp, seen = spacy.blank("xx"), []
+    pipe = nlp.add_pipe("senter")
+    pipe.to_disk = lambda path, exclude: seen.append((path.parent / "config.cfg").exists())
+    nlp.to_disk(tmp_path)
+    assert seen == [True]
+
+
+def test_changes_to_a_pipelines_config_persist():
+    """`training/scoring.py` and `pipeline/score_weights.py` edit the config in position."""
+    nlp = spacy.blank("xx")
+    nlp.add_pipe("sentencizer")
+    nlp.get_pipe_config("sentencizer")["overwrite"] = True
+    nlp.config["training"]["score_weights"]["ours"] = 1.0
+    assert nlp.config["components"]["sentencizer"]["overwrite"] is True
+    assert nlp.config["training"]["score_weights"]["ours"] > 0  # spaCy rescales the weights.
+
+
+def test_a_components_bytes_are_a_msgpack_dict():
+    """`pipeline/component.py` adds a key to that dict."""
+    pipe = spacy.blank("xx").add_pipe("senter")
+    assert srsly.msgpack_loads(pipe.to_bytes(exclude=["vocab"])).keys() == {"cfg", "model"}
+
+
+def test_the_training_loop_yields_each_step_with_running_losses():
+    """`training/steps.py` and `training/runner.py` assemble `spacy train` from these parts."""
+    config = spacy.blank("xx").config
+    config["paths"].update(train="unread.spacy", dev="unread.spacy")
+    nlp = init_nlp(config, use_gpu=-1)
+    config = nlp.config.interpolate()
+    training = registry.resolve(config["training"], schema=ConfigSchemaTraining)
+    examples = [Example.from_dict(nlp.make_doc("a b"), {})]
+    nlp.update = lambda batch, losses, **_: losses.update(Counter(losses) + Counter(ours=1))
+    positions = []
+    steps = loop.train_while_improving(
+        nlp,
+        training["optimizer"],
+        loop.create_train_batches(nlp, lambda _: examples, training["batcher"], 2),
+        evaluate=lambda: (0.0, {}),
+        eval_frequency=100,
+        patience=0,
+        max_steps=0,
+        dropout=0.0,
+        accumulate_gradient=1,
+        exclude=[],
+        annotating_components=[],
+        before_update=lambda _, position: positions.append(position["step"]),
+    )
+    losses = []
+    for _, info, _ in steps:
+        losses.append(dict(info["losses"]))
+        info["losses"].clear()
+    assert positions == [0, 1]
+    assert losses == [{"ours": 1}, {"ours": 1}]
+
+    score, scores = loop.create_evaluation_callback(nlp, lambda _: examples, {"token_f": 1.0})()
+    assert score == 1
+    loop.update_meta({"score_weights": {"token_f": 1.0}}, nlp, {**info, "other_scores": scores})
+    assert nlp.meta["performance"]["token_f"] == 1
+    assert loop.create_before_to_disk_callback(None)(nlp) is nlp
+
+
+def test_the_helpers_for_dotted_names():
+    """`training/` reads and writes configs with these."""
+    config = {"a": {"b": 1}}
+    set_dot_to_object(config, "a.b", 2)
+    assert dict_to_dot(config) == {"a.b": 2}
+    corpora = {"corpora": {"dev": {"@readers": "spacy.Corpus.v1", "path": "dev.spacy"}}}
+    (corpus,) = resolve_dot_names(Language.default_config.merge(corpora), ["corpora.dev"])
+    assert callable(corpus)
+
+
+def test_the_arguments_of_spacy_package():
+    """`training/wheels.py` calls the function behind that command."""
+    inspect.signature(package).bind("in", "out", name="a", version="1", create_sdist=False)
+
+
+def test_walk_corpus_finds_files_in_subfolders(tmp_path):
+    """`annotations/corpus.py` finds the same files as `spacy.Corpus.v1`."""
+    (tmp_path / "a").mkdir()
+    for name in ("a/b.spacy", "c.txt"):
+        (tmp_path / name).touch()
+    assert walk_corpus(tmp_path, ".spacy") == [tmp_path / "a/b.spacy"]
+
+
+def test_spacys_classes_of_punctuation():
+    """`annotations/guessing.py` and `annotations/tokens.py` use these."""
+    assert {".", "?", "。"} <= set(Sentencizer.default_punct_chars)
+    assert is_punct("...") and not is_punct("a.")
+    assert is_quote("”") and not is_quote(")")
+
+
+def test_key2row_maps_a_words_hash_to_its_vector():
+    """`pipeline/vectors.py` looks many words up at once in this way."""
+    vocab = spacy.blank("xx").vocab
+    vocab.set_vector("a", numpy.array([1, 2], "float32"))
+    assert vocab.vectors.data[vocab.vectors.key2row[vocab.strings["a"]]].tolist() == [1, 2]
+
+
+@pytest.mark.slow
+def test_the_parts_of_a_spacy_transformers_model(tiny_bert):
+    """`training/encoder.py` and `distillation/teacher.py` replace some of them."""
+    nlp, calls = spacy.blank("xx"), []
+    model = nlp.add_pipe("transformer", config={"model": {"name": tiny_bert}}).model
+    nlp.initialize()
+    (shim,) = model.layers[0].shims
+    shim.finish_update = calls.append
+    model.finish_update(optimizer := Adam())
+    assert calls == [optimizer]
+
+    model.attrs["get_spans"] = lambda docs: [[doc[:1], doc[1:]] for doc in docs]
+    forward, inputs = model.transformer.forward, {}
+    model.transformer.forward = lambda **given: inputs.update(given) or forward(**given)
+    nlp("a b c")
+    assert len(inputs["input_ids"]) == 2
+    assert all(value.shape == inputs["input_ids"].shape for value in inputs.values())
+    assert model.tokenizer.pad_token_id is not None
