@@ -67,7 +67,7 @@ def _train(nlp: Language, passages: list[Example], dev: list[Example], seed: int
     """Update the pipeline `N_STEPS` times, and return its F1 on dev."""
     fix_random_seed(seed)
     sentences = [sentence for passage in passages for sentence in cut_example(passage, 1)]
-    optimizer = Adam(warmup_linear(0.006, 30, N_STEPS), L2=0.1)
+    optimizer = Adam(warmup_linear(0.006, 30, N_STEPS), L2=0.1)  # type: ignore[arg-type]
     stream = (
         example for _ in range(N_STEPS) for example in random.sample(sentences, len(sentences))
     )

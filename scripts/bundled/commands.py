@@ -123,4 +123,4 @@ def _run_path(name: str) -> Path:
 
 
 def _read_texts(name: str) -> list[str]:
-    return [record["text"] for record in srsly.read_jsonl(_texts_path(name))]  # type: ignore[index,call-overload]
+    return [record["text"] for record in srsly.read_jsonl(_texts_path(name))]

@@ -40,7 +40,7 @@ def pack(passages: Sequence[Passage], path: Path) -> None:
 
 def unpack(path: Path, texts: Sequence[str]) -> Iterator[Passage]:
     """Give the labelled passages, which are the first of `texts`."""
-    content: dict = srsly.msgpack_loads(lzma.decompress(path.read_bytes()))  # type: ignore[assignment]
+    content: dict = srsly.msgpack_loads(lzma.decompress(path.read_bytes()))
     texts = texts[: len(content["counts"])]
     if _checksum(texts) != content["sha256"]:
         raise ValueError(

@@ -30,7 +30,7 @@ def tokenize(nlp: Language, text: str) -> Doc:
     added = {cut + i for i, cut in enumerate(cuts)}
     spaces = [bool(token.whitespace_) and token.idx + len(token) not in added for token in spaced]
     doc = Doc(nlp.vocab, words=[token.text for token in spaced], spaces=spaces)
-    return doc.from_array([NORM], spaced.to_array([NORM]))
+    return doc.from_array([NORM], spaced.to_array([NORM]))  # type: ignore[arg-type]
 
 
 def _find_cuts(text: str) -> list[int]:

@@ -29,7 +29,7 @@ class Teacher:
 
     def __init__(self, nlp: Language) -> None:
         self._nlp = nlp
-        pipes = [pipe for _, pipe in nlp.pipeline]
+        pipes: list[Any] = [pipe for _, pipe in nlp.pipeline]
         writers = [pipe for pipe in pipes if "spans_key" in getattr(pipe, "cfg", {})]
         self._key = writers[-1].cfg["spans_key"] if writers else None
         self.threshold = writers[-1].cfg.get("threshold") or 0.0 if writers else 0.0

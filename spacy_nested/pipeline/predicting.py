@@ -92,6 +92,10 @@ class MentionFinder(TrainablePipe):
     def labels(self) -> tuple[str, ...]:
         return tuple(self.model.attrs["labels"])
 
+    @property
+    def has_kinds(self) -> bool:
+        return self._get_ensemble().shapes.get("has_kinds", False)
+
     def predict(self, docs: Iterable[Doc]) -> ByDoc:
         return TURNS.take(self._predict, list(docs))
 
@@ -108,7 +112,7 @@ class MentionFinder(TrainablePipe):
     def set_annotations(self, docs: Iterable[Doc], found: Sequence[Sequence[Prediction]]) -> None:
         key, labels, view = self.key, self.labels, self.cfg["annotate_ents"]
         hashes = [self.vocab.strings[label] for label in labels]
-        has_kinds = self._get_ensemble().shapes.get("has_kinds", False)
+        has_kinds = self.has_kinds
         for doc, predictions in zip(docs, found, strict=True):
             if doc.vocab is not self.vocab:
                 hashes = [doc.vocab.strings.add(label) for label in labels]
@@ -151,7 +155,7 @@ class MentionFinder(TrainablePipe):
         trained_on = self.model.attrs["sentence_sources"]
         if len(trained_on) == 1:
             n_sentences = numpy.bincount(tokens.doc_of(sentences.words[sentences.cuts[:-1]]))
-            docs = (tokens.docs[i] for i in numpy.flatnonzero(n_sentences > 1))
+            docs = (tokens.docs[i] for i in numpy.flatnonzero(n_sentences > 1).tolist())
             for doc in {sentence_source(doc): doc for doc in docs}.values():
                 check_sentence_source(doc, trained_on, name=self.name)
 

@@ -13,6 +13,8 @@ from ..evaluation.case import Case
 MIN_SCORE = 0.2
 # A span without a score, such as a rule's or one from `doc.ents`, counts as this probable.
 _UNSCORED = 0.5
+# An annotation that the model finds this probable is not taken for the error behind a candidate.
+_ACCEPTED = 0.5
 
 
 class Finding(NamedTuple):
@@ -68,7 +70,8 @@ def _find_disagreements(case: Case, labels: Collection[str]) -> Iterator[Finding
     for mark in sorted(candidates, key=lambda mark: (-_get_score(case, mark.span), mark.span)):
         score = _get_score(case, mark.span)
         nearby = gold[bisect_left(gold, (mark.start - longest,)) : bisect_left(gold, (mark.end,))]
-        competitors = [g for g in nearby if _competes(g, mark) and _get_score(case, g) < score]
+        doubted = (g for g in nearby if _get_score(case, g) < min(score, _ACCEPTED))
+        competitors = [g for g in doubted if _competes(g, mark)]
         competitor = max(competitors, key=lambda span: _overlap(span, mark), default=None)
         if competitor is None:
             yield Finding("missed", case, None, mark.span, score)

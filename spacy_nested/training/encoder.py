@@ -56,7 +56,7 @@ def use_bfloat16(encoder: torch.nn.Module) -> None:
 
 def has_bfloat16() -> bool:
     # Older releases of torch do not list the CPU's capabilities.
-    capabilities = getattr(torch.cpu, "get_capabilities", dict)()
+    capabilities: dict[str, Any] = getattr(torch.cpu, "get_capabilities", dict)()
     return any(capabilities.get(name) for name in ("avx512_bf16", "amx_bf16"))
 
 
