@@ -1,4 +1,4 @@
-"""`python -m spacy nested ...`, which spaCy finds through the `spacy_cli` entry point."""
+"""Registers `python -m spacy nested`, which spaCy finds through the `spacy_cli` entry point."""
 
 import typer
 from spacy.cli import app as spacy_app

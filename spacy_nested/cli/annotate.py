@@ -1,4 +1,4 @@
-"""The `annotate` command."""
+"""Defines the `annotate` command, which finds the mentions in texts."""
 
 import os
 import sys
@@ -107,6 +107,7 @@ def annotate(
 
 
 def _check_inputs(paths: list[Path], text: str | None) -> list[Path]:
+    """Check the inputs, and return the paths to read. The default is standard input."""
     if text is not None:
         if paths:
             fail("Give inputs or --text, not both.")
@@ -128,6 +129,7 @@ def _split(option: str | None) -> list[str] | None:
 
 
 def _check_task(task: Task, annotator: Annotator) -> None:
+    """Stop if the threshold, labels or kinds do not suit the pipeline."""
     if task.threshold is not None and not 0 <= task.threshold <= 1:
         fail(f"--threshold is {task.threshold}. Give a probability from 0 to 1.")
     if task.kinds and set(task.kinds) <= set(KINDS) and not annotator.has_kinds:

@@ -1,4 +1,4 @@
-"""One run of `annotate`, from the texts that were read to the output and the summary."""
+"""Carries out one run of `annotate`, from the texts that were read to the output and summary."""
 
 import signal
 import sys
@@ -38,6 +38,7 @@ class Run:
     _totals: Counter[str] = field(default_factory=Counter)
 
     def execute(self, items: Iterable[Item | Failure]) -> None:
+        """Annotate the items, write the output, and print the summary."""
         task = self.task
         if self.most_uncertain:
             task = task._replace(view=as_uncertainties, threshold=CANDIDATE_THRESHOLD)
@@ -110,6 +111,7 @@ class Run:
 
     @contextmanager
     def _open_journal(self, output: Path, task: Task) -> Iterator[Journal]:
+        """Open the journal beside the output. It stays on disk only if the run can be resumed."""
         with reporting_write_errors(output):
             target = prepare_output(output)
             beside = output if target.exists() and not target.is_file() else target

@@ -1,4 +1,4 @@
-"""The `config` command."""
+"""Defines the `config` command, which writes a config for `spacy train`."""
 
 from pathlib import Path
 from typing import Annotated

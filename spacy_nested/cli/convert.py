@@ -1,4 +1,4 @@
-"""The `convert` command."""
+"""Defines the `convert` command, which turns annotated data into another format."""
 
 from pathlib import Path
 from typing import Annotated, Any
@@ -31,11 +31,13 @@ from .output import check_outputs, replacing
 _TO = f"docbin, {', '.join(WRITERS)}. Without it, the output's suffix decides."
 
 
-def _in_doubt(help_: str, *names: str) -> Any:
+def _reading_option(help_: str, *names: str) -> Any:
+    """Make an option for the help panel on what a file leaves open."""
     return Option(*names, help=help_, rich_help_panel="Where a file leaves something open")
 
 
-def _on_mentions(help_: str) -> Any:
+def _mention_option(help_: str) -> Any:
+    """Make an option for the help panel on labels and mentions."""
     return Option(help=help_, rich_help_panel="Labels and mentions")
 
 
@@ -61,36 +63,45 @@ def convert(
     ] = False,
     encoding: Encoding = None,
     labels: Annotated[
-        str | None, _on_mentions("Labels to keep or rename, such as PER,LOC,GPE=LOC.")
+        str | None, _mention_option("Labels to keep or rename, such as PER,LOC,GPE=LOC.")
     ] = None,
     annotated_labels: Annotated[
-        str | None, _on_mentions("The only labels that were annotated, such as PER,LOC.")
+        str | None, _mention_option("The only labels that were annotated, such as PER,LOC.")
     ] = None,
     annotated_ranges: Annotated[
         str | None,
-        _on_mentions("The only parts that were annotated: to-last-mention, label=NAME or 0-500."),
+        _mention_option(
+            "The only parts that were annotated: to-last-mention, label=NAME or 0-500."
+        ),
     ] = None,
     discontinuous: Annotated[
-        Discontinuous, _on_mentions("What becomes of a mention with gaps.")
+        Discontinuous, _mention_option("What becomes of a mention with gaps.")
     ] = Discontinuous.SPAN,
     misaligned: Annotated[
-        Misaligned, _on_mentions("What happens where a mention ends inside a token.")
+        Misaligned, _mention_option("What happens where a mention ends inside a token.")
     ] = Misaligned.SPLIT,
-    text_field: Annotated[str | None, _in_doubt("The key or column that holds the text.")] = None,
+    text_field: Annotated[
+        str | None, _reading_option("The key or column that holds the text.")
+    ] = None,
     layer: Annotated[
-        str | None, _in_doubt("The layer, the columns of tags, or a DocBin's span key or ents.")
+        str | None,
+        _reading_option("The layer, the columns of tags, or a DocBin's span key or ents."),
     ] = None,
     annotator: Annotated[
-        str | None, _in_doubt("INCEpTION: whose work to read, in order of preference.")
+        str | None, _reading_option("INCEpTION: whose work to read, in order of preference.")
     ] = None,
     tag_names: Annotated[
-        str | None, _in_doubt("The names of numbered tags, such as O,B-PER,I-PER.")
+        str | None, _reading_option("The names of numbered tags, such as O,B-PER,I-PER.")
     ] = None,
-    empty: Annotated[Empty | None, _in_doubt("What a document with no mention is.")] = None,
-    ends: Annotated[Ends | None, _in_doubt("Whether an end offset is part of the mention.")] = None,
-    units: Annotated[Units | None, _in_doubt("doccano: what the offsets count.")] = None,
-    crlf: Annotated[Crlf | None, _in_doubt("doccano: how many characters CRLF counts as.")] = None,
-    heads: Annotated[bool, _in_doubt("ACE and ERE: heads, not extents.", "--heads")] = False,
+    empty: Annotated[Empty | None, _reading_option("What a document with no mention is.")] = None,
+    ends: Annotated[
+        Ends | None, _reading_option("Whether an end offset is part of the mention.")
+    ] = None,
+    units: Annotated[Units | None, _reading_option("doccano: what the offsets count.")] = None,
+    crlf: Annotated[
+        Crlf | None, _reading_option("doccano: how many characters CRLF counts as.")
+    ] = None,
+    heads: Annotated[bool, _reading_option("ACE and ERE: heads, not extents.", "--heads")] = False,
 ) -> None:
     """Convert annotated text to a DocBin for training, or to an annotation tool's format."""
     if format_ not in ("auto", *FORMATS):

@@ -1,4 +1,4 @@
-"""The `evaluate` command."""
+"""Defines the `evaluate` command, which scores a pipeline or compares two."""
 
 import json
 from pathlib import Path

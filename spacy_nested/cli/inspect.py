@@ -1,4 +1,4 @@
-"""The `inspect` command."""
+"""Defines the `inspect` command, which describes a corpus and its problems."""
 
 from pathlib import Path
 from typing import Annotated

@@ -1,4 +1,4 @@
-"""Options that several commands share."""
+"""Defines and checks the options that several commands share."""
 
 from pathlib import Path
 from typing import Annotated
@@ -28,6 +28,7 @@ SpansKey = Annotated[str, typer.Option(help="The key of the gold in doc.spans.")
 
 
 def blank_pipeline(lang: str, tokenizer: str | None) -> Language:
+    """Make a blank pipeline for --lang and --tokenizer, or stop if either is unknown."""
     if tokenizer is not None and tokenizer not in registry.tokenizers:
         fail(f"--tokenizer {tokenizer} is not registered. Try {FINE_TOKENIZER}.")
     config = {"nlp": {"tokenizer": {"@tokenizers": tokenizer}}} if tokenizer else {}
@@ -38,6 +39,7 @@ def blank_pipeline(lang: str, tokenizer: str | None) -> Language:
 
 
 def check_encoding(encoding: str | None) -> None:
+    """Stop if Python does not know the value of --encoding."""
     try:
         "".encode(encoding or "utf-8")
     except LookupError:
@@ -45,6 +47,7 @@ def check_encoding(encoding: str | None) -> None:
 
 
 def choose_device(gpu_id: int) -> None:
+    """Select the GPU that --gpu-id names, or stop if it cannot be used."""
     try:
         if gpu_id >= 0:
             spacy.require_gpu(gpu_id)

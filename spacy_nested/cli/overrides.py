@@ -1,4 +1,4 @@
-"""The options and error handling that the commands which train or configure have in common."""
+"""Defines the options and error handling of the commands that train or configure a pipeline."""
 
 import json
 import warnings

@@ -1,4 +1,4 @@
-"""The `package` command."""
+"""Defines the `package` command, which builds a pipeline's wheels."""
 
 import shlex
 from pathlib import Path

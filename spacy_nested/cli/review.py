@@ -1,4 +1,4 @@
-"""The `review` command."""
+"""Defines the `review` command, which ranks the annotations that are probably wrong."""
 
 import json
 from collections import Counter

@@ -1,4 +1,4 @@
-"""The `train` command."""
+"""Defines the `train` command, which trains or fine-tunes a pipeline."""
 
 import sys
 from pathlib import Path

@@ -71,6 +71,7 @@ def choose_view(output: Path | None) -> View:
 
 
 def write_output(output: Path | None, pieces: Iterable[Any]) -> None:
+    """Write the output of each batch to a file, or print it."""
     if output is None:
         for piece in pieces:
             echo(piece)

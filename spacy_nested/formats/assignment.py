@@ -21,14 +21,14 @@ _NOT_DATA = re.compile(
 def assign_formats(
     sources: Sources, wanted: str | None, *, ignored: Collection[File]
 ) -> dict[File, str]:
-    """Give the format of each annotated file. `wanted` is the value of --format."""
+    """Return the format of each annotated file. `wanted` is the value of --format."""
     formats = {}
     for file in sources.files:
         if file in ignored or _NOT_DATA.fullmatch(file.name):
             continue
         annotations = sources.beside(file, _ANNOTATION_SUFFIXES.get(file.suffix, []))
         if annotations is not None and (wanted is None or has_suffix(annotations, wanted)):
-            # A text stands for its annotations.
+            # Naming a text file selects the annotation file beside it.
             formats[annotations] = detect(annotations) or ""
         elif wanted is None:
             if name := detect(file):
@@ -41,7 +41,7 @@ def assign_formats(
 
 
 def _is_meant(file: File, wanted: str) -> bool:
-    """Tell whether --format applies. It does to a named file that is not another file's text."""
+    """Tell whether --format applies to a file, as it does to a named file of annotations."""
     if file.named and wanted not in ("ere", "kbp"):
         return file.name.lower() != "typesystem.xml"
     if has_suffix(file, "jsonl") and wanted not in ("bioc", "uima"):
@@ -50,7 +50,7 @@ def _is_meant(file: File, wanted: str) -> bool:
 
 
 def nothing_in(place: object, files: Sequence[File], wanted: str | None) -> FormatError:
-    """Explain why an input gave no document."""
+    """Make the error that explains why an input gave no document."""
     if len(files) == 1 and (reason := _explain(files[0])):
         return FormatError(f"{place} {reason}")
     if wanted:

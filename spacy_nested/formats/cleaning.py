@@ -18,7 +18,7 @@ _DECOMPOSED = (
 
 
 def clean_mentions(record: Record, edges: Sequence[int], options: DocOptions) -> list[Annotation]:
-    """Give distinct mentions of one piece each, by start and then longest first.
+    """Return the distinct, contiguous mentions, sorted by start and then longest first.
 
     `edges` are the offsets at which tokens start or end.
     """
@@ -31,7 +31,7 @@ def clean_mentions(record: Record, edges: Sequence[int], options: DocOptions) ->
 
 
 def find_coverage(record: Record, options: DocOptions) -> Coverage:
-    """Give the record's own coverage with its labels renamed, or else that of the options."""
+    """Return the record's own coverage with its labels renamed, or else that of the options."""
     labels, ranges = record.coverage.labels, record.coverage.ranges
     if labels is not None:
         labels = options.labels.apply_to_annotated(labels)
@@ -68,6 +68,7 @@ def _check_kinds(record: Record, mentions: Iterable[Annotation]) -> Iterable[Ann
 def _close_gaps(
     record: Record, mentions: Iterable[Annotation], rule: Discontinuous
 ) -> Iterator[Annotation]:
+    """Apply the --discontinuous rule, so that each mention has one piece."""
     for mention in mentions:
         if len(mention.pieces) == 1:
             yield mention
@@ -96,6 +97,7 @@ def _trim(record: Record, mentions: Iterable[Annotation]) -> Iterator[Annotation
 def _align(
     record: Record, mentions: Iterable[Annotation], edges: Sequence[int], rule: Misaligned
 ) -> Iterator[Annotation]:
+    """Apply the --misaligned rule to the mentions that start or end inside a token."""
     edges = sorted({0, *edges, len(record.text)})
     is_decomposed = not unicodedata.is_normalized("NFC", record.text)
     for mention in mentions:

@@ -27,7 +27,7 @@ def convert_files(
     read_options: ReadOptions,
     doc_options: DocOptions,
 ) -> tuple[dict[Path, bytes], Summary]:
-    """Give the content of each file to write. Without a writer, the outputs are DocBins."""
+    """Return the content of each file to write. Without a writer, the outputs are DocBins."""
     summary, texts = Summary(), set()
 
     def make_docs(records: Iterable[Record], output: Path) -> Iterator[tuple[Record, Doc]]:

@@ -98,6 +98,6 @@ def _read_listed(job: Job, formats: dict[File, str], ids: Path) -> Iterator[tupl
 
 
 def _path_of(record: Record) -> str:
-    """Give a document a path in which its file is a folder, such as "data/train/7"."""
+    """Make a path for a document in which its file is a folder, such as "data/train/7"."""
     file = Path(record.place.partition(", ")[0])
     return f"{file.parent}/{base_name(file.name)}/{record.id}"

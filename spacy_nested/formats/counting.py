@@ -1,4 +1,4 @@
-"""Tells how a tool counted its offsets, for files that quote no text to check them against.
+"""Works out how a tool counted its offsets, in files that do not quote their mentions.
 
 A browser counts an emoji as two UTF-16 units, and may count CRLF as one character. A wrong count
 shows in mentions that start or end inside words.
@@ -14,19 +14,21 @@ from ..annotations.tokenizer import UNSPACED
 from ..inputs.errors import FormatError, quote
 from .options import Crlf, ReadOptions, Units
 from .record import Extent
-from .standoff import Claim, from_utf16
+from .standoff import RawMention, from_utf16
 
 _TWO_LETTERS = re.compile(rf"[^\W_{UNSPACED}]{{2}}")
 
 
 class Count(NamedTuple):
+    """One way of counting offsets: its unit, and the length of a CRLF line end."""
+
     units: Units
     crlf: Crlf
 
 
 def recount(
-    documents: Sequence[tuple[str, list[Claim]]], options: ReadOptions
-) -> list[list[Claim]]:
+    documents: Sequence[tuple[str, list[RawMention]]], options: ReadOptions
+) -> list[list[RawMention]]:
     """Convert the offsets of one file's texts and mentions to characters.
 
     A count that fits all of a text's mentions wins, and after that the one that fits most in the
@@ -34,9 +36,11 @@ def recount(
     """
     units = [options.units] if options.units else [Units.UTF16, Units.CHARACTERS]
     counts = [Count(*pair) for pair in product(units, [options.crlf] if options.crlf else Crlf)]
-    readings = [{c: _convert(text, claims, c) for c in counts} for text, claims in documents]
+    readings = [
+        {c: _convert(text, raw_mentions, c) for c in counts} for text, raw_mentions in documents
+    ]
     misfits = [
-        {count: _count_misfits(text, claims) for count, claims in some.items()}
+        {count: _count_misfits(text, raw_mentions) for count, raw_mentions in some.items()}
         for (text, _), some in zip(documents, readings, strict=True)
     ]
     totals = {count: sum(some[count] for some in misfits) for count in counts}
@@ -52,7 +56,7 @@ def recount(
     return chosen
 
 
-def _convert(text: str, claims: list[Claim], count: Count) -> list[Claim]:
+def _convert(text: str, raw_mentions: list[RawMention], count: Count) -> list[RawMention]:
     seen = text.replace("\r\n", "\n") if count.crlf == Crlf.ONE else text
     to_character = from_utf16(seen) if count.units == Units.UTF16 else int
     breaks = carriage_returns(text) if count.crlf == Crlf.ONE else []
@@ -61,7 +65,8 @@ def _convert(text: str, claims: list[Claim], count: Count) -> list[Claim]:
         return to_character(offset) + bisect_left(breaks, to_character(offset))
 
     return [
-        c._replace(pieces=[(move(start), move(end)) for start, end in c.pieces]) for c in claims
+        c._replace(pieces=[(move(start), move(end)) for start, end in c.pieces])
+        for c in raw_mentions
     ]
 
 
@@ -70,8 +75,9 @@ def carriage_returns(text: str) -> list[int]:
     return [match.start() - i for i, match in enumerate(re.finditer("\r\n", text))]
 
 
-def _count_misfits(text: str, claims: list[Claim]) -> int:
-    return len([piece for claim in claims for piece in claim.pieces if not _fits(text, piece)])
+def _count_misfits(text: str, raw_mentions: list[RawMention]) -> int:
+    """Count the mentions' pieces that do not start and end at word boundaries."""
+    return len([piece for raw in raw_mentions for piece in raw.pieces if not _fits(text, piece)])
 
 
 def _fits(text: str, extent: Extent) -> bool:
@@ -81,10 +87,11 @@ def _fits(text: str, extent: Extent) -> bool:
     return not any(_TWO_LETTERS.match(text, edge - 1) for edge in extent if edge > 0)
 
 
-def _check_same(text: str, once: list[Claim], twice: list[Claim]) -> None:
+def _check_same(text: str, once: list[RawMention], twice: list[RawMention]) -> None:
+    """Raise an error if the two ways of counting CRLF select different mentions."""
     for first, second in zip(once, twice, strict=True):
         if first.pieces != second.pieces:
-            one, two = (quote(text[slice(*claim.pieces[0])]) for claim in (first, second))
+            one, two = (quote(text[slice(*raw.pieces[0])]) for raw in (first, second))
             raise FormatError(
                 f"{first.place}: the text has CRLF line ends, and nothing tells whether each was "
                 f"counted as one character or two. Pass --crlf 1 if this mention is {one}, or "

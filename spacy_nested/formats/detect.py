@@ -64,7 +64,7 @@ def detect(file: File) -> str | None:
 
 
 def _detect_json(file: File) -> str | None:
-    """Take the format of the first record that shows one. A record with no mention may not."""
+    """Return the format of the first record that shows one. An empty record may not."""
     was_used, likely = file.used, None
     for row in read_rows(file):
         if name := _detect_record(row.data):
@@ -76,6 +76,7 @@ def _detect_json(file: File) -> str | None:
 
 
 def _detect_record(data: Any) -> str | None:
+    """Return the format that a JSON record's keys prove, if any."""
     if not isinstance(data, dict):
         return "spacy2" if _is_tuple(data) else None
     if _has_tag_lists(data):
@@ -97,6 +98,7 @@ def _detect_record(data: Any) -> str | None:
 
 
 def _guess_record(data: Any) -> str | None:
+    """Return the format that a JSON record without mentions suggests, if any."""
     if not isinstance(data, dict):
         return None
     if isinstance(data.get("data"), dict):
@@ -122,6 +124,8 @@ def _is_tuple(data: Any) -> bool:
 
 
 def _detect_lines(lines: list[str], *, is_table: bool) -> str | None:
+    """Detect a line-based format by the share of the lines that look like its rows."""
+
     def share(test: Callable[[str], object]) -> float:
         return len(list(filter(test, lines))) / max(len(lines), 1)
 

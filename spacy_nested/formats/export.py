@@ -1,4 +1,4 @@
-"""The document that every writer is given, and what a writer says about its format."""
+"""Defines the document that every writer receives, and the description of a writer."""
 
 import json
 import re
@@ -27,7 +27,7 @@ _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNOREC
 
 
 class Export(NamedTuple):
-    """One document to write."""
+    """One document to write, with its mentions and the other fields of its record."""
 
     id: str
     text: str
@@ -39,6 +39,7 @@ class Export(NamedTuple):
 
     @classmethod
     def of(cls, record: Record, doc: Doc) -> "Export":
+        """Make the document to write from a record and its Doc."""
         group = doc.spans.get(SPANS_KEY)
         if group is None:
             return cls(record.id, record.text, [], False, Coverage(), record.fields, doc)
@@ -52,7 +53,7 @@ class Export(NamedTuple):
 
 
 class Holds(Flag):
-    """The things beyond a text and its labelled mentions that a format has a place for."""
+    """The kinds of data that a format can store besides a text and its labelled mentions."""
 
     KINDS = auto()
     SCORES = auto()
@@ -62,7 +63,9 @@ class Holds(Flag):
 
 
 class Writer(NamedTuple):
-    # It gives the text of each file to write, and counts whatever else its format cannot hold.
+    """A format's function for writing, with what the format can store and how to import it."""
+
+    # `render` returns the text of each file, and counts any other data that the format loses.
     render: Callable[[Iterable[Export], Path, Counter[str]], dict[Path, str]]
     suffix: str
     holds: Holds
@@ -90,7 +93,7 @@ def count_losses(exports: Iterable[Export], holds: Holds, lost: Counter[str]) ->
 
 
 def name_files(exports: Iterable[Export], lost: Counter[str]) -> Iterator[tuple[str, Export]]:
-    """Give each document a file name, without a suffix, that is safe and unique on any system."""
+    """Yield each document with a file name, without suffix, that is safe and unique anywhere."""
     taken: set[str] = set()
     n_tries: Counter[str] = Counter()
     for export in exports:
@@ -112,6 +115,7 @@ def color_labels(labels: Iterable[str]) -> dict[str, str]:
 
 
 def json_line(data: object, *, ensure_ascii: bool = False) -> str:
+    """Serialize the data as one line of JSON Lines, with its line end."""
     line = json.dumps(data, ensure_ascii=ensure_ascii, default=str, skipkeys=True)
     # Some readers of JSON Lines also cut lines at these characters.
     return re.sub("[\x85\u2028\u2029]", lambda match: f"\\u{ord(match[0]):04x}", line) + "\n"

@@ -1,4 +1,4 @@
-"""The --ids option, which lists the only files or documents to read."""
+"""Implements --ids, which lists the only files or documents to read."""
 
 import re
 from collections import defaultdict
@@ -12,13 +12,14 @@ T = TypeVar("T")
 
 
 class Entry(NamedTuple):
-    """One line of the list."""
+    """One line of the --ids file, with its place for error messages."""
 
     place: str
     line: str
 
 
 def read_ids(file: File) -> list[Entry]:
+    """Read the lines of the --ids file, without blank lines and comments."""
     entries = [Entry(place, line.strip()) for place, line in file.lines()]
     entries = [entry for entry in entries if entry.line and not entry.line.startswith("#")]
     if not entries:

@@ -1,4 +1,4 @@
-"""The files and options that a reader is given."""
+"""Defines the files and options that a reader receives."""
 
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
@@ -11,6 +11,8 @@ from .options import ReadOptions
 
 
 class Job(NamedTuple):
+    """The files that one reader should read, with the options and the other inputs."""
+
     files: list[File]  # all the files of the reader's format
     sources: Sources  # every input file, among which to find the texts that they refer to
     options: ReadOptions
@@ -21,7 +23,9 @@ class Job(NamedTuple):
     names: Mapping[File, str] = {}  # the ids of files that are not named after their document
 
     def wants(self, id_: str) -> bool:
+        """Tell whether --ids, if it was given, lists this document."""
         return not self.listed or base_name(id_) in self.listed
 
     def id_of(self, file: File) -> str:
+        """Return the id of the document that a file holds."""
         return self.names.get(file, file.id)

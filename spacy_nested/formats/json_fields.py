@@ -8,7 +8,7 @@ from ..inputs.errors import FormatError
 from ..inputs.json_rows import Value
 from ..inputs.tables import find_key
 from .options import ReadOptions
-from .standoff import Claim
+from .standoff import RawMention
 
 
 def text_key(row: Value, options: ReadOptions, usual: Collection[str] = ("text",)) -> str:
@@ -26,26 +26,28 @@ def text_key(row: Value, options: ReadOptions, usual: Collection[str] = ("text",
 
 
 def other_fields(row: Value, known: Collection[str]) -> dict[str, Any]:
+    """Return the fields of a record that its reader does not use itself."""
     return {key: value for key, value in row.data.items() if key not in known}
 
 
 def read_score(value: Value) -> float | None:
+    """Return a score, or None if the value is not a finite number."""
     return float(value.data) if type(value.data) in (int, float) and isfinite(value.data) else None
 
 
-def read_claim(mention: Value, options: ReadOptions) -> Claim:
+def read_raw_mention(mention: Value, options: ReadOptions) -> RawMention:
     """Read a mention that is an object with offsets and a label, or `[start, end, label]`."""
     if not isinstance(mention.data, dict):
         start, end, label = mention.triple()
-        return Claim(str(mention), label, [(start, options.exclusive_end(end))])
+        return RawMention(str(mention), label, [(start, options.exclusive_end(end))])
     start = mention.first("start", "start_offset").number()
     end = options.exclusive_end(mention.first("end", "end_offset").number())
-    return describe(mention, (start, end))
+    return read_attributes(mention, (start, end))
 
 
-def describe(mention: Value, extent: tuple[int, int]) -> Claim:
-    """Read all that a mention's object says, except for its offsets."""
-    return Claim(
+def read_attributes(mention: Value, extent: tuple[int, int]) -> RawMention:
+    """Read a mention's label, quoted text, kind and score. The caller gives its offsets."""
+    return RawMention(
         str(mention),
         mention.first("label", "type").name(),
         [extent],

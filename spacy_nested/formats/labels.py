@@ -1,4 +1,4 @@
-"""The --labels option, which selects and renames labels."""
+"""Implements --labels, which selects and renames labels."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
@@ -8,6 +8,8 @@ from ..inputs.errors import FormatError, quote
 
 @dataclass(frozen=True)
 class LabelMap:
+    """The labels to rename, and those to keep. If `kept` is empty, no label is dropped."""
+
     renamed: dict[str, str] = field(default_factory=dict)
     kept: frozenset[str] = frozenset()
 
@@ -25,7 +27,7 @@ class LabelMap:
         return cls(renamed, frozenset(entry[0] for entry in entries if len(entry) == 1))
 
     def apply(self, label: str) -> str | None:
-        """Give a label's new name, or None if it is dropped."""
+        """Return a label's new name, or None if it is dropped."""
         if label in self.renamed:
             return self.renamed[label]
         is_named = label in self.kept or label in self.renamed.values()

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ..inputs.errors import FormatError
 
-# These layers describe words and structure. One is read only if --layer names it.
+# These layers read_attributes words and structure. One is read only if --layer names it.
 _OTHER_LAYERS = {
     *("POS", "Lemma", "Stem", "MorphologicalFeatures", "Token", "SurfaceForm", "TokenForm"),
     *("Sentence", "Paragraph", "Heading", "Div", "Document"),
@@ -14,6 +14,8 @@ _LABEL_FEATURES = ("value", "label", "entity", "type")
 
 
 class Feature(NamedTuple):
+    """One feature of an annotation layer, such as `NamedEntity.value`."""
+
     layer: str
     name: str  # empty for a layer without features
 

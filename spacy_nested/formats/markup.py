@@ -10,7 +10,7 @@ from lxml import etree
 from ..inputs.errors import FormatError, quote
 from ..inputs.files import File
 from .record import Record
-from .standoff import squeeze
+from .standoff import remove_white_space
 
 Element = etree._Element
 Edit = tuple[int, int, str]
@@ -21,7 +21,7 @@ _ESCAPE = re.compile(r"&(?:a\s?m\s?p|lt|gt|quot|apos|#\d{1,7}|#x[\da-f]{1,6});",
 
 
 def parse_xml(file: File, root_tag: str) -> Element:
-    """Give the root element. No DTD or entity is loaded, and libxml2 refuses nesting past 256."""
+    """Return the root element. No DTD or entity is loaded, and nesting is limited to 256 levels."""
     parser = etree.XMLParser(
         encoding="utf-8",
         resolve_entities=False,
@@ -57,6 +57,7 @@ def place_of(file: File, element: Element) -> str:
 
 
 def attribute(file: File, element: Element, name: str, pattern: str = r".+") -> str:
+    """Return an element's attribute, or raise an error if it does not match the pattern."""
     value = element.get(name, "").strip()
     if not re.fullmatch(pattern, value):
         raise FormatError(
@@ -67,17 +68,20 @@ def attribute(file: File, element: Element, name: str, pattern: str = r".+") -> 
 
 
 def offset(file: File, element: Element, name: str) -> int:
+    """Return an attribute that must be a whole number."""
     return int(attribute(file, element, name, r"\d{1,12}"))
 
 
-def unescapes(text: str) -> list[Edit]:
+def find_escapes(text: str) -> list[Edit]:
     """List the edits that replace each escape, such as "&amp;", by its character."""
-    return [(*m.span(), html.unescape(squeeze(m[0].lower()))) for m in _ESCAPE.finditer(text)]
+    return [
+        (*m.span(), html.unescape(remove_white_space(m[0].lower()))) for m in _ESCAPE.finditer(text)
+    ]
 
 
 def plain(text: str) -> str:
     """Remove tags, white space and up to two levels of escapes, to compare a quotation."""
-    return html.unescape(html.unescape(squeeze(TAG.sub("", text))))
+    return html.unescape(html.unescape(remove_white_space(TAG.sub("", text))))
 
 
 def rewrite(record: Record, edits: Iterable[Edit]) -> None:

@@ -1,4 +1,4 @@
-"""The options that say how annotated files are read, and how their records become Docs."""
+"""Defines the options for reading annotated files, and for making Docs of their records."""
 
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -9,32 +9,44 @@ from .ranges import RangeRule
 
 
 class Ends(StrEnum):
+    """Whether an end offset points after a mention or at its last unit."""
+
     EXCLUSIVE = "exclusive"
     INCLUSIVE = "inclusive"
 
 
 class Units(StrEnum):
+    """What a file's character offsets count."""
+
     CHARACTERS = "characters"
     UTF16 = "utf-16"
 
 
 class Crlf(StrEnum):
+    """How many characters a CRLF line end counts as."""
+
     ONE = "1"
     TWO = "2"
 
 
 class Empty(StrEnum):
+    """What a document without any mention means."""
+
     ANNOTATED = "annotated"
     UNANNOTATED = "unannotated"
 
 
 class Discontinuous(StrEnum):
+    """What becomes of a mention with gaps."""
+
     SPAN = "span"
     PIECES = "pieces"
     DROP = "drop"
 
 
 class Misaligned(StrEnum):
+    """What becomes of a mention that starts or ends inside a token."""
+
     SPLIT = "split"
     EXPAND = "expand"
     DROP = "drop"

@@ -1,4 +1,4 @@
-"""Names the files that `convert` writes, and keeps it from spoiling those that are there."""
+"""Names the files that `convert` writes, and protects the files that are already there."""
 
 from collections.abc import Collection, Mapping
 from pathlib import Path
@@ -16,7 +16,7 @@ _BY_SUFFIX = {".jsonl": "jsonl", ".csv": "csv"}
 
 
 def choose_writer(to: str | None, output: Path, *, is_split: bool) -> Writer | None:
-    """Give the writer that --to or the output's suffix names, or None for a DocBin."""
+    """Return the writer that --to or the output's suffix names, or None for a DocBin."""
     to = to or _BY_SUFFIX.get(output.suffix.lower(), "docbin")
     if to != "docbin" and to not in WRITERS:
         raise FormatError(f"--to {to} is not known. Choose from docbin, {', '.join(WRITERS)}.")
@@ -33,7 +33,7 @@ def choose_writer(to: str | None, output: Path, *, is_split: bool) -> Writer | N
 
 
 def name_outputs(output: Path, writer: Writer | None, *, is_split: bool) -> list[Path]:
-    """Give the one output, or one for each of train, dev and test."""
+    """Return the one output, or one for each of train, dev and test."""
     if not is_split:
         return [output]
     suffix = DOCBIN_SUFFIX if writer is None else "" if writer.is_folder else writer.suffix

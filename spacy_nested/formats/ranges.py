@@ -1,4 +1,4 @@
-"""The --annotated-ranges option, which says how much of each text was read."""
+"""Implements --annotated-ranges, which says how much of each text was read."""
 
 import re
 from dataclasses import dataclass
@@ -37,6 +37,7 @@ class RangeRule:
         return cls(None, tuple(characters), tuple(percentages))
 
     def find(self, record: Record) -> tuple[Extent, ...]:
+        """Return the record's annotated ranges, in characters."""
         mentions, length = record.mentions or [], len(record.text)
         if self.marker is not None:
             return tuple(p for m in mentions if m.label == self.marker for p in m.pieces)

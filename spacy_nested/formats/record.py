@@ -1,4 +1,4 @@
-"""The document that every reader yields, as its source gives it."""
+"""Defines the document that every reader yields, as its source gives it."""
 
 from collections import Counter
 from dataclasses import dataclass, field
@@ -37,11 +37,12 @@ class Annotation(NamedTuple):
         return max(end for _, end in self.pieces)
 
     def moved_to(self, start: int, end: int) -> "Annotation":
+        """Return a copy of the mention that has this one extent."""
         return self._replace(pieces=[(start, end)])
 
 
 class Word(NamedTuple):
-    """A token that the source gives, in characters."""
+    """A token that the source gives. Its offsets count characters."""
 
     start: int
     end: int
@@ -73,6 +74,7 @@ class Record:
 
 
 def too_deep(place: str) -> FormatError:
+    """Make the error for a document whose mentions nest deeper than the limit."""
     return FormatError(
         f"{place}: more than the limit of {MAX_DEPTH} mentions lie over one word. Check them."
     )

@@ -1,4 +1,4 @@
-"""The names of the formats, each with its reader and any writer."""
+"""Lists the formats by name, with their readers and writers."""
 
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
@@ -26,6 +26,8 @@ from .tools.webanno import read_webanno
 
 
 class Format(NamedTuple):
+    """A format's reader, and the suffixes of its files."""
+
     read: Callable[[Job], Iterator[Record]]
     # A file that ends like this holds annotations, so it is an error if it cannot be read.
     suffixes: tuple[str, ...]
@@ -69,4 +71,5 @@ WRITERS = {
 
 
 def has_suffix(file: File, format_: str) -> bool:
+    """Tell whether a file's name ends in one of the format's suffixes."""
     return file.name.lower().endswith(FORMATS[format_].suffixes)

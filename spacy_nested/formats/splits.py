@@ -1,4 +1,4 @@
-"""The --split option, which divides a corpus into train, dev and test."""
+"""Implements --split, which divides a corpus into train, dev and test sets."""
 
 import hashlib
 import re

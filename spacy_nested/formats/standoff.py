@@ -17,7 +17,7 @@ from .record import Annotation, Extent
 _WIDE = re.compile("[\U00010000-\U0010ffff]")
 
 
-class Claim(NamedTuple):
+class RawMention(NamedTuple):
     """A mention whose offsets have yet to be checked against the text."""
 
     place: str
@@ -28,54 +28,55 @@ class Claim(NamedTuple):
     score: float | None = None
 
 
-def squeeze(text: str) -> str:
+def remove_white_space(text: str) -> str:
     """Remove all white space, since tools flatten and trim the text that they quote."""
     return "".join(text.split())
 
 
-def fits(text: str, claim: Claim, normalize: Callable[[str], str] = squeeze) -> bool:
-    if not all(0 <= start <= end <= len(text) for start, end in claim.pieces):
+def fits(text: str, raw: RawMention, normalize: Callable[[str], str] = remove_white_space) -> bool:
+    """Tell whether a mention lies within the text, and selects the words that it quotes."""
+    if not all(0 <= start <= end <= len(text) for start, end in raw.pieces):
         return False
-    return not claim.quoted or normalize(_select(text, claim)) == normalize(claim.quoted)
+    return not raw.quoted or normalize(_select(text, raw)) == normalize(raw.quoted)
 
 
-def settle(
+def check_offsets(
     texts: Iterable[str],
-    claims: Sequence[Claim],
+    raw_mentions: Sequence[RawMention],
     *,
-    normalize: Callable[[str], str] = squeeze,
-    repair: Callable[[str, Claim], Iterable[Claim]] = lambda text, claim: (),
+    normalize: Callable[[str], str] = remove_white_space,
+    repair: Callable[[str, RawMention], Iterable[RawMention]] = lambda text, raw: (),
 ) -> tuple[str, list[Annotation], int]:
-    """Choose the first of the texts that all the claims fit, or raise an error about one of them.
+    """Choose the first of the texts that all the mentions fit, or raise an error about one of them.
 
-    Give that text, its mentions, and how many of them fit only as `repair` proposed.
+    Return that text, its mentions, and the number that fit only after `repair` moved them.
     """
     failures = []
-    for text, reading in _readings(texts, claims):
+    for text, reading in _readings(texts, raw_mentions):
         mentions, misfits, n_repaired = [], [], 0
-        for claim in reading:
-            if not fits(text, claim, normalize):
-                better = next((c for c in repair(text, claim) if fits(text, c, normalize)), None)
+        for raw in reading:
+            if not fits(text, raw, normalize):
+                better = next((c for c in repair(text, raw) if fits(text, c, normalize)), None)
                 if better is None:
-                    misfits.append(claim)
+                    misfits.append(raw)
                     continue
-                claim, n_repaired = better, n_repaired + 1
-            mentions.append(Annotation(claim.label, claim.pieces, claim.kind, claim.score))
+                raw, n_repaired = better, n_repaired + 1
+            mentions.append(Annotation(raw.label, raw.pieces, raw.kind, raw.score))
         if not misfits:
             return text, mentions, n_repaired
         failures.append((text, misfits))
-    text, (claim, *_) = min(failures, key=lambda failure: len(failure[1]))
-    if fits(text, claim._replace(quoted=None)):
-        problem = f"the offsets select {quote(_select(text, claim))}, not {quote(claim.quoted)}"
+    text, (raw, *_) = min(failures, key=lambda failure: len(failure[1]))
+    if fits(text, raw._replace(quoted=None)):
+        problem = f"the offsets select {quote(_select(text, raw))}, not {quote(raw.quoted)}"
     else:
-        start, end = claim.pieces[-1]
+        start, end = raw.pieces[-1]
         problem = f"the offsets {start} to {end} do not fit a text of {len(text)} characters"
     raise FormatError(
-        f"{claim.place}: {problem}. Correct them, or restore the text that was annotated."
+        f"{raw.place}: {problem}. Correct them, or restore the text that was annotated."
     )
 
 
-def as_annotated(file: File) -> list[str]:
+def list_text_forms(file: File) -> list[str]:
     """List the forms that a text file may have had when its offsets were counted."""
     saved = file.read()
     unix = LINE_END.sub("\n", saved)
@@ -97,14 +98,18 @@ def to_utf16(text: str) -> Callable[[int], int]:
 
 
 def _readings(
-    texts: Iterable[str], claims: Sequence[Claim]
-) -> Iterator[tuple[str, Sequence[Claim]]]:
+    texts: Iterable[str], raw_mentions: Sequence[RawMention]
+) -> Iterator[tuple[str, Sequence[RawMention]]]:
+    """Yield each text with the offsets as given, and again with them read as UTF-16 units."""
     for text in texts:
-        yield text, claims
-        if all(claim.quoted for claim in claims):
+        yield text, raw_mentions
+        if all(raw.quoted for raw in raw_mentions):
             at = from_utf16(text)
-            yield text, [c._replace(pieces=[(at(s), at(e)) for s, e in c.pieces]) for c in claims]
+            yield (
+                text,
+                [c._replace(pieces=[(at(s), at(e)) for s, e in c.pieces]) for c in raw_mentions],
+            )
 
 
-def _select(text: str, claim: Claim) -> str:
-    return " ".join(text[start:end] for start, end in claim.pieces)
+def _select(text: str, raw: RawMention) -> str:
+    return " ".join(text[start:end] for start, end in raw.pieces)

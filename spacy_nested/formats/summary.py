@@ -15,7 +15,7 @@ from .record import Record
 
 
 class Summary:
-    """The account of one run. The keys of its counters are lines for the user."""
+    """The counts of one run. The keys of its counters are the lines that the user sees."""
 
     def __init__(self) -> None:
         self.documents: Counter[str] = Counter()  # by format
@@ -49,6 +49,7 @@ class Summary:
         self.notes.update(record.notes)
 
     def wrote(self, path: Path, doc: Doc) -> None:
+        """Count a Doc that was written to this output."""
         has_sentences = len(doc) > 0 and doc.has_annotation("SENT_START")
         self._written[path].update(
             documents=1,
@@ -75,6 +76,7 @@ class Summary:
         )
 
     def lines(self) -> Iterator[str]:
+        """Yield the lines of the summary, without the counts that are zero."""
         formats, n_documents = ", ".join(self.documents), self.documents.total()
         yield f"Read ({formats}): documents: {n_documents}, mentions: {self.n_mentions}"
         for path, counts in self._written.items():

@@ -12,6 +12,8 @@ TAGS = re.compile(rf"{_TAG}(?:\|{_TAG})*")
 
 
 class _Open(NamedTuple):
+    """A mention that has started and not yet ended."""
+
     label: str
     start: int
     column: int

@@ -39,6 +39,7 @@ class Sentence:
             )
 
     def add(self, place: str, label: str, pieces: list[Extent], kind: str | None = None) -> None:
+        """Add a mention, or raise an error if its offsets do not fit the sentence."""
         for start, end in pieces:
             if not 0 <= start < end <= len(self.words):
                 raise FormatError(
@@ -66,7 +67,7 @@ def group_sentences(
 
 
 def join_sentences(id_: str, sentences: Sequence[Sentence]) -> Record:
-    """Make one text of the words, with spaces except within a script that is written without."""
+    """Join the words into one record, with spaces except in scripts that use none."""
     parts: list[str] = []
     words: list[Word] = []
     mentions: list[Annotation] = []

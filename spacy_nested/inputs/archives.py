@@ -1,4 +1,4 @@
-"""Unpacks an archive into a scratch folder, within limits."""
+"""Unpacks a zip or tar archive into a scratch folder, within limits on its size."""
 
 import errno
 import lzma
@@ -21,10 +21,12 @@ _DAMAGE = (OSError, EOFError, RuntimeError, ValueError, zlib.error, lzma.LZMAErr
 
 
 def is_archive(path: Path) -> bool:
+    """Tell whether a path has the suffix of a zip or tar archive."""
     return path.name.lower().endswith((".zip", *_TAR_SUFFIXES))
 
 
 def check_size(place: object, n_bytes: int) -> None:
+    """Raise an error if a file is larger than the limit."""
     if n_bytes > MAX_FILE_BYTES:
         raise FormatError(
             f"{place} is larger than the limit of {MAX_FILE_BYTES // 10**6} MB for one file. "
@@ -65,6 +67,7 @@ def unpack(archive: Path, folder: Path) -> list[str]:
 
 
 def cannot_unpack(archive: object, cause: Exception) -> FormatError:
+    """Make the error for a damaged archive or gzipped file."""
     return FormatError(
         f"{archive} cannot be unpacked ({cause}). Fetch it again, or unpack it yourself."
     )

@@ -43,6 +43,7 @@ def sample(file: File, separator: str) -> list[Row]:
 def _split(
     lines: Iterable[str | FormatError], separator: str, file: File
 ) -> Iterator[Row | FormatError]:
+    """Split lines into rows. A row with a broken quote does not swallow the rows after it."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_FILE_BYTES))
     # People who type a table put a space after each separator, in the header too.
     lines_with_cells = (line for line in file.head().splitlines() if separator in line)

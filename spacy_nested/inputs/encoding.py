@@ -14,7 +14,7 @@ BYTE_ORDER_MARK = "\ufeff"
 
 def detect_encoding(data: bytes) -> str:
     """Name the encoding of a file that starts with these bytes. ASCII may go on as UTF-8."""
-    # Plain ASCII such as "~{" or "+AGE-" would be taken for the escapes of the excluded two.
+    # Plain ASCII such as "~{" or "+AGE-" would be taken for an escape of HZ or UTF-7.
     found = chardet.detect(
         data, max_bytes=len(data) + 1, prefer_superset=False, exclude_encodings=["hz", "utf-7"]
     )
@@ -23,6 +23,7 @@ def detect_encoding(data: bytes) -> str:
 
 
 def wrong_encoding(place: str, encoding: str) -> FormatError:
+    """Make the error for bytes that are not valid in the file's encoding."""
     return FormatError(
         f"{place}: this is not {encoding} text. Save the file as UTF-8, or name its encoding "
         "with --encoding."

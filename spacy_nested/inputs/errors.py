@@ -1,4 +1,4 @@
-"""The error that every reader raises, and a way to quote the input in its message."""
+"""Defines the error that every reader raises, and quotes input safely in its message."""
 
 
 class FormatError(ValueError):

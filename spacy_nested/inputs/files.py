@@ -1,4 +1,4 @@
-"""One input file, which is read as bytes, as one text, or line by line."""
+"""Reads one input file as bytes, as one text, or line by line."""
 
 import gzip
 import io
@@ -57,10 +57,12 @@ class File:
 
     @property
     def id(self) -> str:
+        """The file's name without its suffix, which is the id of its document."""
         return base_name(os.fsencode(self.name).decode("utf-8", "replace"))
 
     @cached_property
     def encoding(self) -> str:
+        """The encoding that the user gave, or else the one that is detected, once for the file."""
         return self.given_encoding or detect_encoding(self.peek(_SAMPLE_BYTES))
 
     @property
@@ -71,6 +73,7 @@ class File:
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
+        """Open the file for reading bytes, and decompress it if it is gzipped."""
         try:
             opener = io.open if self.name == self.path.name else gzip.open
             with opener(self.path, "rb") as stream:
@@ -81,6 +84,7 @@ class File:
             raise FormatError(f"{self}: {error.strerror}. Check the path.") from None
 
     def read_bytes(self) -> bytes:
+        """Return the file's content, and count the file as read."""
         self.used = True
         data = self._read(MAX_FILE_BYTES + 1)
         check_size(self, len(data))

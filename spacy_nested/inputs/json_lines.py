@@ -15,6 +15,7 @@ _FIRST_RECORD = re.compile(r'(\[\s*)?\{\s*"')
 
 
 def looks_like_json(file: File) -> bool:
+    """Tell whether a file starts with a JSON object, or with an array of objects."""
     lines = [line.strip() for line in _first_lines(file)]
     return bool(_FIRST_RECORD.match("".join(lines))) and all(
         line[0] in '{}[],"' for line in lines[:2]
@@ -45,6 +46,7 @@ def _parse_line(line: str, place: str) -> Value | FormatError:
 
 
 def _spans_lines(lines: list[str]) -> bool:
+    """Tell from a file's first lines whether it must be parsed whole."""
     if lines and lines[0].lstrip().startswith("["):
         return True
     has_whole_object = any(line.startswith("{") and line.rstrip().endswith("}") for line in lines)

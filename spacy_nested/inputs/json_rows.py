@@ -47,11 +47,13 @@ class Value:
         return [Value(x, self.place, f"{self.path}[{i}]") for i, x in enumerate(self.data or ())]
 
     def triple(self) -> tuple[int, int, str]:
+        """Return the parts of a mention that is written as `[start, end, label]`."""
         if len(items := self.items()) < 3:
             raise self.error("[start, end, label]")
         return items[0].number(), items[1].number(), items[2].name()
 
     def text(self) -> str:
+        """Return the value, which must be a string of valid Unicode."""
         if not isinstance(self.data, str):
             raise self.error("a string")
         if half := _SURROGATE.search(self.data):
@@ -64,6 +66,7 @@ class Value:
         return self.text() if self else None
 
     def texts(self) -> list[str]:
+        """Return the value, which must be a list of strings."""
         if not self:
             raise self.error("a list")
         return [item.text() for item in self.items()]
@@ -76,11 +79,13 @@ class Value:
         return name
 
     def number(self) -> int:
+        """Return the value as an integer. Tools also write one as "3" or 3.0."""
         if match := re.fullmatch(r"(-?\d{1,12})(\.0)?", str(self.data)):
             return int(match[1])
         raise self.error("a whole number")
 
     def error(self, expected: str) -> FormatError:
+        """Make an error that names this value's place, and says what was expected there."""
         found = f"is {quote(self.data)}" if self else "is missing"
         return FormatError(f"{self}: this {found}. Make it {expected}, or check --format.")
 

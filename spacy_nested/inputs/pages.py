@@ -20,6 +20,7 @@ _BLOCK = re.compile(
 
 
 def is_page(file: File) -> bool:
+    """Tell whether a file is an HTML page, by its suffix or by its first tag."""
     return file.suffix in PAGE_SUFFIXES or bool(_PAGE_START.match(file.head()))
 
 

@@ -24,6 +24,7 @@ def read_parquet(file: File) -> Iterator[Value]:
 
 @contextmanager
 def open_parquet(file: File) -> Iterator[Any]:
+    """Open the file with pyarrow, and turn pyarrow's errors into `FormatError`."""
     try:
         import pyarrow.parquet
     except ImportError:

@@ -1,4 +1,4 @@
-"""Standard input and named pipes, which can be read only once."""
+"""Reads standard input and named pipes, which can be read only once."""
 
 import io
 import sys

@@ -66,7 +66,7 @@ def _find_header(file: File, column: str | None) -> tuple[str, Row]:
 
 
 def _header_candidates(rows: list[Row]) -> list[Row]:
-    """Keep the rows with nothing directly above them but a title, which has only one cell."""
+    """Return the rows that have nothing directly above them but a title of one cell."""
     pairs = pairwise([("", []), *rows])
     return [row for above, row in pairs if _count_filled(above) < 2 and _count_filled(row)]
 

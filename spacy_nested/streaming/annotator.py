@@ -1,4 +1,4 @@
-"""Runs a pipeline on batch after batch, without letting its vocabulary grow for ever."""
+"""Runs a pipeline on one batch after another, and bounds the growth of its vocabulary."""
 
 import hashlib
 from contextlib import nullcontext
@@ -26,7 +26,7 @@ class PipelineError(ValueError):
 
 
 class Task(NamedTuple):
-    """Which mentions to keep, and what to make of the annotated Docs."""
+    """The filters for a run's mentions, and the view that turns its Docs into output."""
 
     view: View
     threshold: float | None = None  # replaces the pipeline's own thresholds
@@ -35,7 +35,7 @@ class Task(NamedTuple):
 
 
 class Result(NamedTuple):
-    """What became of one batch."""
+    """The output of one batch, with a message for each text that failed."""
 
     pieces: list[Any]  # what the view made of the annotated items, in order
     failures: dict[int, str]  # the message for each item left out, by its index in the batch
@@ -91,13 +91,14 @@ class Annotator:
         return total.hexdigest()
 
     def __call__(self, batch: Batch, task: Task) -> Result:
+        """Annotate a batch. A text on which the pipeline fails is reported and left out."""
         self._set_threshold(task.threshold)
         items = {i: item for i, item in enumerate(batch) if isinstance(item, Item)}
         failures = {i: item.message for i, item in enumerate(batch) if isinstance(item, Failure)}
         try:
             done = [self._run(list(items.values()), task)] if items else []
         except Exception:
-            # Any component may fail on some text. Run one at a time, only that text is lost.
+            # A component may fail on some text. Running the texts one by one loses only that one.
             done = []
             for i, item in items.items():
                 try:

@@ -1,4 +1,4 @@
-"""The texts that flow through a run of `annotate`, and their batches."""
+"""Defines the texts that flow through a run of `annotate`, and groups them into batches."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple

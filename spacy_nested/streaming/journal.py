@@ -1,4 +1,4 @@
-"""Keeps each batch's result on disk, so that a run that was killed can go on where it stopped."""
+"""Stores each batch's result on disk, so that a killed run can resume where it stopped."""
 
 import hashlib
 import os
@@ -33,7 +33,7 @@ class Journal:
 
     def __init__(self, path: Path, settings: str) -> None:
         self.path = path
-        self.n_reused = 0  # records
+        self.n_reused = 0  # the number of records whose results were read from the file
         self._settings = settings
         flags = os.O_RDWR | os.O_CREAT | getattr(os, "O_BINARY", 0) | getattr(os, "O_NOFOLLOW", 0)
         self._stream = os.fdopen(os.open(path, flags, 0o600), "r+b")
@@ -75,12 +75,13 @@ class Journal:
             yield some, result
 
     def read_pieces(self) -> Iterator[Any]:
+        """Yield the output of every finished batch, in order."""
         return (piece for _, result in self._read_entries() for piece in result.pieces)
 
     def close(self, *, keep: bool) -> bool:
         """Delete the file, unless `keep` is set and it holds work. Returns whether it is kept."""
         keep = keep and self.path.stat().st_size > 0
-        with suppress(OSError):  # a full disk, which has been reported
+        with suppress(OSError):  # A full disk has been reported already.
             self._stream.close()
         if not keep:
             self.path.unlink()

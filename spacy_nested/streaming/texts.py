@@ -51,6 +51,7 @@ class TextReader:
     notes: Counter[str] = field(default_factory=Counter)
 
     def read(self, files: Iterable[File | Failure]) -> Iterator[Item | Failure]:
+        """Yield the texts of the files in order, with a failure for each unreadable record."""
         for file in files:
             if isinstance(file, Failure):
                 yield file
@@ -67,6 +68,7 @@ class TextReader:
                 self.notes[f"Files read as {encoding} (if that is wrong, pass --encoding)"] += 1
 
     def _read_file(self, file: File) -> _Found:
+        """Read a file with the reader that its suffix or its first bytes call for."""
         if file.name.startswith("._"):
             self.notes["Files of macOS metadata that were not read (._*)"] += 1
         elif not file.named and file.suffix not in _SUFFIXES:

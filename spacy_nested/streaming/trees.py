@@ -10,6 +10,7 @@ from .views import Annotated
 
 
 def as_trees(batch: Annotated, keys: Sequence[str]) -> str:
+    """Draw the mentions of each text in a batch, under a line that names the text."""
     lines = []
     for item, doc in batch:
         if item.fields:

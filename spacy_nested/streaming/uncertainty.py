@@ -12,7 +12,7 @@ from .views import Annotated
 
 # Candidates that the pipeline would reject count too, down to this probability.
 CANDIDATE_THRESHOLD = 0.05
-# These are added to each text's length, so that one doubtful word alone does not come first.
+# This many tokens are added to each text's length, so that a lone doubtful word ranks lower.
 _EXTRA_TOKENS = 20
 
 
@@ -23,6 +23,7 @@ def measure_uncertainty(doc: Doc, keys: Sequence[str]) -> float:
 
 
 def as_uncertainties(batch: Annotated, keys: Sequence[str]) -> list[float]:
+    """Return the uncertainty of each text in a batch."""
     return [round(measure_uncertainty(doc, keys), 3) for _, doc in batch]
 
 
@@ -33,6 +34,7 @@ def choose_most_uncertain(done: Iterable[tuple[Batch, Result]], n: int) -> list[
 
 
 def _pair_up(done: Iterable[tuple[Batch, Result]]) -> Iterator[tuple[Item, float]]:
+    """Yield each text that was annotated, with its uncertainty."""
     for batch, result in done:
         values = (value for piece in result.pieces for value in piece)
         for i, item in enumerate(batch):

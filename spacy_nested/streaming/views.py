@@ -20,6 +20,7 @@ def field_names(keys: Sequence[str]) -> list[str]:
 
 
 def as_records(batch: Annotated, keys: Sequence[str]) -> list[dict[str, Any]]:
+    """Return each text's input record, with its mentions under "spans"."""
     names = list(zip(field_names(keys), keys, strict=True))
     return [
         {**item.fields, "text": item.text}
@@ -29,21 +30,23 @@ def as_records(batch: Annotated, keys: Sequence[str]) -> list[dict[str, Any]]:
 
 
 def as_jsonl(batch: Annotated, keys: Sequence[str]) -> bytes:
+    """Return the records of a batch as JSON Lines in UTF-8."""
     lines = (json.dumps(record, ensure_ascii=False) + "\n" for record in as_records(batch, keys))
     return _encode("".join(lines))
 
 
 def as_docbin(batch: Annotated, keys: Sequence[str]) -> bytes:
+    """Return a batch as a serialized DocBin, with each record's fields in `user_data`."""
     for item, doc in batch:
         fields = {k: v for k, v in item.fields.items() if k not in ("text", "spans")}
         if item.doc is not None:
-            del fields["id"]  # which is the Doc's own, or made up
+            del fields["id"]  # The Doc has this id already, or had none.
         doc.user_data.update(fields)
     return DocBin(store_user_data=True, docs=[doc for _, doc in batch]).to_bytes()
 
 
 def as_marks(batch: Annotated, keys: Sequence[str]) -> bytes:
-    """Give each text's name and mentions, in a form that `load_marks` reads."""
+    """Return each text's name and mentions, in a form that `load_marks` reads."""
     texts = []
     for item, doc in batch:
         name = str(item.fields.get("id", item.place)) if item.fields else ""
@@ -54,6 +57,7 @@ def as_marks(batch: Annotated, keys: Sequence[str]) -> bytes:
 
 
 def load_marks(piece: bytes) -> Iterator[tuple[str, str, list[Mark]]]:
+    """Yield the name, text and mentions of each text that `as_marks` serialized."""
     for name, text, rows in json.loads(piece):
         marks = (Mark(*row) for row in rows)
         # JSON has turned each anchor into a list.

@@ -75,6 +75,7 @@ def _make_portable(item: Item | Failure) -> Item | Failure:
 
 
 def _work(pipe: Any, model: str | None, task: Task) -> None:
+    """Annotate the batches that arrive through the pipe. This is a worker's main function."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     threading.Thread(target=_end_with_parent, daemon=True).start()
@@ -86,6 +87,7 @@ def _work(pipe: Any, model: str | None, task: Task) -> None:
 
 
 def _end_with_parent() -> None:
+    """Wait until the parent process has ended, and then end this worker."""
     if parent := multiprocessing.parent_process():
         parent.join()
         os._exit(1)

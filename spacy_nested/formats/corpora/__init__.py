@@ -1,1 +1,1 @@
-"""The formats of published corpora and of research code, which are only read."""
+"""Reads the formats of published corpora and of research code. None of them has a writer."""

@@ -1,4 +1,4 @@
-"""ACE 2004 and 2005: `name.apf.xml` annotates `name.sgm`.
+"""Reads ACE 2004 and 2005, in which `name.apf.xml` annotates `name.sgm`.
 
 Offsets count the characters of the .sgm without its tags, with entities still escaped, and the
 end is inclusive.
@@ -11,9 +11,9 @@ from pathlib import Path
 from ...inputs.errors import FormatError
 from ...inputs.files import File
 from ..job import Job
-from ..markup import TAG, attribute, offset, parse_xml, place_of, plain, rewrite, unescapes
+from ..markup import TAG, attribute, find_escapes, offset, parse_xml, place_of, plain, rewrite
 from ..record import LDC_KINDS, Record
-from ..standoff import Claim, as_annotated, settle
+from ..standoff import RawMention, check_offsets, list_text_forms
 
 _LANGUAGES = {"en": "English", "zh": "Chinese", "ar": "Arabic"}
 # ACE 2005 holds each document once for each pass of annotation. The last is the final one.
@@ -21,22 +21,25 @@ _PASSES = ("fp1", "fp2", "adj", "timex2norm")
 
 
 def read_ace(job: Job) -> Iterator[Record]:
-    for file in _choose(job.files, job.nlp.lang):
+    """Yield a record for each annotation file, with the text of its .sgm file."""
+    for file in _choose(job.files, job.nlp.lang or ""):
         changed: Counter[str] = Counter()
-        claims = list(_parse(file, job.options.heads, changed))
+        raw_mentions = list(_parse(file, job.options.heads, changed))
         source = job.sources.beside(file, [".sgm"])
         if source is None:
             raise FormatError(f"{file}: its text is missing. Put {file.id}.sgm beside it.")
-        texts = (TAG.sub("", text) for text in as_annotated(source))
-        text, mentions, n_repaired = settle(texts, claims, normalize=plain, repair=_lengthen)
+        texts = (TAG.sub("", text) for text in list_text_forms(source))
+        text, mentions, n_repaired = check_offsets(
+            texts, raw_mentions, normalize=plain, repair=_lengthen
+        )
         changed["End moved, since it did not count an escaped character"] += n_repaired
         record = Record(file.id, str(file), text, mentions, changed=changed)
-        rewrite(record, unescapes(text))
+        rewrite(record, find_escapes(text))
         yield record
 
 
 def _choose(files: list[File], lang: str) -> list[File]:
-    """Keep the files of one language and of the final pass, if they are in the LDC's layout."""
+    """Choose the files of one language and of the final pass, if they are in the LDC's layout."""
     language = _LANGUAGES.get(lang)
     files = [file for file in files if language in Path(file.shown).parts] or files
 
@@ -48,7 +51,7 @@ def _choose(files: list[File], lang: str) -> list[File]:
     return [file for file in files if rank(file) == best[file.id]]
 
 
-def _parse(file: File, heads: bool, changed: Counter[str]) -> Iterator[Claim]:
+def _parse(file: File, heads: bool, changed: Counter[str]) -> Iterator[RawMention]:
     for entity in parse_xml(file, "source_file").iterfind("document/entity"):
         for mention in entity.iterfind("entity_mention"):
             characters = mention.find("head/charseq") if heads else None
@@ -64,12 +67,12 @@ def _parse(file: File, heads: bool, changed: Counter[str]) -> Iterator[Claim]:
             extent = offset(file, characters, "START"), offset(file, characters, "END") + 1
             label = attribute(file, entity, "TYPE")
             kind = LDC_KINDS.get(mention.get("TYPE", ""))  # ACE 2004's PRE has none
-            yield Claim(place_of(file, characters), label, [extent], characters.text, kind)
+            yield RawMention(place_of(file, characters), label, [extent], characters.text, kind)
 
 
-def _lengthen(text: str, claim: Claim) -> Iterator[Claim]:
+def _lengthen(text: str, raw: RawMention) -> Iterator[RawMention]:
     """Propose later ends. An escape is at most five characters longer than what it stands for."""
-    ((start, end),) = claim.pieces
-    n_escapes = min(sum(map((claim.quoted or "").count, "&<>")), 10)
+    ((start, end),) = raw.pieces
+    n_escapes = min(sum(map((raw.quoted or "").count, "&<>")), 10)
     for extra in range(1, 5 * n_escapes + 1):
-        yield claim._replace(pieces=[(start, end + extra)])
+        yield raw._replace(pieces=[(start, end + extra)])

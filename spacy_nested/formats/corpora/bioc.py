@@ -1,4 +1,4 @@
-"""BioC, as XML or JSON: a document's passages and sentences each have an offset and a text."""
+"""Reads BioC as XML or JSON, in which each passage or sentence has an offset and a text."""
 
 from bisect import bisect_right
 from collections.abc import Iterator
@@ -12,13 +12,14 @@ from ...inputs.json_rows import read_rows
 from ..job import Job
 from ..markup import parse_xml
 from ..record import Extent, Record
-from ..standoff import Claim, fits, settle
+from ..standoff import RawMention, check_offsets, fits
 
 # The text between passages is not in the file. Up to this much of it becomes newlines.
 _MAX_GAP = 100
 
 
 def read_bioc(job: Job) -> Iterator[Record]:
+    """Yield a record for each BioC document, with its passages joined into one text."""
     for file in job.files:
         try:
             for number, document in enumerate(_load(file), start=1):
@@ -69,6 +70,7 @@ class _Text:
         self.text = "".join(pieces)
 
     def locate(self, location: Any, *, in_bytes: bool = False) -> Extent:
+        """Return the extent of a BioC location in the joined text."""
         i = max(bisect_right(self._offsets, location.offset) - 1, 0)
         first = location.offset - self._offsets[i]
         edges = [first, first + location.length]
@@ -87,17 +89,17 @@ def _make_record(file: File, id_: str, document: Any) -> Record:
         if not annotation.locations:
             record.dropped["No location in the text"] += 1
             continue
-        claim = Claim(
+        raw = RawMention(
             f"{record.place}, annotation {annotation.id}",
             (annotation.infons.get("type") or "").strip(),
             [text.locate(location) for location in annotation.locations],
             annotation.text if len(annotation.locations) == 1 else None,
         )
-        if not fits(text.text, claim):
+        if not fits(text.text, raw):
             # Some BioC libraries count UTF-8 bytes.
             pieces = [text.locate(location, in_bytes=True) for location in annotation.locations]
-            if claim.quoted and fits(text.text, other := claim._replace(pieces=pieces)):
+            if raw.quoted and fits(text.text, other := raw._replace(pieces=pieces)):
                 record.changed["Offsets converted from UTF-8 bytes"] += 1
-                claim = other
-        record.mentions += settle([text.text], [claim])[1]
+                raw = other
+        record.mentions += check_offsets([text.text], [raw])[1]
     return record

@@ -20,6 +20,8 @@ _MAX_TITLE_ROWS = 5
 
 @dataclass
 class Row:
+    """One line of a column file, split into cells."""
+
     place: str
     cells: list[str]  # none on a blank line
     document: str | None = None  # the id of the document that starts here
@@ -32,7 +34,7 @@ class Row:
 
 
 def read_column_rows(file: File, layer: str | None, notes: Counter[str]) -> list[Row]:
-    """Give rows in which the tags come last. `layer` names the only columns of tags to read."""
+    """Return rows in which the tags come last. `layer` names the only columns of tags to read."""
     lines = list(file.lines())
     split = choose_splitter([line for _, line in lines])
     rows = [_make_row(place, line, split) for place, line in lines]
@@ -81,7 +83,7 @@ def _make_row(place: str, line: str, split: Splitter) -> Row:
 
 
 def _remove_header(rows: list[Row], notes: Counter[str]) -> list[str]:
-    """Give the header, if any, and blank it out with its repeats and any title above it."""
+    """Return the header, if any, and blank out its row, its repeats and any title above it."""
     first = next((i for i, row in enumerate(rows) if has_tag(row.cells)), 0)
     above = [row for row in rows[:first] if row.is_token]
     labels = {cell[2:] for row in rows for cell in row.cells[1:] if TAGS.fullmatch(cell)} - {""}

@@ -1,4 +1,4 @@
-"""A word on each row, followed by BIO, BIOES or BILOU tags: in layers, ragged, or joined by "|"."""
+"""Reads files with a word on each row, followed by BIO, BIOES or BILOU tags."""
 
 import re
 from collections import Counter
@@ -28,6 +28,7 @@ class _Layout(NamedTuple):
 
 
 def read_columns(job: Job) -> Iterator[Record]:
+    """Yield the documents of column files. Tags may be layered, ragged, or joined by "|"."""
     for file in job.files:
         notes: Counter[str] = Counter()
         rows = read_column_rows(file, job.options.layer, notes)

@@ -1,4 +1,4 @@
-"""CoNLL-U with mentions as brackets in the `Entity` attribute, as in GUM and CorefUD."""
+"""Reads CoNLL-U with mentions as brackets in the `Entity` attribute, as in GUM and CorefUD."""
 
 import re
 from collections.abc import Iterator
@@ -19,6 +19,7 @@ _READ_FIELDS = ("id", "misc")
 
 
 def read_conllu(job: Job) -> Iterator[Record]:
+    """Yield a record for each `# newdoc`, or else for each file or sentence."""
     for file in job.files:
         yield from _read_file(file, job.id_of(file), alone=job.alone)
 

@@ -22,6 +22,8 @@ class _Node(NamedTuple):
 
 
 class _Open(NamedTuple):
+    """A mention whose opening bracket has been read, but not its closing one."""
+
     place: str
     label: str
     start: int
@@ -29,6 +31,8 @@ class _Open(NamedTuple):
 
 
 class Document:
+    """Collects the rows of one CoNLL-U document, and makes a record of them."""
+
     def __init__(self, id_: str, place: str, fields: list[str]) -> None:
         self.words: list[Word] = []
         self.starts: list[int] = []
@@ -50,6 +54,7 @@ class Document:
         self._space = "\n\n" if self._parts else ""
 
     def add(self, place: str, row: dict[str, Any]) -> None:
+        """Add a row, which is a word, a multiword token or an empty node."""
         if row["misc"].get("NewPar") == "Yes":
             self.start_paragraph()
         if not self.in_sentence:
@@ -74,6 +79,7 @@ class Document:
         self._read_brackets(place, row["misc"].get("Entity") or "", extent, first_node)
 
     def finish(self, annotated: bool) -> Record:
+        """Return the record, or raise an error if a mention is still open."""
         for place, label, *_ in (entry for stack in self._open.values() for entry in stack):
             raise FormatError(f"{place}: the {label} mention is never closed. Add its 'id)'.")
         self.record.text = "".join(self._parts)
@@ -87,7 +93,7 @@ class Document:
         return self._length - len(form), self._length
 
     def _divide(self, row: dict[str, Any], rest: str, *, is_last: bool) -> Extent:
-        """Give a word its own letters of a token. In "du", for "de le", both have them all."""
+        """Find a word's letters in a multiword token. In "du" ("de le"), both have them all."""
         form, start = row["form"], self._length - len(rest)
         if rest == form if is_last else rest.startswith(form) and rest != form:
             self._compound = self._compound[0], rest[len(form) :]

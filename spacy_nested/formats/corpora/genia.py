@@ -1,4 +1,4 @@
-"""The GENIA term corpus: sentences with nested, inline <cons> elements."""
+"""Reads the GENIA term corpus, whose sentences hold nested, inline <cons> elements."""
 
 import re
 from collections.abc import Iterator
@@ -12,6 +12,7 @@ _TYPE = re.compile(r"[^#]*G#(DNA|RNA|protein|cell_line|cell_type)")
 
 
 def read_genia(job: Job) -> Iterator[Record]:
+    """Yield a record for each article, with the mentions of the five benchmark types."""
     for file in job.files:
         for number, article in enumerate(parse_xml(file, "set").iter("article"), start=1):
             id_ = article.findtext("articleinfo/bibliomisc", "").strip() or f"{file.id}:{number}"
@@ -19,6 +20,8 @@ def read_genia(job: Job) -> Iterator[Record]:
 
 
 class _Article:
+    """Collects the text and the mentions of one <article>."""
+
     def __init__(self, id_: str, place: str) -> None:
         self.mentions: list[Annotation] = []
         self.record = Record(id_, place, "", self.mentions)

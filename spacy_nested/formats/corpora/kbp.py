@@ -1,4 +1,4 @@
-"""TAC-KBP's tab format for entity discovery, and the scorer's six-column form of it."""
+"""Reads TAC-KBP's tab format for entity discovery, and the scorer's six-column form of it."""
 
 import re
 from collections import defaultdict
@@ -9,7 +9,7 @@ from ...inputs.files import File
 from ..job import Job
 from ..options import Ends
 from ..record import LDC_KINDS, Record
-from ..standoff import Claim
+from ..standoff import RawMention
 from .ldc_source import read_source
 
 _NUMBER = r"\d{1,12}"
@@ -26,11 +26,13 @@ _FORMS = (
 
 
 def match_row(line: str) -> re.Match[str] | None:
+    """Match a line against both forms of a KBP row."""
     return next(filter(None, (form.fullmatch(line.strip()) for form in _FORMS)), None)
 
 
 def read_kbp(job: Job) -> Iterator[Record]:
-    claims: dict[str, list[Claim]] = defaultdict(list)
+    """Yield a record for each source document that the rows refer to."""
+    raw_mentions: dict[str, list[RawMention]] = defaultdict(list)
     first_files: dict[str, File] = {}
     for file in job.files:
         for place, line in file.lines():
@@ -43,8 +45,8 @@ def read_kbp(job: Job) -> Iterator[Record]:
                 )
             extent = int(row["start"]), job.options.exclusive_end(int(row["end"]), Ends.INCLUSIVE)
             quoted, kind = row.groupdict().get("text"), LDC_KINDS.get(row["kind"] or "")
-            claims[row["id"]].append(Claim(place, row["label"], [extent], quoted, kind))
+            raw_mentions[row["id"]].append(RawMention(place, row["label"], [extent], quoted, kind))
             first_files.setdefault(row["id"], file)
     for id_, file in first_files.items():
         if job.wants(id_):
-            yield read_source(job, id_, file, claims[id_])
+            yield read_source(job, id_, file, raw_mentions[id_])

@@ -7,9 +7,9 @@ from collections.abc import Iterator, Sequence
 from ...inputs.errors import FormatError
 from ...inputs.files import File, base_name
 from ..job import Job
-from ..markup import TAG, Edit, plain, rewrite, unescapes
+from ..markup import TAG, Edit, find_escapes, plain, rewrite
 from ..record import Record
-from ..standoff import Claim, as_annotated, settle, squeeze
+from ..standoff import RawMention, check_offsets, list_text_forms, remove_white_space
 
 _SUFFIXES = (".xml", ".mpdf.xml", ".cmp.txt", ".txt")
 _DECLARATION = re.compile(r"\A<\?xml[^>]*>\s*")
@@ -17,7 +17,9 @@ _AUTHOR = re.compile(r'author="([^"]*)"')
 _QUOTE = re.compile(r"<(/?)quote\b[^<>]*>", re.IGNORECASE)
 
 
-def read_source(job: Job, id_: str, annotations: File, claims: Sequence[Claim]) -> Record:
+def read_source(
+    job: Job, id_: str, annotations: File, raw_mentions: Sequence[RawMention]
+) -> Record:
     """Read the document from whichever version of its source the offsets fit."""
     sources = [
         file
@@ -30,13 +32,15 @@ def read_source(job: Job, id_: str, annotations: File, claims: Sequence[Claim]) 
             f"{annotations}: it holds no text, and no input has the document {id_}.xml or "
             f"{id_}.txt. Give the folder of source documents as another input."
         )
-    text, mentions, n_repaired = settle(_forms(sources), claims, normalize=plain, repair=_shift)
+    text, mentions, n_repaired = check_offsets(
+        _forms(sources), raw_mentions, normalize=plain, repair=_shift
+    )
     record = Record(base_name(id_), str(annotations), text, mentions)
     record.changed["Off by one character, and moved"] += n_repaired
     _remove_bare_quotes(record)
     rewrite(record, _tag_edits(record.text))
-    rewrite(record, unescapes(record.text))
-    kept = [m for m in record.mentions or () if squeeze(record.text[m.start : m.end])]
+    rewrite(record, find_escapes(record.text))
+    kept = [m for m in record.mentions or () if remove_white_space(record.text[m.start : m.end])]
     record.dropped["Inside a tag, other than as its author"] += len(mentions) - len(kept)
     record.mentions = kept
     return record
@@ -44,16 +48,17 @@ def read_source(job: Job, id_: str, annotations: File, claims: Sequence[Claim]) 
 
 def _forms(sources: Sequence[File]) -> Iterator[str]:
     """Yield each text that the offsets may count: all of a file first, and its text alone last."""
-    texts = [text for file in sources for text in as_annotated(file)]
+    texts = [text for file in sources for text in list_text_forms(file)]
     yield from texts
     yield from (_DECLARATION.sub("", text) for text in texts)
     yield from (TAG.sub("", text) for text in texts)
 
 
-def _shift(text: str, claim: Claim) -> Iterator[Claim]:
-    ((start, end),) = claim.pieces
-    for step in (1, -1) if claim.quoted else ():
-        yield claim._replace(pieces=[(start + step, end + step)])
+def _shift(text: str, raw: RawMention) -> Iterator[RawMention]:
+    """Propose the mention one character later and one earlier, if it quotes its text."""
+    ((start, end),) = raw.pieces
+    for step in (1, -1) if raw.quoted else ():
+        yield raw._replace(pieces=[(start + step, end + step)])
 
 
 def _remove_bare_quotes(record: Record) -> None:

@@ -1,4 +1,4 @@
-"""Hugging Face datasets: a list of tokens and a list of tags for each layer, in JSON or Parquet."""
+"""Reads Hugging Face datasets, which have a list of tokens and a list of tags for each layer."""
 
 import json
 import re
@@ -20,6 +20,7 @@ _IGNORED = -100
 
 
 def read_tag_lists(job: Job) -> Iterator[Record]:
+    """Yield the documents of JSON or Parquet files that have a sentence in each record."""
     for file in job.files:
         is_parquet = file.suffix == ".parquet"
         rows = list(raise_errors(read_table(file)) if is_parquet else read_rows(file))
@@ -52,7 +53,7 @@ def _read_sentence(row: Value, job: Job, stored: dict[str, list[str]]) -> Senten
 
 
 def _layers(value: Value, n_words: int) -> list[list[Value]]:
-    """Give the layers under one key: one list, a list for each layer, or one for each word."""
+    """Return the layers under one key: one list, a list for each layer, or one for each word."""
     items = value.items()
     if not items or not isinstance(items[0].data, list):
         layers = [items]

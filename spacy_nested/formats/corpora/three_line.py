@@ -1,4 +1,4 @@
-"""Lu and Roth's format: a line of words, one of tags, one of mentions, and a blank one.
+"""Reads Lu and Roth's format: a line of words, one of tags, one of mentions, and a blank one.
 
 The line of mentions may be empty, and some copies have no line of tags.
 """
@@ -18,11 +18,13 @@ _OFFSETS = r"\d{1,9},\d{1,9}"
 # ACE copies repeat the offsets, or add those of the head.
 _MENTION = re.compile(rf"({_OFFSETS}(?:\+{_OFFSETS})*)(?:,{_OFFSETS})?\s+(?:G#)?([^\s|]+)")
 MENTIONS = re.compile(rf"{_MENTION.pattern}(?:\s*\|\s*{_MENTION.pattern})*\|?")
-# What no sentence looks like: a line with one sound mention beside a bar, or with GENIA's prefix.
+# A broken line of mentions still shows one sound mention beside a bar, or GENIA's prefix.
 _MISWRITTEN = re.compile(rf"^\S+\s+G#|\S\|{_OFFSETS}\s|^{_OFFSETS}\s+[^\s|]+\|")
 
 
 class _Entry(NamedTuple):
+    """A mention as the file writes it, before it is known whether its end is inclusive."""
+
     place: str
     sentence: Sentence
     label: str
@@ -30,6 +32,7 @@ class _Entry(NamedTuple):
 
 
 def read_three_line(job: Job) -> Iterator[Record]:
+    """Yield the documents of files in the three-line format."""
     for file in job.files:
         sentences, entries = _parse(file)
         ends = job.options.ends or _find_ends(entries)
@@ -102,11 +105,11 @@ def _has_tags(lines: Sequence[str]) -> bool:
     ]
     if not votes:
         return len(lines) > 1 and all(lines[:2]) and len(lines[0].split()) == len(lines[1].split())
-    return 2 * votes.count(True) > len(votes)
+    return votes.count(True) > votes.count(False)
 
 
 def _find_ends(entries: Sequence[_Entry]) -> Ends:
-    """Tell the kind of ends, which in a copy without tags only the offsets can prove."""
+    """Work out whether the ends are inclusive. In a copy without tags, the offsets must show it."""
     if any(start == end for entry in entries for start, end in entry.pieces):
         proof = next(e for e in entries if any(start == end for start, end in e.pieces))
         if proof.sentence.tags is None:

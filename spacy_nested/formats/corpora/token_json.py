@@ -1,4 +1,4 @@
-"""The JSON of SpERT, OneIE, W2NER, DyGIE++ and GLiNER, in which offsets count words."""
+"""Reads the JSON of SpERT, OneIE, W2NER, DyGIE++ and GLiNER, in which offsets count words."""
 
 from collections.abc import Callable, Iterator
 from itertools import accumulate
@@ -8,19 +8,22 @@ from ...inputs.json_rows import Value, read_rows, row_id
 from ..job import Job
 from ..options import Ends
 from ..record import LDC_KINDS, Extent, Record
-from ..standoff import squeeze
+from ..standoff import remove_white_space
 from ..tokenized import Sentence, group_sentences, join_sentences
 
 
 def read_spert(job: Job) -> Iterator[Record]:
+    """Read SpERT's sentences, whose mentions are under "entities"."""
     return _read(job, lambda row: _spans(job, row, "entities", "type", ("org_id", "orig_id")))
 
 
 def read_oneie(job: Job) -> Iterator[Record]:
+    """Read OneIE's sentences, whose mentions are under "entity_mentions"."""
     return _read(job, lambda row: _spans(job, row, "entity_mentions", "entity_type", ("doc_id",)))
 
 
 def read_w2ner(job: Job) -> Iterator[Record]:
+    """Read W2NER's sentences, whose mentions list the indices of their words."""
     return _read(job, _word_lists)
 
 
@@ -87,7 +90,7 @@ def _spans(job: Job, row: Value, key: str, label_key: str, id_keys: tuple[str, .
         kind = LDC_KINDS.get(str(mention["mention_type"].data))
         sentence.add(str(mention), mention[label_key].name(), [(start, end)], kind)
         selected, quoted = " ".join(sentence.words[start:end]), mention["text"].optional_text()
-        if quoted and squeeze(quoted) != squeeze(selected):
+        if quoted and remove_white_space(quoted) != remove_white_space(selected):
             raise FormatError(
                 f"{mention}: the offsets select {quote(selected)}, not {quote(quoted)}. Correct "
                 "them, or check --ends."

@@ -1,1 +1,1 @@
-"""The formats of annotation tools and of spaCy. Each file has a reader, a writer or both."""
+"""Reads and writes the formats of annotation tools and of spaCy."""

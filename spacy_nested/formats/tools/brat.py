@@ -1,4 +1,4 @@
-"""brat's standoff format: `name.txt` holds the text, and `name.ann` its annotations."""
+"""Reads and writes brat's format, in which `name.ann` annotates the text in `name.txt`."""
 
 import re
 from collections import Counter
@@ -12,7 +12,7 @@ from ...mentions import KINDS
 from ..export import Export, Holds, Writer, color_labels, name_files
 from ..job import Job
 from ..record import Extent, Record
-from ..standoff import Claim, as_annotated, settle
+from ..standoff import RawMention, check_offsets, list_text_forms
 
 _OFFSETS = r"\d{1,12} +\d{1,12}"
 _MENTION = re.compile(rf"(T\S*)\s+(\S+)\s+({_OFFSETS}(?:;{_OFFSETS})*)(?:\s(.*))?")
@@ -35,12 +35,13 @@ Kind\tArg:<ENTITY>, Value:{kinds}
 
 
 def read_brat(job: Job) -> Iterator[Record]:
+    """Yield a record for each .ann file, with the text of the .txt file beside it."""
     for file in job.files:
-        claims = _parse(file)
+        raw_mentions = _parse(file)
         source = job.sources.beside(file, [".txt"])
         if source is None:
             raise FormatError(f"{file}: its text is missing. Put {file.id}.txt beside it.")
-        text, mentions, _ = settle([source.read(), *as_annotated(source)], claims)
+        text, mentions, _ = check_offsets([source.read(), *list_text_forms(source)], raw_mentions)
         mentions = [mention._replace(pieces=_join(text, mention.pieces)) for mention in mentions]
         yield Record(job.id_of(file), str(file), text, mentions)
 
@@ -56,16 +57,16 @@ def _join(text: str, pieces: list[Extent]) -> list[Extent]:
     return joined
 
 
-def _parse(file: File) -> list[Claim]:
-    claims: list[tuple[str, Claim]] = []
+def _parse(file: File) -> list[RawMention]:
+    raw_mentions: list[tuple[str, RawMention]] = []
     kinds: dict[str, str] = {}
     scores: dict[str, float] = {}
-    for place, raw in file.lines():
-        line = raw.strip()
+    for place, padded in file.lines():
+        line = padded.strip()
         if match := _MENTION.fullmatch(line):
             id_, label, offsets, quoted = match.groups()
             pieces = [(int(start), int(end)) for start, end in map(str.split, offsets.split(";"))]
-            claims.append((id_, Claim(place, label, pieces, quoted)))
+            raw_mentions.append((id_, RawMention(place, label, pieces, quoted)))
         elif match := _KIND.fullmatch(line):
             kinds[match[1]] = match[2]
         elif match := _SCORE.fullmatch(line):
@@ -75,11 +76,13 @@ def _parse(file: File) -> list[Claim]:
                 f"{place}: {quote(line)} is not a brat annotation. A mention is written "
                 "'T1<tab>LABEL start end<tab>text'."
             )
-    return [claim._replace(kind=kinds.get(id_), score=scores.get(id_)) for id_, claim in claims]
+    return [raw._replace(kind=kinds.get(id_), score=scores.get(id_)) for id_, raw in raw_mentions]
 
 
 def _render(exports: Iterable[Export], folder: Path, lost: Counter[str]) -> dict[Path, str]:
-    files, labels = {}, set()
+    """Return a .txt and an .ann file for each document, and brat's two configuration files."""
+    files: dict[Path, str] = {}
+    labels: set[str] = set()
     for name, export in name_files(exports, lost):
         lines: list[str] = []
         for number, mark in enumerate(export.marks, start=1):

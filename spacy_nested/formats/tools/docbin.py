@@ -1,4 +1,4 @@
-"""spaCy's DocBin, with its mentions under any key or in `doc.ents`. Other annotations are kept."""
+"""Reads a DocBin with its mentions under any key or in `doc.ents`, and keeps its Docs whole."""
 
 from collections.abc import Iterator, Sequence
 
@@ -16,6 +16,7 @@ ENTS = "ents"
 
 
 def read_docbin(job: Job) -> Iterator[Record]:
+    """Yield a record for each Doc, which holds the Doc itself too."""
     for file in job.files:
         docs = list(load_docs(file, job.nlp.vocab))
         key = _choose_key(file, docs, job.options.layer, job.spans_key)

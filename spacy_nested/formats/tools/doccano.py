@@ -1,4 +1,4 @@
-"""doccano's JSONL for sequence labelling. Its editor counts UTF-16 units."""
+"""Reads and writes doccano's JSONL for sequence labelling. Its editor counts UTF-16 units."""
 
 import json
 from bisect import bisect_left
@@ -12,11 +12,11 @@ from ...inputs.json_rows import Value, read_rows, row_id
 from ..counting import carriage_returns, recount
 from ..export import SOURCE_ID, Export, Holds, Writer, color_labels, json_line
 from ..job import Job
-from ..json_fields import other_fields, read_claim, text_key
+from ..json_fields import other_fields, read_raw_mention, text_key
 from ..markup import rewrite
 from ..options import ReadOptions
 from ..record import Record
-from ..standoff import settle, to_utf16
+from ..standoff import check_offsets, to_utf16
 
 # Relation projects export `entities`, and releases before 1.3 `labels` or `annotations`.
 MENTION_KEYS = ("entities", "label", "labels", "annotations")
@@ -44,23 +44,23 @@ def _read_file(file: File, options: ReadOptions) -> Iterator[Record]:
     rows = list(read_rows(file))
     keys = [text_key(row, options, ("text", "data")) for row in rows]
     documents = [
-        (row[key].text(), [read_claim(mention, options) for mention in _mentions(row)])
+        (row[key].text(), [read_raw_mention(mention, options) for mention in _mentions(row)])
         for row, key in zip(rows, keys, strict=True)
     ]
     counted = zip(rows, keys, documents, recount(documents, options), strict=True)
-    for number, (row, key, (text, given), claims) in enumerate(counted, start=1):
+    for number, (row, key, (text, given), raw_mentions) in enumerate(counted, start=1):
         meta = row["meta"] if isinstance(row["meta"].data, dict) else Value({}, row.place)
         id_ = meta[SOURCE_ID].name() if meta[SOURCE_ID] else row_id(file, number, row, "id")
-        record = Record(id_, row.place, text, settle([text], claims)[1])
+        record = Record(id_, row.place, text, check_offsets([text], raw_mentions)[1])
         record.fields = other_fields(row, {key, *_OWN_KEYS})
         record.fields |= other_fields(meta, {"id", "text", "spans", SOURCE_ID, _CRLF_KEY})
-        moved = [claim for claim, before in zip(claims, given, strict=True) if claim != before]
+        moved = [raw for raw, before in zip(raw_mentions, given, strict=True) if raw != before]
         record.changed["Offsets converted from UTF-16 units, or from CRLF as one"] += len(moved)
         breaks = [value.number() for value in meta[_CRLF_KEY].items()]
         rewrite(record, [(i, i + 1, "\r\n") for i in set(breaks) if text[i : i + 1] == "\n"])
         if not row.first(*MENTION_KEYS):
             record.mentions = None
-        elif not claims and options.empty is None and _may_be_unopened(row):
+        elif not raw_mentions and options.empty is None and _may_be_unopened(row):
             record.mentions = None
             record.notes[_UNOPENED] += 1
         if len({str(m["user"].data) for m in row["annotations"].items()}) > 1:
@@ -84,7 +84,9 @@ def _may_be_unopened(row: Value) -> bool:
 
 
 def _render(exports: Iterable[Export], output: Path, lost: Counter[str]) -> dict[Path, str]:
-    lines, labels = [], set()
+    """Return the JSONL to import into doccano, and its list of labels."""
+    lines: list[str] = []
+    labels: set[str] = set()
     for export in exports:
         if not export.text:
             lost["Empty texts, which were left out"] += 1

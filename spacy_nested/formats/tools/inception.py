@@ -1,4 +1,4 @@
-"""An INCEpTION or WebAnno project export, which holds each document several times.
+"""Chooses one version of each document in an INCEpTION or WebAnno project export.
 
 `curation/DOCUMENT/` has the curator's version, and `annotation/DOCUMENT/` one file for each
 annotator, beside `INITIAL_CAS`, the state before anyone worked. A UIMA file is zipped once more.
@@ -98,6 +98,7 @@ def _is_in_export(file: File, root: Path) -> bool:
 
 
 def _stage(file: File) -> str | None:
+    """Return "annotation" or "curation" if the file lies in that folder of an export."""
     folder = file.path.parent.parent.name
     return folder if folder in ("annotation", "curation") else None
 

@@ -1,4 +1,4 @@
-"""This package's own JSONL: a text and its `spans` on each line, with offsets in characters.
+"""Reads and writes this package's own JSONL, which has a text and its `spans` on each line.
 
 Prodigy's format only adds to it, so the reader in `prodigy.py` puts these parts together for both.
 """
@@ -13,10 +13,10 @@ from ...annotations.marks import Mark
 from ...inputs.files import File
 from ...inputs.json_rows import Value, row_id
 from ..export import Export, Holds, Writer, json_line
-from ..json_fields import describe, other_fields, read_claim, text_key
+from ..json_fields import other_fields, read_attributes, read_raw_mention, text_key
 from ..options import ReadOptions
 from ..record import Extent, Record, Word
-from ..standoff import Claim, settle
+from ..standoff import RawMention, check_offsets
 
 _KEYS = ("id", "text", "spans", "entities", "tokens", "annotated_labels", "annotated_ranges")
 
@@ -39,12 +39,14 @@ def start_record(file: File, number: int, row: Value, options: ReadOptions) -> R
 def add_spans(record: Record, row: Value, spans: list[Value], options: ReadOptions) -> None:
     """Check the spans against the text, and add them to the record with the row's tokens."""
     tokens = [
-        Claim(str(t), "", [(t["start"].number(), t["end"].number())], t["text"].optional_text())
+        RawMention(
+            str(t), "", [(t["start"].number(), t["end"].number())], t["text"].optional_text()
+        )
         for t in row["tokens"].items()
         if isinstance(t.data, dict) and t["start"]
     ]
-    claims = [_read_span(span, tokens, options) for span in spans]
-    _, found, _ = settle([record.text], [*tokens, *claims])
+    raw_mentions = [_read_span(span, tokens, options) for span in spans]
+    _, found, _ = check_offsets([record.text], [*tokens, *raw_mentions])
     record.words = [Word(token.start, token.end) for token in found[: len(tokens)]] or None
     record.mentions = found[len(tokens) :]
 
@@ -56,17 +58,18 @@ def _read_range(value: Value, length: int) -> Extent:
     return edges[0], min(edges[1], length)
 
 
-def _read_span(span: Value, tokens: list[Claim], options: ReadOptions) -> Claim:
+def _read_span(span: Value, tokens: list[RawMention], options: ReadOptions) -> RawMention:
     """Read a span, which may give only its first and last token."""
     if not isinstance(span.data, dict) or span["start"] or not span["token_start"]:
-        return read_claim(span, options)
+        return read_raw_mention(span, options)
     first, last = span["token_start"].number(), span["token_end"].number()
     if not 0 <= first <= last < len(tokens):
         raise span.error(f"a span within the {len(tokens)} tokens")
-    return describe(span, (tokens[first].pieces[0][0], tokens[last].pieces[0][1]))
+    return read_attributes(span, (tokens[first].pieces[0][0], tokens[last].pieces[0][1]))
 
 
 def span_object(mark: Mark) -> dict[str, Any]:
+    """Return the JSON object of a mention, with its score and kind if it has them."""
     span: dict[str, Any] = {"start": mark.start, "end": mark.end, "label": mark.label}
     if mark.score is not None:
         span["score"] = round(mark.score, 4)

@@ -1,4 +1,4 @@
-"""Label Studio's tasks, with <Labels> on a <Text>. Offsets count characters, and CRLF as two."""
+"""Reads and writes Label Studio's tasks. Offsets count characters, and CRLF counts as two."""
 
 import re
 from collections import Counter, defaultdict
@@ -16,7 +16,7 @@ from ..job import Job
 from ..json_fields import other_fields, text_key
 from ..options import ReadOptions
 from ..record import Annotation, Record
-from ..standoff import Claim, settle, squeeze
+from ..standoff import RawMention, check_offsets, remove_white_space
 from .label_studio_tasks import Task, read_tasks
 
 _LINK = re.compile(r"([a-z][a-z3-]{1,9}://|/data/(upload|local-files)/)\S+")
@@ -36,7 +36,7 @@ def read_label_studio(job: Job) -> Iterator[Record]:
     """Make a record of each annotated text field of each task."""
     for file in job.files:
         tasks = read_tasks(file)
-        names = dict.fromkeys(name for task in tasks for name in task.claims)
+        names = dict.fromkeys(name for task in tasks for name in task.raw_mentions)
         others = sorted({result for task in tasks for result in task.other_results})
         if not names and (others or file.suffix in TABLE_SUFFIXES):
             found = f", only {', '.join(others)}" if others else ""
@@ -54,37 +54,37 @@ def read_label_studio(job: Job) -> Iterator[Record]:
 def _find_field(tasks: Sequence[Task], name: str) -> str | None:
     """Find the field that a control's regions quote. An export names only the control."""
     votes: Counter[str] = Counter()
-    for task in [task for task in tasks if name in task.claims][:_SAMPLE_TASKS]:
-        for claim in [claim for claim in task.claims[name] if claim.quoted][-_SAMPLE_MENTIONS:]:
-            votes.update(key for key in _strings(task) if _fit(task.data.data[key], [claim]))
+    for task in [task for task in tasks if name in task.raw_mentions][:_SAMPLE_TASKS]:
+        for raw in [raw for raw in task.raw_mentions[name] if raw.quoted][-_SAMPLE_MENTIONS:]:
+            votes.update(key for key in _strings(task) if _fit(task.data.data[key], [raw]))
     return max(votes, key=lambda key: (votes[key], key == name, key == "text"), default=None)
 
 
 def _make_records(
     task: Task, fields: dict[str, str | None], options: ReadOptions
 ) -> Iterator[Record]:
-    claims = defaultdict(list)
+    raw_mentions: dict[str, list[RawMention]] = defaultdict(list)
     strings = _strings(task)
     for name, field in fields.items():
         # With several annotated texts, --text-field selects one. Otherwise it names the text.
         is_decided = field in strings and (len(set(fields.values())) > 1 or not options.text_field)
         usual = [name, "text", *(strings if len(strings) == 1 else ())]
         key = field if field and is_decided else text_key(task.data, options, usual)
-        claims[key] += task.claims.get(name, [])
-    if options.text_field in claims:
-        for key in [key for key in claims if key != options.text_field]:
-            task.dropped["In another text than --text-field"] += len(claims.pop(key))
-    for key, some in claims.items():
-        id_ = f"{task.id}:{key}" if len(claims) > 1 else task.id
+        raw_mentions[key] += task.raw_mentions.get(name, [])
+    if options.text_field in raw_mentions:
+        for key in [key for key in raw_mentions if key != options.text_field]:
+            task.dropped["In another text than --text-field"] += len(raw_mentions.pop(key))
+    for key, some in raw_mentions.items():
+        id_ = f"{task.id}:{key}" if len(raw_mentions) > 1 else task.id
         record = Record(id_, task.data.place, task.data[key].text(), None)
-        record.fields = other_fields(task.data, {*claims, "id", "text", "spans", SOURCE_ID})
-        if key == next(iter(claims)):
+        record.fields = other_fields(task.data, {*raw_mentions, "id", "text", "spans", SOURCE_ID})
+        if key == next(iter(raw_mentions)):
             record.dropped, record.changed = task.dropped, task.changed
-        quoted = [claim for claim in some if claim.quoted]
+        quoted = [raw for raw in some if raw.quoted]
         if some and _LINK.fullmatch(record.text) and not (quoted and _fit(record.text, quoted)):
             raise _link_error(record)
         if task.is_annotated:
-            record.text, record.mentions = _settle(record.text, some)
+            record.text, record.mentions = _check_offsets(record.text, some)
         yield record
 
 
@@ -92,18 +92,21 @@ def _strings(task: Task) -> list[str]:
     return [k for k, value in task.data.data.items() if isinstance(value, str) and k != SOURCE_ID]
 
 
-def _fit(text: str, claims: list[Claim]) -> bool:
+def _fit(text: str, raw_mentions: list[RawMention]) -> bool:
+    """Tell whether all the mentions select in this text the words that they quote."""
     try:
-        _settle(text, claims)
+        _check_offsets(text, raw_mentions)
     except FormatError:
         return False
     return True
 
 
-def _settle(text: str, claims: list[Claim]) -> tuple[str, list[Annotation]]:
+def _check_offsets(text: str, raw_mentions: list[RawMention]) -> tuple[str, list[Annotation]]:
     # Older releases count CRLF once. In a quotation, Label Studio spells out a newline.
     texts = [text, text.replace("\r\n", "\n")]
-    return settle(texts, claims, normalize=lambda part: squeeze(part.replace("\\n", "")))[:2]
+    return check_offsets(
+        texts, raw_mentions, normalize=lambda part: remove_white_space(part.replace("\\n", ""))
+    )[:2]
 
 
 def _link_error(record: Record) -> FormatError:
@@ -114,7 +117,9 @@ def _link_error(record: Record) -> FormatError:
 
 
 def _render(exports: Iterable[Export], output: Path, lost: Counter[str]) -> dict[Path, str]:
-    tasks, labels = [], set()
+    """Return the tasks with their mentions as predictions, and the labelling config."""
+    tasks: list[str] = []
+    labels: set[str] = set()
     for export in exports:
         results = [_region(export.text, mark, i) for i, mark in enumerate(export.marks, start=1)]
         prediction: dict[str, Any] = {"model_version": "spacy-nested", "result": results}

@@ -14,7 +14,7 @@ from ...mentions import KINDS
 from ..export import SOURCE_ID
 from ..json_fields import other_fields, read_score
 from ..record import Extent
-from ..standoff import Claim
+from ..standoff import RawMention
 
 # JSON-MIN and CSV write these beside a task's own fields.
 _METADATA = ("id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time")
@@ -24,18 +24,20 @@ _OTHERS = "In a task's other or skipped annotations"
 
 @dataclass
 class Task:
+    """One Label Studio task, with the mentions of the annotation that was chosen."""
+
     id: str
     data: Value
     is_annotated: bool = False
     # The mentions, by the name of the text or control that they belong to.
-    claims: dict[str, list[Claim]] = field(default_factory=dict)
+    raw_mentions: dict[str, list[RawMention]] = field(default_factory=dict)
     other_results: set[str] = field(default_factory=set)  # the types that are not spans of text
     dropped: Counter[str] = field(default_factory=Counter)
     changed: Counter[str] = field(default_factory=Counter)
 
     @property
-    def n_claims(self) -> int:
-        return sum(map(len, self.claims.values()))
+    def n_mentions(self) -> int:
+        return sum(map(len, self.raw_mentions.values()))
 
 
 def read_tasks(file: File) -> list[Task]:
@@ -54,7 +56,7 @@ def read_tasks(file: File) -> list[Task]:
             # These forms have a row for each annotation of a task, and the last one is taken.
             task = _read_minimal(id_, row)
             if earlier := tasks.get(key := (id_, repr(task.data.data))):
-                task.dropped[_OTHERS] += earlier.n_claims + earlier.dropped[_OTHERS]
+                task.dropped[_OTHERS] += earlier.n_mentions + earlier.dropped[_OTHERS]
             tasks[key] = task
         if task.data[SOURCE_ID].data:
             task.id = task.data[SOURCE_ID].name()
@@ -76,25 +78,28 @@ def _read_full(id_: str, row: Value, use_predictions: bool) -> Task:
                 regions[str(result.first("source", "to_name").data).lstrip("$")].append(result)
             else:
                 task.other_results.add(str(result["type"].data))
-        claims = {name: _read_regions((r["value"], r) for r in rs) for name, rs in regions.items()}
+        raw_mentions = {
+            name: _read_regions((r["value"], r) for r in rs) for name, rs in regions.items()
+        }
         if finished and annotation is finished[-1]:
-            task.claims = claims
+            task.raw_mentions = raw_mentions
         else:
-            task.dropped[_OTHERS] += sum(map(len, claims.values()))
+            task.dropped[_OTHERS] += sum(map(len, raw_mentions.values()))
     if use_predictions:
-        task.changed[_PREDICTED] += task.n_claims
+        task.changed[_PREDICTED] += task.n_mentions
     return task
 
 
 def _read_minimal(id_: str, row: Value) -> Task:
+    """Read a row of JSON-MIN or CSV, in which each control's regions are one field."""
     controls = [k for k, v in row.data.items() if isinstance(v, list) and dict in map(type, v)]
     task = Task(id_, Value(other_fields(row, {*_METADATA, *controls}), row.place))
     for name in controls:
         if regions := [region for region in row[name].items() if _has_offsets(region)]:
-            task.claims[name] = _read_regions((region, region) for region in regions)
+            task.raw_mentions[name] = _read_regions((region, region) for region in regions)
         else:
             task.other_results.add(name)
-    task.is_annotated = bool(task.claims or row["annotation_id"].data)
+    task.is_annotated = bool(task.raw_mentions or row["annotation_id"].data)
     return task
 
 
@@ -114,13 +119,13 @@ def _has_offsets(value: Value) -> bool:
     return isinstance(value.data, dict) and bool(value["start"])
 
 
-def _read_regions(regions: Iterable[tuple[Value, Value]]) -> list[Claim]:
+def _read_regions(regions: Iterable[tuple[Value, Value]]) -> list[RawMention]:
     """Read each value with the result around it.
 
     A region has a value for each control that describes it, and only <Labels> gives it a label.
     """
-    labelled: list[Claim] = []
-    unlabelled: dict[Extent, Claim] = {}
+    labelled: list[RawMention] = []
+    unlabelled: dict[Extent, RawMention] = {}
     for value, result in regions:
         if value.first("hypertextlabels", "paragraphlabels", "startOffset"):
             raise FormatError(
@@ -132,9 +137,9 @@ def _read_regions(regions: Iterable[tuple[Value, Value]]) -> list[Claim]:
         kind = next((kind for kind in KINDS if notes == [kind]), None)
         # A <TextArea> puts a list of its own under "text".
         quoted = value["text"].data if isinstance(value["text"].data, str) else None
-        claim = Claim(str(value), "", [extent], quoted, kind, read_score(result["score"]))
-        unlabelled[extent] = claim
-        labelled += [claim._replace(label=label.name()) for label in value["labels"].items()]
-    for claim in labelled:
-        unlabelled.pop(claim.pieces[0], None)
+        raw = RawMention(str(value), "", [extent], quoted, kind, read_score(result["score"]))
+        unlabelled[extent] = raw
+        labelled += [raw._replace(label=label.name()) for label in value["labels"].items()]
+    for raw in labelled:
+        unlabelled.pop(raw.pieces[0], None)
     return [*labelled, *unlabelled.values()]

@@ -1,4 +1,4 @@
-"""Prodigy's JSONL, which is this package's own with tokens and an answer for each task."""
+"""Reads and writes Prodigy's JSONL, which adds tokens and an answer to this package's own."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -57,6 +57,7 @@ def _is_binary(row: Value, spans: list[Value]) -> bool:
 
 
 def _merge(first: Record, record: Record) -> None:
+    """Add a binary task's mentions to the first record that has the same text."""
     first.notes["Binary tasks, which annotate only the spans that were accepted"] += 1
     if record is not first:
         first.mentions = first.mentions or []
@@ -65,7 +66,7 @@ def _merge(first: Record, record: Record) -> None:
 
 
 def _cover_accepted_spans(record: Record) -> Record:
-    """Mark all else as unknown. Only an accepted "no entities in this text" is complete."""
+    """Mark only the accepted spans as annotated, unless "no entities" was accepted."""
     if record.mentions:
         labels = tuple(sorted({mention.label for mention in record.mentions}))
         record.coverage = Coverage(labels, tuple((m.start, m.end) for m in record.mentions))
@@ -75,7 +76,9 @@ def _cover_accepted_spans(record: Record) -> Record:
 
 
 def _render(exports: Iterable[Export], output: Path, lost: Counter[str]) -> dict[Path, str]:
-    lines, labels = [], set()
+    """Return the tasks with their tokens and spans, and the list of labels."""
+    lines: list[str] = []
+    labels: set[str] = set()
     for export in exports:
         tokens = [
             {"text": t.text, "start": t.idx, "end": t.idx + len(t), "id": t.i}

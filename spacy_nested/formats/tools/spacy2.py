@@ -1,22 +1,25 @@
-"""spaCy 2's training tuples, `[text, {"entities": [[start, end, label]]}]`, as JSON."""
+"""Reads spaCy 2's training tuples, `[text, {"entities": [[start, end, label]]}]`, from JSON."""
 
 from collections.abc import Iterator
 
 from ...inputs.files import File
 from ...inputs.json_rows import Value, read_rows
 from ..job import Job
-from ..json_fields import read_claim
+from ..json_fields import read_raw_mention
 from ..record import Record
-from ..standoff import settle
+from ..standoff import check_offsets
 
 
 def read_spacy2(job: Job) -> Iterator[Record]:
+    """Yield a record for each tuple."""
     for file in job.files:
         for number, (text, annotations) in enumerate(_read_pairs(file), start=1):
             record = Record(f"{file.id}:{number}", text.place, text.text(), None)
             if entities := annotations["entities"]:
-                claims = [read_claim(entity, job.options) for entity in entities.items()]
-                record.text, record.mentions, _ = settle([record.text], claims)
+                raw_mentions = [
+                    read_raw_mention(entity, job.options) for entity in entities.items()
+                ]
+                record.text, record.mentions, _ = check_offsets([record.text], raw_mentions)
             yield record
 
 

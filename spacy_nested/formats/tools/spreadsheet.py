@@ -1,4 +1,4 @@
-"""CSV with a row for each mention, for spreadsheets. It lacks the texts, so it has no reader."""
+"""Writes CSV with a row for each mention. The file lacks the texts, so it has no reader."""
 
 import csv
 import io
@@ -15,12 +15,12 @@ _FORMULA = re.compile(r"[\t\r]|\s*[=+@\uff1d\uff0b\uff0d\uff20-]")
 
 
 def csv_header(columns: Sequence[str] = COLUMNS) -> str:
-    """Give the start of a file. Its byte-order mark makes Excel read the file as UTF-8."""
+    """Return the start of a file. Its byte-order mark makes Excel read the file as UTF-8."""
     return BYTE_ORDER_MARK + csv_lines([dict(zip(columns, columns, strict=True))], columns)
 
 
 def csv_lines(rows: Iterable[Mapping[str, object]], columns: Sequence[str] = COLUMNS) -> str:
-    """Give the lines for some rows, such as those of `make_rows`, to be encoded as UTF-8.
+    """Return the lines for some rows, such as those of `make_rows`, to be encoded as UTF-8.
 
     A text that a spreadsheet would run as a formula gets an apostrophe in front.
     """

@@ -1,4 +1,4 @@
-"""UIMA's CAS, as XMI with a `TypeSystem.xml` or as JSON, which INCEpTION and cTAKES export."""
+"""Reads a UIMA CAS, as INCEpTION and cTAKES export it: XMI with a `TypeSystem.xml`, or JSON."""
 
 import io
 import warnings
@@ -14,11 +14,11 @@ from ..job import Job
 from ..layers import Feature, choose_feature
 from ..markup import parse_xml
 from ..record import Record, Word
-from ..standoff import Claim, settle
+from ..standoff import RawMention, check_offsets
 
 TYPE_SYSTEM = "typesystem.xml"
 _BASE = "uima.tcas.Annotation"
-# Types in these packages describe the document, and not what its text mentions.
+# Types in these packages read_attributes the document, and not what its text mentions.
 _INTERNAL = ("uima.", ".metadata.", ".webanno.api.type.", ".api.xml.", ".pdf.", ".recommend")
 
 
@@ -35,27 +35,27 @@ def read_uima(job: Job) -> Iterator[Record]:
     chosen = choose_feature(str(job.files[0]), list(features), job.options.layer)
     for file, text, layers in loaded:
         record = Record(job.id_of(file), str(file), text, None)
-        _, tokens, _ = settle(
-            [text], [_claim(file, token, "") for token in layers.get("Token", ())]
+        _, tokens, _ = check_offsets(
+            [text], [_raw_mention(file, token, "") for token in layers.get("Token", ())]
         )
         record.words = sorted(Word(token.start, token.end) for token in tokens) or None
         starts = sorted(sentence.begin for sentence in layers.get("Sentence", ()))
         record.sentence_starts = [start for start in starts if 0 <= start < len(text)] or None
         if chosen is not None:
-            claims = []
+            raw_mentions = []
             for span in layers.get(chosen.layer, ()):
                 label = span.get(chosen.name) if chosen.name else None
                 if not label:
                     record.changed["No value, so named after their layer"] += 1
-                claims.append(_claim(file, span, label or span.type.short_name))
-            record.mentions = settle([text], claims)[1]
+                raw_mentions.append(_raw_mention(file, span, label or span.type.short_name))
+            record.mentions = check_offsets([text], raw_mentions)[1]
         yield record
 
 
 def _load(
     file: File, job: Job, type_systems: dict[str | None, Any]
 ) -> tuple[str, dict[str, list[Any]]]:
-    """Give a file's text, and its spans by layer. cassis converts their offsets from UTF-16."""
+    """Return a file's text, and its spans by layer. cassis converts their offsets from UTF-16."""
     import cassis
 
     try:
@@ -114,6 +114,6 @@ def _string_features(type_: Any) -> list[str]:
     return [f.name for f in type_.all_features if f.rangeType.name == "uima.cas.String"]
 
 
-def _claim(file: File, span: Any, label: str) -> Claim:
+def _raw_mention(file: File, span: Any, label: str) -> RawMention:
     extent = span.begin or 0, span.end or 0
-    return Claim(f"{file}, annotation {span.xmiID}", label, [extent])
+    return RawMention(f"{file}, annotation {span.xmiID}", label, [extent])

@@ -74,6 +74,7 @@ def _parse(file: File) -> tuple[list[Feature], list[_Sentence]]:
 def _build(
     record: Record, sentences: Sequence[_Sentence], columns: Sequence[Feature], chosen: int | None
 ) -> Record:
+    """Fill in the record's text, tokens and mentions. `chosen` is the column of the labels."""
     record.words, record.sentence_starts = [], []
     parts: list[str] = []
     mentions: dict[object, Annotation] = {}
@@ -110,6 +111,7 @@ def _build(
 
 
 def _read_values(row: _Row, selected: str, n_columns: int) -> list[str]:
+    """Return a row's annotation cells, after checking its word against the selected text."""
     if "\t" in row.fields.strip(" \t") or row.fields.startswith("\t"):
         word, *values = (value.strip(" ") for value in row.fields.rstrip(" \t").split("\t"))
     else:

@@ -22,7 +22,9 @@ _LETTERS = {"\t": "t", "\n": "n", "\r": "r", "\f": "f", "\b": "b"}
 
 
 def _render(exports: Iterable[Export], folder: Path, lost: Counter[str]) -> dict[Path, str]:
-    files, labels = {}, set()
+    """Return a TSV file for each document, and the tagset."""
+    files: dict[Path, str] = {}
+    labels: set[str] = set()
     for name, export in name_files(exports, lost):
         if not export.text.strip():
             lost["Empty texts, which were left out"] += 1
@@ -38,6 +40,7 @@ def _render(exports: Iterable[Export], folder: Path, lost: Counter[str]) -> dict
 
 
 def _lines(export: Export) -> Iterator[str]:
+    """Yield a document's sentences, each as its `#Text=` lines and a row for each token."""
     text, doc, to_units = export.text, export.doc, to_utf16(export.text)
     words = [trim(text, t.idx, t.idx + len(t)) for t in doc if t.text.strip()]
     starts = [start for start, _ in words]
