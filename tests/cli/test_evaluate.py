@@ -56,6 +56,7 @@ def test_every_key_of_the_report_is_documented():
     assert [key for key in keys if f"`{key}`" not in manual] == []
 
 
+@pytest.mark.slow
 def test_errors_and_changes_are_listed_for_any_format(nested, tmp_path):
     spans = [{"start": 0, "end": 3, "label": "X"}, {"start": 8, "end": 15, "label": "X"}]
     records = [
@@ -106,6 +107,7 @@ def test_no_input_is_overwritten(nested, tmp_path):
         assert "would be overwritten" in result.stderr
 
 
+@pytest.mark.slow
 def test_gold_tokens_bring_their_sentences_and_tags(nested, tmp_path):
     doc = Doc(NLP.vocab, ["a", "b", "c"], [False, True, False], pos=["X", "NOUN", "X"])
     doc[1].is_sent_start = True
@@ -121,6 +123,7 @@ def test_gold_tokens_bring_their_sentences_and_tags(nested, tmp_path):
     assert "Predicted: 1. Correct: 0." in output and "under 'ents'" in output
 
 
+@pytest.mark.slow
 def test_unusable_input_is_explained(nested, corpus, tmp_path):
     def error(*args):
         result = nested("evaluate", *args)

@@ -1,6 +1,7 @@
 import json
 import re
 
+import pytest
 import spacy
 from spacy.tokens import Span
 
@@ -68,6 +69,7 @@ def test_a_second_corpus_is_compared(nested, tmp_path):
     assert f'Texts of {dev} that are also in {train}: 1. | "We met' in found
 
 
+@pytest.mark.slow
 def test_an_unusable_corpus_is_explained(nested, tmp_path):
     path = write_corpus(tmp_path / "a.spacy", [gold_doc(NLP, SENTENCES[0], key="sc")])
     assert "mentions: 3" in nested("inspect", path).stdout

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
+import typer
 
 from spacy_nested.cli.options import blank_pipeline
 
@@ -63,7 +64,7 @@ class Converter:
         return Converted(result.output, read_corpus(self.out))
 
     def error(self, files, *options, name=""):
-        """The message. An earlier output must be left as it was."""
+        """Return the error message, after checking that an earlier output is unchanged."""
         self.write(files)
         self.out.write_text("earlier")
         result = self.nested("convert", self.folder / name, "-o", self.out, *options)
@@ -71,12 +72,14 @@ class Converter:
         return result.stderr
 
 
-# Making a tokenizer takes longer than converting a small file.
+# Making a tokenizer, or the parser of the command line, takes longer than converting a small file.
 _shared_pipeline = functools.cache(blank_pipeline)
+_shared_command = functools.cache(typer.main.get_command)
 
 
 @pytest.fixture
 def convert(nested, tmp_path, monkeypatch):
     command = importlib.import_module("spacy_nested.cli.convert")
     monkeypatch.setattr(command, "blank_pipeline", _shared_pipeline)
+    monkeypatch.setattr("typer.testing._get_command", _shared_command, raising=False)
     return Converter(nested, tmp_path / "in", tmp_path / "out.spacy")

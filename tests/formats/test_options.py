@@ -86,6 +86,7 @@ def test_pretokenized_text_keeps_its_tokens_and_sentences(convert):
     assert words == [["an", "ill-used", "man"], ["He", "left"]]
 
 
+@pytest.mark.slow
 def test_a_split_is_by_document_and_does_not_depend_on_order(convert, tmp_path):
     def split(numbers, shares="80/10/10"):
         convert.write({"a.json": [{"text": f"text {i}", "spans": []} for i in numbers]})

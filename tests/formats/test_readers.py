@@ -66,6 +66,7 @@ def test_two_lines_need_proof_or_an_option_for_their_ends(convert):
     assert read("0,1 X|2,3 Y") == [("a", "X"), ("c", "Y")]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shape", ["layered", "ragged", "joined"])
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=20)
 @given(gold=mention_sets(length=6, n_labels=2))

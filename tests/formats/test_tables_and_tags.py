@@ -83,6 +83,7 @@ def test_numbered_tags_need_their_names(convert):
     assert "a tag for each of the 3 tokens" in convert.error(short)
 
 
+@pytest.mark.slow
 def test_a_parquet_file_names_its_own_tags(convert):
     pyarrow, parquet = pytest.importorskip("pyarrow"), pytest.importorskip("pyarrow.parquet")
     features = {"ner_tags": {"feature": {"names": ["O", "B-GPE"], "_type": "ClassLabel"}}}

@@ -73,6 +73,7 @@ def read_back(convert, output):
     return read_corpus(convert.out)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("to", READABLE)
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=20)
 @given(drawn=st.lists(documents(), min_size=1, max_size=4))

@@ -14,6 +14,8 @@ from spacy_nested.streaming.views import as_records
 from ..helpers import offsets, read_corpus, write_corpus
 from .conftest import LINES, RECORDS, TEXT, spans
 
+N_PROCESSES = [1, pytest.param(2, marks=pytest.mark.slow)]
+
 
 @pytest.fixture
 def with_rule(fiction):
@@ -24,7 +26,7 @@ def with_rule(fiction):
     fiction.remove_pipe("span_ruler")
 
 
-@pytest.mark.parametrize("n_process", [1, 2])
+@pytest.mark.parametrize("n_process", N_PROCESSES)
 def test_order_and_fields_are_kept_and_spans_are_the_pipelines(annotate, fiction, n_process):
     records, messages = annotate("--n-process", n_process, stdin=LINES)
     assert [spans(record) for record in records] == [offsets(fiction(r["text"])) for r in RECORDS]
@@ -33,7 +35,7 @@ def test_order_and_fields_are_kept_and_spans_are_the_pipelines(annotate, fiction
     assert "--model general or --model biomedical" in messages.splitlines()[0]
 
 
-@pytest.mark.parametrize("n_process", [1, 2])
+@pytest.mark.parametrize("n_process", N_PROCESSES)
 def test_docbins_in_and_out(nested, fiction, tmp_path, n_process):
     doc = fiction.make_doc(TEXT)
     doc[1].lemma_, doc.user_data["id"], doc.spans["gold"] = "child", "d1", [doc[:2]]
@@ -61,6 +63,7 @@ def test_a_record_that_fails_later_loses_only_itself(nested, tmp_path):
     assert [doc.text for doc in read_corpus(tmp_path / "o.spacy")] == ["a", "c"]
 
 
+@pytest.mark.slow
 def test_a_rules_spans_reach_every_output_and_convert_reads_them(nested, with_rule, tmp_path):
     for suffix in ("jsonl", "spacy", "html", "csv"):
         result = nested("annotate", "--threshold", 0.5, "-o", tmp_path / f"a.{suffix}", stdin=LINES)
@@ -121,7 +124,7 @@ def test_the_threshold_goes_below_and_above_the_pipelines_own(annotate):
     assert low[0] < 0.2 and len(low) > len(own) > len(high) > 0
 
 
-@pytest.mark.parametrize("n_process", [1, 2])
+@pytest.mark.parametrize("n_process", N_PROCESSES)
 def test_the_most_uncertain_texts_come_first_with_their_usual_spans(annotate, fiction, n_process):
     texts = ["", "It rained.", "Blue Harbor Group of the East Wing", TEXT, "..."]
     options = ("--lines", "--n-process", n_process, "--most-uncertain")

@@ -101,6 +101,7 @@ def test_work_is_kept_when_the_output_cannot_be_written(nested, source, tmp_path
     assert "had finished: 15" in nested("annotate", source, "-o", output, "--resume").stderr
 
 
+@pytest.mark.slow
 def test_a_worker_that_dies_is_reported(nested, source, monkeypatch):
     monkeypatch.setattr(Annotator, "__call__", lambda *_: os._exit(9))
     assert "A worker process died" in nested("annotate", source, "--n-process", 2).stderr
