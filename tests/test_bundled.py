@@ -102,6 +102,10 @@ def test_the_faster_patterns_give_the_tokens_of_spacys_tokenizer(pipelines, engl
     assert [token.text for token in pipelines["general"].make_doc(text)] == expected
 
 
+def test_a_long_run_of_punctuation_is_not_stripped_a_mark_at_a_time(pipelines):
+    assert [len(pipelines["general"].make_doc(mark * 5000)) for mark in "()"] == [1, 1]
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(("split", "floor"), [("dev", 0.66), ("test", 0.76)])
 def test_f1_on_whole_litbank_documents(pipelines, corpora, split, floor):

@@ -47,15 +47,16 @@ def shrink(trained: Path) -> Language:
 
 
 def guard_affix_patterns(tokenizer: Any) -> None:
-    """Make spaCy's English tokenizer faster, without changing its tokens.
+    """Make spaCy's English tokenizer faster, and linear in a long run of punctuation.
 
     It tries hundreds of alternatives at every character of a new word. But a prefix starts the
-    word, an infix starts with no letter, and a suffix starts with one only after a digit.
+    word, an infix starts with no letter, and a suffix starts with one only after a digit. The
+    tokens stay the same, except that a word of over 400 characters keeps its affixes.
     """
     for name, method, guard in (
-        ("prefix_search", "search", "^"),
+        ("prefix_search", "search", "^(?!.{401})"),
         ("infix_finditer", "finditer", "(?![A-Za-z])"),
-        ("suffix_search", "search", "(?!(?<![0-9])[A-Za-z])"),
+        ("suffix_search", "search", "(?!(?<![0-9])[A-Za-z])(?<!.{400})"),
     ):
         pattern = getattr(tokenizer, name).__self__.pattern
         setattr(tokenizer, name, getattr(re.compile(f"{guard}(?:{pattern})"), method))
