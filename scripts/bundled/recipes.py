@@ -21,7 +21,8 @@ _OANC = _source(
     "https://anc.org",
     "Unrestricted",
 )
-_MODEL = "components.anchor_region.model"
+_ENCODER = "components.anchor_region.model.encoder"
+_WIDER = {f"{_ENCODER}.width": 96, f"{_ENCODER}.dropout": 0.1}
 
 
 class Recipe(NamedTuple):
@@ -40,8 +41,8 @@ RECIPES = {
     "general": Recipe(
         corpus="gum",
         tokenizer="spacy.Tokenizer.v1",
-        n_passages=13000,
-        overrides={"training.max_steps": 9000},
+        n_passages=14080,
+        overrides={**_WIDER, "training.max_steps": 12000, "corpora.train.gold_share": 0.12},
         licence="CC BY-SA 4.0",
         description=(
             "Nested mentions in modern English: every referring phrase, in GUM's ten types, each "
@@ -95,8 +96,8 @@ RECIPES = {
     "biomedical": Recipe(
         corpus="genia",
         tokenizer=FINE_TOKENIZER,
-        n_passages=13000,
-        overrides={"training.max_steps": 6000},
+        n_passages=12976,
+        overrides={**_WIDER, "training.max_steps": 9000, "corpora.train.gold_share": 0.3},
         licence="CC BY 3.0",
         description=(
             "Nested mentions in English abstracts of molecular biology, in GENIA's five types "
@@ -129,8 +130,8 @@ RECIPES = {
     "fiction": Recipe(
         corpus="litbank",
         tokenizer="spacy.Tokenizer.v1",
-        n_passages=13000,
-        overrides={"training.max_steps": 6000},
+        n_passages=8192,
+        overrides={**_WIDER, "training.max_steps": 8000, "corpora.train.gold_share": 0.12},
         licence="CC BY 4.0",
         description=(
             "Nested mentions in English fiction published before 1923: six types (PER, FAC, GPE, "
