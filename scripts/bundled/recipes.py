@@ -97,7 +97,7 @@ RECIPES = {
         corpus="genia",
         tokenizer=FINE_TOKENIZER,
         n_passages=12976,
-        overrides={**_WIDER, "training.max_steps": 9000, "corpora.train.gold_share": 0.3},
+        overrides={**_WIDER, "training.max_steps": 7500, "corpora.train.gold_share": 0.3},
         licence="CC BY 3.0",
         description=(
             "Nested mentions in English abstracts of molecular biology, in GENIA's five types "
@@ -130,8 +130,8 @@ RECIPES = {
     "fiction": Recipe(
         corpus="litbank",
         tokenizer="spacy.Tokenizer.v1",
-        n_passages=8192,
-        overrides={**_WIDER, "training.max_steps": 8000, "corpora.train.gold_share": 0.12},
+        n_passages=7168,
+        overrides={**_WIDER, "training.max_steps": 7000, "corpora.train.gold_share": 0.12},
         licence="CC BY 4.0",
         description=(
             "Nested mentions in English fiction published before 1923: six types (PER, FAC, GPE, "
