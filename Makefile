@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
 .PHONY: demo lint quick test
 
@@ -13,10 +14,10 @@ lint: .venv/installed-dev
 	$(BIN)/lint-imports
 
 quick: lint
-	$(BIN)/pytest -m "not slow"
+	$(PYTEST) -m "not slow"
 
 test: lint
-	$(BIN)/pytest
+	$(PYTEST)
 
 # torch comes first and pinned, so that pip takes the tested release and not the newest.
 .venv/installed: setup.cfg

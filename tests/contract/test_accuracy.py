@@ -21,6 +21,8 @@ from ..helpers import (
     snapshot,
 )
 
+pytestmark = pytest.mark.slow
+
 SHORT = SENTENCES[:3]
 
 

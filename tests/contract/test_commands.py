@@ -25,6 +25,8 @@ from ..helpers import (
     write_corpus,
 )
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def corpus(tmp_path):
@@ -41,7 +43,6 @@ def run_training(config, corpus, folder, **overrides):
     return spacy.load(folder / "out" / "model-last")
 
 
-@pytest.mark.slow
 def test_init_config_then_train_needs_no_edit_and_no_import(factory, corpus, tmp_path):
     init_config(pipeline=[factory]).to_disk(tmp_path / "config.cfg")
     options = ["--paths.train", corpus, "--paths.dev", corpus, "--training.max_steps", 100]

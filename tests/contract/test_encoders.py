@@ -18,6 +18,8 @@ from ..helpers import (
     snapshot,
 )
 
+pytestmark = pytest.mark.slow
+
 SHORT = SENTENCES[:3]
 
 

@@ -47,6 +47,7 @@ if __name__ == "__main__":
 """
 
 
+@pytest.mark.slow
 def test_disk_bytes_and_pickle_load_in_a_new_process(trained, tmp_path):
     trained.to_disk(tmp_path / "disk")
     (tmp_path / "bytes").write_bytes(trained.to_bytes())
@@ -55,16 +56,18 @@ def test_disk_bytes_and_pickle_load_in_a_new_process(trained, tmp_path):
     assert json.loads(result.stdout) == [[snapshot(doc) for doc in trained.pipe(TEXTS)]] * 3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("start_method", ["fork", "spawn"])
 def test_two_processes(trained, tmp_path, start_method):
     trained.to_disk(tmp_path / "disk")
     (tmp_path / "main.py").write_text(TWO_PROCESSES)
-    result = run_python(
-        "main.py", start_method, *TEXTS, cwd=tmp_path, timeout=180, OMP_NUM_THREADS="2"
-    )
+    # Threads that spin while they wait would crawl on a busy machine.
+    threads = {"OMP_NUM_THREADS": "2", "OMP_WAIT_POLICY": "PASSIVE"}
+    result = run_python("main.py", start_method, *TEXTS, cwd=tmp_path, timeout=180, **threads)
     assert json.loads(result.stdout) == json.loads(json.dumps(GOLD * 40))
 
 
+@pytest.mark.slow
 def test_load_time_overrides_apply(factory, trained, tmp_path):
     trained.to_disk(tmp_path)
 

@@ -86,6 +86,7 @@ def test_training_resumes_from_disk(factory, trained, tmp_path):
 
 
 @pytest.mark.parametrize("use_radam", [False, True])
+@pytest.mark.slow
 def test_a_label_can_be_added_in_the_middle_of_training(factory, trained, tmp_path, use_radam):
     optimizer = trained.resume_training(sgd=Adam(0.001, use_averages=True))
     optimizer.use_radam = use_radam

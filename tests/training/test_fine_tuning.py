@@ -67,8 +67,10 @@ def test_a_source_without_our_component_is_refused(nested, export, vectors):
     assert "--vectors" in nested("train", export, "--from", vectors, "-o", "run").stderr
 
 
+@pytest.mark.slow
 def test_data_without_kinds_gets_those_of_the_source(nested, export):
     nested("train", export, "--from", "general", "-o", "run", *SHORT)
-    group = read_corpus("run/data/train.spacy")[0].spans["nested"]
+    doc = read_corpus("run/data/train.spacy")[0]
+    group = doc.spans["nested"]
     kinds = {span.text[:9]: kind for span, kind in zip(group, group.attrs["kinds"], strict=True)}
     assert kinds["the mayor"] == "nominal" and "name" in kinds.values()

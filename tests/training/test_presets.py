@@ -130,7 +130,7 @@ def test_a_float16_encoder_is_trained(
     names = [f"encoder.layer.{i}.output.dense.weight" for i in range(5)]
     names.insert(0, "embeddings.word_embeddings.weight")
     frozen = [torch.equal(trained[name], initial[name].float()) for name in names]
-    assert frozen == [preset == "teacher"] * 4 + [False] * 2
+    assert frozen == [preset == "teacher"] * 2 + [False] * 4
     # This is past the encoder's limit of 512 pieces.
     assert nlp("We met. " * 100)._.trf_data.align.lengths.all()
     needs = get_third_party_dependencies(nlp.config)

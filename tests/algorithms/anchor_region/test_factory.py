@@ -15,6 +15,7 @@ PAPER = {
 }
 
 
+@pytest.mark.slow
 def test_the_papers_model_learns_and_gives_anchors():
     nlp, examples = initialized("anchor_region", [SENTENCES[0]], model=PAPER, threshold=0.0)
     learn(nlp, examples, sgd=Adam(0.005))

@@ -26,6 +26,7 @@ PAPER = {
 }
 
 
+@pytest.mark.slow
 def test_the_papers_model_learns_and_any_beam_decodes_it(tmp_path):
     nlp, examples = initialized("nested_transition", SENTENCES[::2], model=PAPER)
     optimizer = Adam(0.005, L2=1e-4, L2_is_weight_decay=False, grad_clip=3.0)
@@ -51,6 +52,7 @@ def test_a_beam_needs_a_width():
         blank("nested_transition", beam_width=0)
 
 
+@pytest.mark.slow
 def test_both_algorithms_share_an_encoder_under_different_keys(tmp_path):
     nlp = spacy.blank("en")
     nlp.add_pipe("tok2vec", config={"model": CNN})

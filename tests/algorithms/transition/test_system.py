@@ -133,6 +133,7 @@ def litbank_documents(corpora):
 @pytest.mark.parametrize(
     ("read", "n_mentions"), [(genia_sentences, 57063), (litbank_documents, 13912)]
 )
+@pytest.mark.slow
 def test_replay_is_exact_on_real_corpora(corpora, read, n_mentions):
     system = System(n_labels=6, labels_per_span=2)
     labels, n_replayed = {}, 0
