@@ -96,8 +96,17 @@ RECIPES = {
     "biomedical": Recipe(
         corpus="genia",
         tokenizer=FINE_TOKENIZER,
-        n_passages=12976,
-        overrides={**_WIDER, "training.max_steps": 7500, "corpora.train.gold_share": 0.3},
+        n_passages=12840,
+        overrides={
+            **_WIDER,
+            "training.max_steps": 7500,
+            "corpora.train.gold_share": 0.4,
+            "corpora.train.distortion_rate": 0.06,
+            # These teachers are no larger than the student, so the student needs more noise.
+            "training.dropout": 0.2,
+            "training.optimizer.L2": 0.06,
+            f"{_ENCODER}.dropout": 0.25,
+        },
         licence="CC BY 3.0",
         description=(
             "Nested mentions in English abstracts of molecular biology, in GENIA's five types "
