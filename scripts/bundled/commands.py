@@ -43,14 +43,13 @@ def label(name: str, teachers: str) -> None:
 
     TEACHERS has commas between its pipelines, and their scores are averaged. A stopped run resumes.
     """
-    texts, paths, thresholds = _read_texts(name)[: RECIPES[name].n_passages], [], []
+    texts, paths = _read_texts(name)[: RECIPES[name].n_passages], []
     for i, folder in enumerate(teachers.split(",")):
         paths.append(_texts_path(name).with_suffix(f".teacher-{i}.jsonl"))
         with reporting_problems():
             teacher = Teacher(load_pipeline(folder))
             label_texts(teacher, texts, paths[-1], typer.echo)
-        thresholds.append(teacher.threshold)
-    passages = pool([read_passages(path) for path in paths], thresholds)
+    passages = pool([read_passages(path) for path in paths])
     packing.pack(list(passages), _packed_path(name))
     for path in paths:
         path.unlink()

@@ -78,5 +78,5 @@ def test_packed_labels_need_the_same_texts(tmp_path):
 
 def test_pooling_counts_a_missing_mention_as_zero():
     other = Passage(TAUGHT.text, [Mark(0, 4, "PER", 0.2)])
-    (pooled,) = pool([[TAUGHT], [other]], [0.4, 0.2])
-    assert [(mark.label, mark.score) for mark in pooled.marks] == [("PER", pytest.approx(0.65))]
+    (pooled,) = pool([[TAUGHT], [other]])
+    assert [(mark.label, mark.score) for mark in pooled.marks] == [("PER", pytest.approx(0.55))]
