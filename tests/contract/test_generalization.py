@@ -5,7 +5,7 @@ import srsly
 
 from ..helpers import ROOT, convert_in_memory, write_corpus
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore:.*cannot be learned as given")]
 
 
 def train_and_score(nested, folder, factory, train, test, n_steps):

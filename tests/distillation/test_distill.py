@@ -52,6 +52,7 @@ def test_a_run_that_was_killed_in_labelling_resumes(nested):
     whole = Path("whole/data/labels.jsonl").read_bytes()
     (labels := Path("run/data/labels.jsonl")).parent.mkdir(parents=True)
     labels.write_bytes(whole[: len(whole) // 2])
+    Path("run/.nested-run").touch()
     command = ("distill", "fiction", "texts.jsonl", "-o", "run", *gold, *SHORT)
     assert "--resume" in nested(*command).stderr
     assert "labelled before" in nested(*command, "--resume").stdout

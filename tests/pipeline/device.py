@@ -27,10 +27,9 @@ class DeviceTensor(torch.Tensor):
     @staticmethod
     def __new__(cls, data):
         layout = {"strides": data.stride(), "storage_offset": data.storage_offset()}
-        with torch.inference_mode(data.is_inference()):
-            tensor = cls._make_wrapper_subclass(
-                cls, data.shape, dtype=data.dtype, device=DEVICE, **layout
-            )
+        tensor = cls._make_wrapper_subclass(
+            cls, data.shape, dtype=data.dtype, device=DEVICE, **layout
+        )
         tensor.held = data
         return tensor
 
@@ -94,6 +93,8 @@ def second_device():
             is_user = name.startswith(("thinc", "spacy_nested"))
             if is_user and vars(module).get("get_torch_default_device") is original:
                 patch.setattr(module, "get_torch_default_device", lambda: DEVICE)
+        # In inference mode, torch would hand over compound operations without dividing them.
+        patch.setattr(torch, "inference_mode", torch.no_grad)
         # torch has a list of the devices that have a fused Adam.
         patch.setattr(sys.modules[torch.optim.Adam.__module__], "_device_dtype_check_for_fused", id)
         yield

@@ -91,6 +91,7 @@ def test_each_preset_trains_on_the_gpu(factory, preset, tmp_path, request):
 
 
 @pytest.mark.slow
+@pytest.mark.filterwarnings("ignore:.*to a meta parameter")
 def test_training_averaging_saving_and_loading_on_a_simulated_device(factory):
     def train():
         nlp, examples = initialized(factory, SENTENCES[:1], threshold=0.0)

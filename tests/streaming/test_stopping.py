@@ -115,6 +115,8 @@ def test_a_signal_ends_the_workers_too(nested, monkeypatch, tmp_path, number):
     command = [sys.executable, "-m", "spacy", "nested", *arguments, "--n-process", "2"]
     pipes = {"stdin": subprocess.PIPE, "stderr": subprocess.PIPE}
     lines = (b"a" * 99 + b"\n") * 1000
+    # A background job ignores Ctrl-C, and the command would inherit that.
+    pipes["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
     with subprocess.Popen(command, start_new_session=True, **pipes) as process:
         deadline = time.monotonic() + 300
         while not any(file.stat().st_size for file in tmp_path.iterdir()):
