@@ -23,7 +23,10 @@ from scripts.write_results import PAGE, fill
 from .formats.ldc import ace_files, ere_files, kbp_files
 from .helpers import ROOT, blocks, network, read_corpus, run_python, write_corpus
 
-pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore:.*cannot be learned as given")]
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.filterwarnings("ignore:(.*cannot be learned as given|Dev texts that|The corpus)"),
+]
 
 SMALL_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 SHORT = "--training.max_steps 2 --corpora.train.limit 2 --corpora.dev.limit 1"
@@ -185,8 +188,8 @@ def test_options_that_lost_their_dashes_get_the_fix(checkout, run_command, capsy
 def test_the_threshold_is_chosen_on_dev_and_saved(checkout, run):
     run("convert-sample")
     dev = read_corpus(checkout / "corpus/sample/dev.spacy")
-    write_corpus(checkout / "corpus/sample/dev.spacy", dev * 60)
-    run("fit-sample", train_options="--training.max_steps 51 --corpora.dev.limit 8")
+    write_corpus(checkout / "corpus/sample/dev.spacy", dev * 3)
+    run("fit-sample", train_options="--training.max_steps 51")
     dev, test = (scores(f"sample-anchor_region-fast-{part}") for part in ("dev", "test"))
     saved = spacy.load("training/sample-anchor_region-fast/model-best").get_pipe("anchor_region")
     assert saved.cfg["threshold"] == test["threshold"] == dev["best"]["threshold"] != 0.4

@@ -40,7 +40,7 @@ def shrink(trained: Path) -> Language:
     config["nlp"], config["components"] = source.config["nlp"], source.config["components"]
     # A new pipeline leaves behind the vectors and the strings, which the model no longer needs.
     nlp = spacy.util.load_model_from_config(config, auto_fill=True)
-    nlp.from_bytes(source.to_bytes(exclude=["vocab", "meta.json"]), exclude=["vocab"])
+    nlp.from_bytes(source.to_bytes(exclude=["vocab", "meta", "config"]), exclude=["vocab"])
     if config["nlp"]["tokenizer"]["@tokenizers"] != FINE_TOKENIZER:
         guard_affix_patterns(nlp.tokenizer)
     return nlp

@@ -9,7 +9,6 @@ from spacy.tokens import Doc
 from thinc.api import Model
 
 from ..annotations.segments import Segments
-from ..annotations.sentences import find_sentences
 from ..annotations.tokens import TokenTable
 from ..mentions import Target
 from ..nn.backend import choose_kernels, using_kernels
@@ -97,9 +96,8 @@ def _initialize(model: Model, X: Iterable[Doc], Y: None = None) -> None:
 
 def _forward(model: Model, batch: Batch | list[Doc], is_train: bool) -> tuple[Any, Callable]:
     if not isinstance(batch, Batch):
-        # `spacy debug model` passes bare Docs. They are encoded, but only a component can decode.
-        table = TokenTable(batch)
-        batch = Batch(table, Segments.of(find_sentences(table), get_shim(model).window))
+        # `spacy debug model` passes bare Docs. With no decoding asked for, there is no output.
+        return [], lambda _: None
     ensemble = get_shim(model).ensemble
     assert ensemble is not None
     if ensemble.training != is_train:

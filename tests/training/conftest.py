@@ -38,7 +38,7 @@ def tagged_corpus(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def vectors(tmp_path_factory):
-    nlp, random = spacy.blank("xx"), numpy.random.default_rng(0)
+    nlp, random = spacy.blank("en"), numpy.random.default_rng(0)
     for word in sorted(set(" ".join(TEXTS[:3]).split())):
         nlp.vocab.set_vector(word, random.random(8, dtype="float32"))
     nlp.to_disk(folder := tmp_path_factory.mktemp("vectors"))

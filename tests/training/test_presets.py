@@ -81,6 +81,7 @@ def test_config_is_printed_or_written_but_not_overwritten(nested, tmp_path):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
+@pytest.mark.filterwarnings("default:The corpus")
 def test_the_paper_preset_trains_without_sentences_and_tags(nested, export, vectors, algorithm):
     options = ["--preset", "paper", "--vectors", vectors, "--training.max_steps", 2]
     result = nested("train", export, "-o", "run", "--algorithm", algorithm, *options)

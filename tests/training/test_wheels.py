@@ -13,7 +13,7 @@ from ..helpers import ROOT, run_python
 # This loads the pipeline with no import, and then packages it again from the installed plugin.
 IN_SECOND_ENVIRONMENT = """
 import spacy
-print(spacy.load("en_mine")("The son of the old doctor sailed.").spans)
+doc = spacy.load("en_mine")("The son of the old doctor sailed."); print(doc.spans)
 from spacy.cli import app
 import spacy_nested.cli
 print(spacy_nested.__file__)
