@@ -4,7 +4,6 @@ New figures in metrics/ are first merged into docs/figures/, which is what the t
 """
 
 import re
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from statistics import mean, stdev
@@ -131,16 +130,6 @@ def streaming() -> Rows:
         yield f"{row['records']:,}", row["processes"], round(row["seconds"]), row["peak_mb"]
 
 
-def hardware() -> Rows:
-    yield "trained on", "runs"
-    names = defaultdict(list)
-    for name, run in read("accuracy").items():
-        names[run["hardware"]].append(name)
-    *others, usual = sorted(names, key=lambda machine: len(names[machine]))
-    yield usual, "All others" if others else "All"
-    yield from ((machine, ", ".join(names[machine])) for machine in others)
-
-
 def _f1(run: dict[str, Any]) -> tuple[str, str]:
     return f"{run['dev']:.2f}", f"{run['test']:.2f}"
 
@@ -149,10 +138,9 @@ def _cells(run: dict[str, Any]) -> tuple[str, ...]:
     return *_f1(run), *(form.format(run[key]) for key, form in _DETAILS.items() if key in run)
 
 
-TABLES: dict[str, Callable[[], Rows]] = {
-    table.__name__: table
-    for table in (bundled, names, transformers, seeds, raw_text, claims, hardware)
-} | {table.__name__: table for table in (speed, latency, start_up, scale, streaming)}
+_OF_ACCURACY = (bundled, names, transformers, seeds, raw_text, claims)
+_OF_SPEED = (speed, latency, start_up, scale, streaming)
+TABLES: dict[str, Callable[[], Rows]] = {t.__name__: t for t in (*_OF_ACCURACY, *_OF_SPEED)}
 
 
 def fill(page: str) -> str:

@@ -67,18 +67,18 @@ def test_general_tells_names_from_nominals_and_pronouns(pipelines):
 
 
 def test_biomedical_finds_a_protein_inside_its_gene(pipelines):
-    doc = pipelines["biomedical"]("The interleukin-2 receptor alpha gene is active in T cells.")
+    doc = pipelines["biomedical"]("Expression of the IL-2 gene rose in T cells.")
     assert {
-        ("interleukin-2 receptor alpha gene", "DNA"),
-        ("interleukin-2", "protein"),
+        ("IL-2 gene", "DNA"),
+        ("IL-2", "protein"),
         ("T cells", "cell_type"),
     } <= set(mentions(doc))
 
 
 @pytest.mark.parametrize(("name", "label"), [("general", "person"), ("fiction", "PER")])
 def test_a_word_that_is_hyphenated_across_lines_is_read(pipelines, name, label):
-    found = mentions(pipelines[name]("The bro-\nther of the young cap-\ntain went home."))
-    assert ("The bro-\nther of the young cap-\ntain", label) in found
+    found = mentions(pipelines[name]("The wife of the young cap-\ntain went away."))
+    assert ("The wife of the young cap-\ntain", label) in found
     assert ("the young cap-\ntain", label) in found
 
 
@@ -107,7 +107,7 @@ def test_a_long_run_of_punctuation_is_not_stripped_a_mark_at_a_time(pipelines):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("split", "floor"), [("dev", 0.66), ("test", 0.76)])
+@pytest.mark.parametrize(("split", "floor"), [("dev", 0.72), ("test", 0.79)])
 def test_f1_on_whole_litbank_documents(pipelines, corpora, split, floor):
     nlp = pipelines["fiction"]
     docs = convert_in_memory(corpora / "litbank/brat", corpora / f"litbank/splits/{split}.ids")

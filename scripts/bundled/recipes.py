@@ -150,6 +150,7 @@ RECIPES = {
         weaknesses=[
             "On modern text it finds almost no organizations. Use the pipeline general there.",
             "It can give an unfamiliar name the wrong type.",
+            "It can miss a mention whose head word is hyphenated across lines.",
             'As in LitBank, a title such as "the Queen" is often a person inside a longer name.',
         ],
         sources=[

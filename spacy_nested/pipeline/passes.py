@@ -24,6 +24,8 @@ Inputs = WordInputs | Tok2VecInputs
 
 # This many groups share their words' embeddings. More would cost 3 KB for each distinct word.
 _GROUPS_SHARING_WORDS = 8
+# A batch with no more distinct words than this shares them among all its groups.
+_MOST_SHARED_WORDS = 25_000
 
 
 def learn(
@@ -92,8 +94,10 @@ def _encode(
 ) -> Iterator[tuple[Indices, Tensor, Tensor]]:
     """Encode segments of like length together, and yield their indices, vectors and lengths."""
     shares_words = network.can_share_words
-    groups = batch_by_length(segments.lengths)
-    for some in minibatch(groups, _GROUPS_SHARING_WORDS if shares_words else 1):
+    groups, n_together = list(batch_by_length(segments.lengths)), 1
+    if shares_words and isinstance(inputs, WordInputs):
+        n_together = len(groups) if inputs.n_words <= _MOST_SHARED_WORDS else _GROUPS_SHARING_WORDS
+    for some in minibatch(groups, n_together):
         lengths = [_on_device(network, segments.lengths[group]) for group in some]
         selected = inputs.select(segments.tokens(numpy.concatenate(some)))
         if shares_words and isinstance(selected, Words):

@@ -54,6 +54,7 @@ class WordInputs:
 
     def __init__(self, tokens: TokenTable, embed: WordEmbed) -> None:
         self._tokens, self._embed = tokens, embed
+        self.n_words = len(tokens.texts)
         self._vocab = tokens.docs[0].vocab
         attr = embed.settings.pos_attr
         self._tags = numpy.concatenate([_tags(doc, attr) for doc in tokens.docs]) if attr else None
