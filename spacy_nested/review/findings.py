@@ -15,6 +15,9 @@ MIN_SCORE = 0.2
 _UNSCORED = 0.5
 # An annotation that the model finds this probable is not taken for the error behind a candidate.
 _ACCEPTED = 0.5
+# A boundary that is far from the model's is more often the model's error, because it misses long
+# mentions. So a finding that moves the boundaries by this many characters has half the score.
+_HALVING_SHIFT = 100
 
 
 class Finding(NamedTuple):
@@ -79,7 +82,9 @@ def _find_disagreements(case: Case, labels: Collection[str]) -> Iterator[Finding
             already_reported.add(competitor)
             name = "label" if competitor[:2] == mark[:2] else "boundary"
             doubt = 1 - _get_score(case, competitor)
-            yield Finding(name, case, competitor, mark.span, score * doubt)
+            shift = abs(competitor.start - mark.start) + abs(competitor.end - mark.end)
+            nearness = _HALVING_SHIFT / (_HALVING_SHIFT + shift)
+            yield Finding(name, case, competitor, mark.span, score * doubt * nearness)
 
 
 def _find_inconsistencies(cases: Sequence[Case]) -> Iterator[Finding]:
