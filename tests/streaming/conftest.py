@@ -26,11 +26,17 @@ def loaded():
 def fiction(monkeypatch, loaded):
     """The command's default pipeline, which is loaded once and works in batches of two."""
     monkeypatch.setattr(items, "_BATCH_ITEMS", 2)
-    monkeypatch.setattr(annotator, "load_starter", lambda: loaded)
     (name,) = (n for n, pipe in loaded.pipeline if isinstance(pipe, annotator.NestedMentions))
     settings = dict(loaded.get_pipe(name).cfg)
+
+    def load_again():
+        """Undo what an earlier run changed, as a new process would."""
+        loaded.get_pipe(name).cfg.update(settings)
+        return loaded
+
+    monkeypatch.setattr(annotator, "load_starter", load_again)
     yield loaded
-    loaded.get_pipe(name).cfg.update(settings)
+    load_again()
 
 
 @pytest.fixture
