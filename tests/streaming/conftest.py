@@ -29,14 +29,18 @@ def fiction(monkeypatch, loaded):
     (name,) = (n for n, pipe in loaded.pipeline if isinstance(pipe, annotator.NestedMentions))
     settings = dict(loaded.get_pipe(name).cfg)
 
+    at_first_run = {}
+
     def load_again():
         """Undo what an earlier run changed, as a new process would."""
-        loaded.get_pipe(name).cfg.update(settings)
+        if not at_first_run:
+            at_first_run.update(loaded.get_pipe(name).cfg)
+        loaded.get_pipe(name).cfg.update(at_first_run)
         return loaded
 
     monkeypatch.setattr(annotator, "load_starter", load_again)
     yield loaded
-    load_again()
+    loaded.get_pipe(name).cfg.update(settings)
 
 
 @pytest.fixture
