@@ -17,15 +17,16 @@ NEGLIGIBLE = -16
 def tanh(x: float32) -> float32:
     """Compute tanh to within 1e-6. Unlike a call to the C library, this can be vectorized.
 
-    p / q is Lambert's continued fraction for tanh(x / 2), and the last line doubles the argument.
+    The coefficients are a minimax fit of x * p / q to tanh(x), for x from -8 to 8.
     """
-    half = float32(0.5) * x
-    half = float32(4.5) if half > float32(4.5) else half
-    half = float32(-4.5) if half < float32(-4.5) else half
-    s = half * half
-    p = half * (float32(135135) + s * (float32(17325) + s * (float32(378) + s)))
-    q = float32(135135) + s * (float32(62370) + s * (float32(3150) + s * float32(28)))
-    return float32(2) * p * q / (p * p + q * q)
+    x = float32(8) if x > float32(8) else x
+    x = float32(-8) if x < float32(-8) else x
+    s = x * x
+    p = float32(0.00293882546) + s * float32(1.13102019e-05)
+    p = float32(0.999999362) + s * (float32(0.129136391) + s * p)
+    q = float32(0.000237028168) + s * float32(2.42383477e-07)
+    q = float32(1) + s * (float32(0.462467378) + s * (float32(0.0237638176) + s * q))
+    return x * p / q
 
 
 @subroutine

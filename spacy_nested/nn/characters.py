@@ -6,7 +6,7 @@ from torch import Tensor, nn
 from .backend import uses_kernels
 from .bilstm import BiLSTM
 from .padding import starts_of, take
-from .products import as_arrays
+from .products import as_arrays, linear, make_buffer
 
 # Code points share the rows of one table, so any script works without an alphabet. Row 0 pads.
 N_ROWS = 2048
@@ -47,13 +47,13 @@ class CharacterCNN(nn.Module):
         # Each distinct trigram is filtered once.
         keys, trigram_of = ((before * N_ROWS + rows) * N_ROWS + after).unique(return_inverse=True)
         trigrams = torch.stack([keys // N_ROWS**2, keys // N_ROWS % N_ROWS, keys % N_ROWS], dim=1)
-        features = self.filters(self.table(trigrams).flatten(1))
+        features = linear(self.table(trigrams).flatten(1), self.filters.weight, self.filters.bias)
         if not uses_kernels():
             return nn.functional.embedding_bag(trigram_of, features, starts, mode="max")
         from .character_kernels import find_argmaxes, pool_maxima
 
         if not features.requires_grad:
-            maxima = torch.empty(len(lengths), features.shape[1])
+            maxima = make_buffer(len(lengths), features.shape[1])
             pool_maxima(*as_arrays(features, trigram_of, lengths, maxima))
             return maxima
         argmaxes = torch.empty(len(lengths), features.shape[1], dtype=torch.int64)

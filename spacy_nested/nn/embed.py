@@ -8,9 +8,11 @@ import torch
 from torch import Tensor, nn
 
 from ..invisible import WITHOUT_INVISIBLE
+from .backend import uses_kernels
 from .blocks import dropout
 from .characters import CHARACTER_ENCODERS
 from .padding import take
+from .products import make_buffer
 from .quantized_vectors import QuantizedVectors
 
 UNKNOWN_WORD = 0
@@ -122,7 +124,10 @@ class WordEmbed(nn.Module):
 
     def by_word(self, words: Words) -> Tensor:
         """Embed each distinct word, without tags or dropout: (n_words, output_width)."""
-        return torch.cat([self.words(words.rows), *self._embed_spelling_and_vector(words)], dim=-1)
+        parts = [self.words(words.rows), *self._embed_spelling_and_vector(words)]
+        if torch.is_grad_enabled() or not uses_kernels():
+            return torch.cat(parts, dim=1)
+        return torch.cat(parts, dim=1, out=make_buffer(len(words.rows), self.output_width))
 
     def _embed_spelling_and_vector(self, words: Words) -> Iterator[Tensor]:
         if self.characters is not None:

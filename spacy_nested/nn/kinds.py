@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from ..mentions import KINDS, Target
 from .padding import starts_of, take
 from .predictions import PredictionArrays
+from .products import linear
 
 _HIDDEN_WIDTH = 32
 
@@ -54,4 +55,4 @@ class KindClassifier(nn.Module):
         lasts = ends - 1
         tokens = torch.stack([starts, torch.minimum(starts + 1, lasts), lasts], dim=1)
         features = take(vectors, tokens + take(starts_of(lengths), segments)[:, None])
-        return self.output(self.hidden(features.flatten(1)).relu())
+        return self.output(linear(features.flatten(1), self.hidden.weight, self.hidden.bias).relu())

@@ -38,4 +38,4 @@ class QuantizedVectors(nn.Module):
         """Map (n_words,) rows to their (n_words, width) vectors."""
         packed = self.packed[rows]
         levels = torch.cat([packed & 15, packed >> 4], dim=1)[:, : self.width]
-        return (levels.float() - _MAX_LEVEL) * self.scales[rows]
+        return levels.float().sub_(_MAX_LEVEL).mul_(self.scales[rows])

@@ -1,6 +1,12 @@
 """Compiles a whole LSTM pass for prediction as one kernel. Its plain twin is torch's `nn.LSTM`."""
 
+from typing import Any
+
 import numpy
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
 from numpy import float32
 
 from .arithmetic import Array, sigmoid, tanh
@@ -9,6 +15,24 @@ from .product_kernels import multiply
 
 # The states and gates of this many sequences fit in the CPU's nearest cache.
 _SEQUENCES_AT_A_TIME = 24
+_VALUES_IN_CACHE_LINE = 16
+
+
+@intrinsic
+def _prefetch(context: Any, values: Any, index: Any) -> Any:
+    """Ask the CPU to start loading `values.flat[index]` into its cache, without waiting for it."""
+
+    def write_code(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(values)(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
+        # LLVM's three options say that this is a read, into the second-level cache, of data.
+        options = [cgutils.int32_t(option) for option in (0, 2, 1)]
+        kind = ir.FunctionType(ir.VoidType(), [value.type for value in (address, *options)])
+        prefetch = builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind)
+        builder.call(prefetch, [address, *options])
+        return context.get_dummy_value()
+
+    return types.void(values, types.intp), write_code
 
 
 @kernel
@@ -48,6 +72,11 @@ def run_sequences(
                     position = lengths[first + i] - 1 - step if backwards[d] else step
                     element = starts[first + i] + position
                     row = rows[element]
+                    # The table is too large for the cache, so the next step's row is ordered now.
+                    if step + 1 < lengths[first + i]:
+                        following = rows[element - 1 if backwards[d] else element + 1]
+                        for j in range(0, 4 * width, _VALUES_IN_CACHE_LINE):
+                            _prefetch(table, (following * n_lstms + d) * 4 * width + j)  # type: ignore[call-arg]
                     for j in range(width):
                         input_gate = sigmoid(gates[i, 0, j] + table[row, d, 0, j])
                         forget_gate = sigmoid(gates[i, 1, j] + table[row, d, 1, j])

@@ -1,4 +1,4 @@
-"""Compiles the decoder's inner loop. Its plain twin is `AnchorRegionHead._find_candidates`."""
+"""Compiles the decoder's inner loops. Their plain twin is `AnchorRegionHead._find_candidates`."""
 
 import numpy
 from numpy import float32
@@ -6,6 +6,7 @@ from numpy import float32
 from ...nn.arithmetic import NEGLIGIBLE, Array, add, copy, dot, tanh
 from ...nn.backend import TIE
 from ...nn.compiling import kernel, subroutine
+from ...nn.product_kernels import multiply
 from .detector import NIL
 
 
@@ -27,16 +28,39 @@ def _classify(scores: Array, slot: int, n_slots: int, floor: float) -> tuple[int
     return best // n_slots - (NIL + 1), 1 / total
 
 
+@kernel
+def detect_anchors(
+    scores: Array, n_slots: int, min_anchor: float, anchors: Array, probabilities: Array
+) -> int:
+    """Write each anchor and its probability to the last two arrays, and return their number.
+
+    scores: (n_tokens, (n_labels + 1) * n_slots), the detector's output before the softmax.
+    anchors: (n_tokens * n_slots, 3), for rows of token, slot and label.
+    """
+    # A probability is at most the sigmoid of the lead over NIL. The margin is for rounding.
+    floor = min(numpy.log(min_anchor) - numpy.log1p(-min_anchor), 10.0) - 1e-3
+    n_found = 0
+    for token in range(len(scores)):
+        for slot in range(n_slots):
+            label, probability = _classify(scores[token], slot, n_slots, floor)
+            if probability >= min_anchor:
+                anchors[n_found, 0], anchors[n_found, 1], anchors[n_found, 2] = token, slot, label
+                probabilities[n_found] = probability
+                n_found += 1
+    return n_found
+
+
 @subroutine
 def _convolve(features: Array, parts: Array, bias: Array) -> None:
     """Compute Eq. 4 from each token's product with each column of the convolution's filter."""
-    n_tokens, n_parts, width = parts.shape
+    n_tokens, width = len(parts), len(bias)
+    n_parts = parts.shape[1] // width
     for i in range(n_tokens):
         feature = features[i]
         copy(feature, bias)
         for k in range(n_parts):
             if 0 <= i + k - n_parts // 2 < n_tokens:
-                add(feature, parts[i + k - n_parts // 2, k])
+                add(feature, parts[i + k - n_parts // 2, k * width :])
         for j in range(width):
             feature[j] = tanh(feature[j])
 
@@ -71,76 +95,49 @@ def _find_boundary(
     return best, numpy.exp(scores[best] - highest) / total
 
 
-@subroutine
-def _project(outputs: Array, state: Array, weight: Array, bias: Array, part: int) -> None:
-    """Compute one part of a linear layer's output. A layer that is absent has no weights."""
-    if len(weight) == 0:
-        return
-    for j in range(len(outputs)):
-        row = part * len(outputs) + j
-        outputs[j] = bias[row] + dot(weight[row], state)
-
-
 @kernel
-def find_mentions(
+def find_regions(
     lengths: Array,
-    scores: Array,
     states: Array,
     convolution: tuple[Array, Array],
-    pointers: tuple[Array, Array],
-    distances: tuple[Array, Array, Array],
-    n_slots: int,
-    min_anchor: float,
-    threshold: float,
+    anchors: Array,
+    pointers: Array,
+    distances: tuple[Array, Array],
     mentions: Array,
     probabilities: Array,
-) -> int:
-    """Write each anchor's mention and its score to the last two arrays, and return their number.
+) -> None:
+    """Write each anchor's mention, and multiply its probability by those of the two boundaries.
 
     lengths: (n_segments,).
-    scores: (n_tokens, (n_labels + 1) * n_slots), the detector's output before the softmax.
     states: (n_tokens, width), the input of the region recognizer.
-    convolution: Each token's products with the filter, (n_tokens, 2 * window + 1, hidden_width),
-        and the filter's bias.
-    pointers: The weight and bias of `RegionRecognizer.pointers`.
-    distances: The weight and bias of `RegionRecognizer.distances`, which are empty without that
-        layer, and the bucket of each distance.
-    mentions: (n_tokens * n_slots, 5), for rows of segment, start, end, label and anchor.
+    convolution: The filter, (width, (2 * window + 1) * hidden_width), and its bias.
+    anchors: (n_anchors, 3), as `detect_anchors` writes them.
+    pointers: (n_anchors, 2, hidden_width), each anchor's query for its left and right boundary.
+    distances: Each anchor's score for each bucket of distances, (n_anchors, 2, n_buckets), and
+        the bucket of each distance.
+    mentions: (n_anchors, 5), for rows of segment, start, end, label and anchor.
     """
-    parts, convolution_bias = convolution
-    distance_weight, distance_bias, buckets = distances
-    features = numpy.empty((lengths.max(), parts.shape[2]), float32)
-    boundary_scores = numpy.empty(lengths.max(), float32)
-    query = numpy.empty(parts.shape[2], float32)
-    biases = numpy.zeros(max(len(distance_bias) // (2 * n_slots), buckets.max() + 1), float32)
-    # A probability is at most the sigmoid of the lead over NIL. The margin is for rounding.
-    floor = min(numpy.log(min_anchor) - numpy.log1p(-min_anchor), 10.0) - 1e-3
+    (filters, bias), (biases, buckets) = convolution, distances
+    parts = numpy.empty((lengths.max(), filters.shape[1]), float32)
+    features = numpy.empty((lengths.max(), len(bias)), float32)
+    scores, no_bias = numpy.empty(lengths.max(), float32), numpy.zeros(filters.shape[1], float32)
 
-    n_found = first = 0
-    for segment, length in enumerate(lengths):
-        is_convolved = False
-        for anchor in range(length):
-            for slot in range(n_slots):
-                label, probability = _classify(scores[first + anchor], slot, n_slots, floor)
-                if probability < min_anchor:
-                    continue
-                if not is_convolved:
-                    _convolve(features, parts[first : first + length], convolution_bias)
-                    is_convolved = True
-                found, state = mentions[n_found], states[first + anchor]
-                for side in range(2):
-                    if probability >= threshold:
-                        _project(query, state, pointers[0], pointers[1], 2 * slot + side)
-                        _project(biases, state, distance_weight, distance_bias, 2 * slot + side)
-                        step = -1 if side == 0 else 1
-                        i, p = _find_boundary(
-                            features, anchor, step, query, biases, buckets, boundary_scores[:length]
-                        )
-                        # Side 0 gives the start. Side 1 gives the end, which is exclusive.
-                        found[1 + side], probability = i + side, probability * p
-                if probability >= threshold:
-                    found[0], found[3], found[4] = segment, label, anchor
-                    probabilities[n_found] = probability
-                    n_found += 1
-        first += length
-    return n_found
+    segment, first, end = -1, 0, 0
+    for i in range(len(anchors)):
+        # The convolution is computed at a segment's first anchor, so never for one without any.
+        if anchors[i, 0] >= end:
+            while anchors[i, 0] >= end:
+                segment += 1
+                first, end = end, end + lengths[segment]
+            multiply(parts[: end - first], states[first:end], filters, no_bias)
+            _convolve(features, parts[: end - first], bias)
+        anchor = anchors[i, 0] - first
+        mentions[i, 0], mentions[i, 3], mentions[i, 4] = segment, anchors[i, 2], anchor
+        for side in range(2):
+            step, query = 2 * side - 1, pointers[i, side]
+            boundary, probability = _find_boundary(
+                features, anchor, step, query, biases[i, side], buckets, scores[: end - first]
+            )
+            # Side 0 gives the start. Side 1 gives the end, which is exclusive.
+            mentions[i, 1 + side] = boundary + side
+            probabilities[i] *= probability

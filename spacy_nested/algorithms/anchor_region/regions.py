@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from ...nn.backend import TIE
 from ...nn.blocks import Convolution
 from ...nn.padding import locate, starts_of, take
+from ...nn.products import linear
 
 # Distances from 2 ** (N_DISTANCES / 2) tokens on share the last bucket.
 N_DISTANCES = 16
@@ -57,7 +58,7 @@ class RegionRecognizer(nn.Module):
         """
         starts = starts_of(lengths)
         states = take(vectors, starts[anchors.segments] + anchors.tokens)
-        pointers = self._for_slots(self.pointers, states, anchors.slots)
+        pointers, biases = self.make_queries(states, anchors.slots)
         positions = torch.arange(int(lengths[anchors.segments].max()), device=vectors.device)
 
         # Pad the tokens and anchors of each segment that has any, so that one product scores all.
@@ -73,9 +74,8 @@ class RegionRecognizer(nn.Module):
         scores = take((grouped @ features.transpose(1, 2)).view(-1, 2, len(positions)), padded_rows)
 
         offsets = positions - anchors.tokens[:, None]
-        if self.distances is not None:
+        if biases is not None:
             buckets = take(distance_buckets(positions), offsets.abs())
-            biases = self._for_slots(self.distances, states, anchors.slots)
             scores = scores + biases.gather(2, buckets[:, None].expand(-1, 2, -1))
         is_masked = positions >= lengths[anchors.segments, None]
         if self.max_length is not None:
@@ -85,6 +85,17 @@ class RegionRecognizer(nn.Module):
             left.masked_fill(is_masked | (offsets > 0), -torch.inf),
             right.masked_fill(is_masked | (offsets < 0), -torch.inf),
         )
+
+    def make_queries(self, states: Tensor, slots: Tensor) -> tuple[Tensor, Tensor | None]:
+        """Compute what Eq. 5 takes from the anchors, whose `states` are (n_anchors, width).
+
+        The results are each anchor's pointers, (n_anchors, 2, hidden_width), and its scores for the
+        distances, (n_anchors, 2, N_DISTANCES), or None without `distance_bias`.
+        """
+        pointers = self._for_slots(self.pointers, states, slots)
+        if self.distances is None:
+            return pointers, None
+        return pointers, self._for_slots(self.distances, states, slots)
 
     def best_regions(self, left: Tensor, right: Tensor) -> tuple[Tensor, Tensor]:
         """Choose the first and last token with the highest summed score, within the length limit.
@@ -103,12 +114,12 @@ class RegionRecognizer(nn.Module):
     def _for_slots(self, layer: nn.Linear, states: Tensor, slots: Tensor) -> Tensor:
         """Compute the part of the layer's output for each anchor's slot: (n_anchors, 2, width)."""
         size = layer.out_features // self.n_slots
-        outputs = nn.functional.linear(states, layer.weight[:size], layer.bias[:size])
+        outputs = linear(states, layer.weight[:size], layer.bias[:size])
         # Nearly all anchors are in the first slot.
         (later,) = slots.nonzero(as_tuple=True)
         if len(later):
             rows = torch.arange(len(later), device=later.device) * self.n_slots
-            all_slots = layer(take(states, later)).view(-1, size)
+            all_slots = linear(take(states, later), layer.weight, layer.bias).view(-1, size)
             outputs = outputs.index_copy(0, later, take(all_slots, rows + slots[later]))
         return outputs.view(len(states), 2, -1)
 

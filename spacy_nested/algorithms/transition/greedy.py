@@ -18,13 +18,13 @@ def decode_greedily(
     parser: Parser, system: System, vectors: Tensor, lengths: Tensor
 ) -> PredictionArrays:
     """Parse each segment of `vectors`, (n_tokens, width), by taking the likeliest legal action."""
-    from .kernels import parse_greedily
+    from .greedy_kernels import parse_greedily
 
     buffers, leaves = parser.buffer(vectors, lengths)
     classifier, cell, history = parser.classifier, parser.stack.cell, parser.history
     first_layer = classifier.hidden or classifier.output
-    from_buffer, from_stack, from_history = first_layer.weight.split(
-        [buffers.shape[1], parser.stack.width, history.width], dim=1
+    from_buffer, from_state = first_layer.weight.split(
+        [buffers.shape[1], parser.stack.width + history.width], dim=1
     )
     stack_bias = cell.bias_ih + cell.bias_hh
     action_weight, history_weight, *history_biases = history.lstm.parameters()
@@ -44,7 +44,7 @@ def decode_greedily(
         (*as_arrays(parser.composition.weight, parser.composition.bias), parser.composition.tanh),
         as_arrays(cell.weight_ih.T, cell.weight_hh.T, stack_bias),
         as_arrays(action_gates, history_weight.T),
-        as_arrays(from_stack.T, from_history.T, output, classifier.output.bias),
+        as_arrays(from_state.T, output, classifier.output.bias),
         tuple(tabulate(system)),
         mentions,
         scores,

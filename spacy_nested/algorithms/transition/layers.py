@@ -5,6 +5,7 @@ from torch import Tensor, nn
 
 from ...nn.bilstm import run_lstms
 from ...nn.padding import starts_of, take
+from ...nn.products import linear
 from .system import SHIFT
 
 # An added label starts as this much less likely than SHIFT, so that old predictions stand.
@@ -35,7 +36,7 @@ class Buffer(nn.Module):
         rows[tokens + torch.repeat_interleave(lengths)] = tokens
         words = take(torch.cat([vectors, self.terminal[None]]), rows)
         if self.lstm is None:
-            return words, self.leaf(words)
+            return words, linear(words, self.leaf.weight, self.leaf.bias)
         states = run_lstms([self.lstm], [True], words, lengths + 1)
         return states, self.leaf(torch.cat([words, states], dim=1))
 
