@@ -16,6 +16,7 @@ from ..annotations.evidence import has_kinds
 from ..annotations.gold import Aligner, Alignment
 from ..annotations.tokens import TokenTable
 from ..mentions import Target
+from .affixes import add_shortcuts
 from .archive import DAMAGED, WeightsError
 from .audit import GoldAudit
 from .bridge import Batch, get_shim
@@ -191,6 +192,7 @@ class NestedMentions(MentionFinder):
     def _after_loading(self) -> "NestedMentions":
         for label in self.labels:
             self.vocab.strings.add(label, allow_transient=False)
+        add_shortcuts(self._nlp.tokenizer)
         return self
 
     def _get_audit(self) -> GoldAudit:
