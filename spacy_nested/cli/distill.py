@@ -1,11 +1,11 @@
 """The `distill` command."""
 
-import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
 
 import typer
+from spacy.tokens import Doc
 from spacy.vocab import Vocab
 from typer import Option
 
@@ -19,7 +19,14 @@ from ..training.presets import make_config
 from .errors import echo, fail
 from .gold import load_gold
 from .options import Encoding, GpuId, check_encoding, choose_device
-from .overrides import Algorithm, Vectors, reporting_problems, split_overrides
+from .overrides import (
+    Algorithm,
+    Vectors,
+    offering_to_resume,
+    reporting_problems,
+    require_outside_data,
+    split_overrides,
+)
 
 
 def distill(
@@ -46,21 +53,19 @@ def distill(
     """
     names, overrides = split_overrides(texts)
     paths = [Path(name) for name in names]
-    for path in (*paths, *(gold or ()), *(dev or ())):
+    data = [*paths, *(gold or ()), *(dev or ())]
+    for path in data:
         if not path.exists():
             fail(f"{path} does not exist. Check the path.")
-        if output.resolve().is_relative_to(path.resolve()):
-            fail(f"The run's folder {output} lies in the data, {path}. Choose another with -o.")
+    require_outside_data(output, data)
     check_encoding(encoding)
     choose_device(gpu_id)
     algorithm = algorithm or "anchor_region"
     with reporting_problems(), Sources(encoding) as sources:
         make_config(algorithm)  # A wrong name should not come to light only after the labelling.
-        nlp = load_pipeline(teacher)
-        gold_docs, dev_docs = (load_gold(some, nlp) if some else [] for some in (gold, dev))
-        del nlp
+        gold_docs, dev_docs = _load_gold_and_dev(teacher, gold, dev)
         reader = TextReader(vocab=Vocab(), by_line=lines, text_field=text_field)
-        try:
+        with offering_to_resume():
             figures = distill_pipeline(
                 teacher,
                 _read_texts(reader, sources, paths),
@@ -74,15 +79,22 @@ def distill(
                 gpu_id=gpu_id,
                 log=echo,
             )
-        except KeyboardInterrupt:
-            echo("Stopped. To continue, give the same command with --resume.", err=True)
-            sys.exit(130)
     rows = [
         (role, *(f"{100 * row[key]:.1f}" for key in "prf"), f"{row['words_per_second']:,.0f}")
         for role, row in figures.items()
     ]
     echo(draw_table(("on dev", "precision", "recall", "F1", "words a second"), rows, "lrrrr"))
     echo(f"The pipeline is {output / 'model-best'}.")
+
+
+def _load_gold_and_dev(
+    teacher: str, gold: list[Path] | None, dev: list[Path] | None
+) -> tuple[list[Doc], list[Doc]]:
+    """Read the annotated data with the teacher's tokenizer. Without any, no teacher is loaded."""
+    if not (gold or dev):
+        return [], []
+    nlp = load_pipeline(teacher)
+    return load_gold(gold, nlp) if gold else [], load_gold(dev, nlp) if dev else []
 
 
 def _read_texts(reader: TextReader, sources: Sources, paths: list[Path]) -> Iterator[str]:

@@ -1,10 +1,12 @@
 """Defines the options and error handling of the commands that train or configure a pipeline."""
 
 import json
+import sys
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain
+from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Option
@@ -56,3 +58,20 @@ def reporting_problems() -> Iterator[None]:
             yield
         except (ValueError, OSError, MemoryError) as error:
             fail(str(error).strip().expandtabs())
+
+
+def require_outside_data(output: Path, data: Iterable[Path]) -> None:
+    """Refuse a run's folder that would be read as data when the run is resumed."""
+    for path in data:
+        if output.resolve().is_relative_to(path.resolve()):
+            fail(f"The run's folder {output} lies in the data, {path}. Choose another with -o.")
+
+
+@contextmanager
+def offering_to_resume() -> Iterator[None]:
+    """End on Ctrl-C by saying how the run is continued."""
+    try:
+        yield
+    except KeyboardInterrupt:
+        echo("Stopped. To continue, give the same command with --resume.", err=True)
+        sys.exit(130)

@@ -1,6 +1,5 @@
 """Defines the `train` command, which trains or fine-tunes a pipeline."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -17,7 +16,16 @@ from ..training.run import train_pipeline
 from .errors import echo, fail
 from .gold import load_gold
 from .options import GpuId, SpansKey, Tokenizer, blank_pipeline, choose_device
-from .overrides import Algorithm, Language, Preset, Vectors, reporting_problems, split_overrides
+from .overrides import (
+    Algorithm,
+    Language,
+    Preset,
+    Vectors,
+    offering_to_resume,
+    reporting_problems,
+    require_outside_data,
+    split_overrides,
+)
 
 
 def train(
@@ -50,9 +58,7 @@ def train(
     paths = [Path(name) for name in names]
     if not paths:
         fail("There is no data to train on. Name a file, a folder or an archive.")
-    for path in (*paths, *(dev or ())):
-        if output.resolve().is_relative_to(path.resolve()):
-            fail(f"The run's folder {output} lies in the data, {path}. Choose another with -o.")
+    require_outside_data(output, [*paths, *(dev or ())])
     lang = overrides.pop("nlp.lang", lang)
     model = {"algorithm": algorithm, "preset": preset, "vectors": vectors, "tokenizer": tokenizer}
     if source is not None and (given := [name for name, value in model.items() if value]):
@@ -79,7 +85,7 @@ def train(
             _declare_labels([*train_docs, *(dev_docs or ())], spans_key, annotated_labels)
         for summary, example, advice in find_partial_annotation(train_docs, spans_key):
             echo(f"Warning: {summary}.\n  Example: {example}.\n  {advice}", err=True)
-        try:
+        with offering_to_resume():
             best = train_pipeline(
                 train_docs,
                 dev_docs,
@@ -96,9 +102,6 @@ def train(
                 gpu_id=gpu_id,
                 log=echo,
             )
-        except KeyboardInterrupt:
-            echo("Stopped. To continue, give the same command with --resume.", err=True)
-            sys.exit(130)
     echo(f"The pipeline is {best}.")
 
 

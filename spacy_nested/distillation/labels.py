@@ -6,12 +6,13 @@ from pathlib import Path
 from typing import BinaryIO
 
 from ..annotations.marks import Mark
+from ..formats.tools.jsonl import span_object
 from .passages import Passage
 
 
 def write_passages(stream: BinaryIO, passages: Iterable[Passage]) -> None:
     for text, marks, _ in passages:
-        spans = [_as_record(mark) for mark in marks]
+        spans = [span_object(mark) for mark in marks]
         stream.write(json.dumps({"text": text, "spans": spans}).encode() + b"\n")
     stream.flush()
 
@@ -49,12 +50,3 @@ def skip_finished(path: Path, texts: Iterator[str]) -> int:
             n_passages, n_bytes = n_passages + 1, n_bytes + len(line)
         stream.truncate(n_bytes)
     return n_passages
-
-
-def _as_record(mark: Mark) -> dict[str, object]:
-    record: dict[str, object] = {"start": mark.start, "end": mark.end, "label": mark.label}
-    if mark.score is not None:
-        record["score"] = round(mark.score, 3)
-    if mark.kind is not None:
-        record["kind"] = mark.kind
-    return record

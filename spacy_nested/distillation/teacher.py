@@ -10,7 +10,7 @@ from spacy.tokens import Doc, Span
 
 from ..annotations.marks import read_marks
 from ..pipeline.predicting import MentionFinder
-from ..training.encoder import has_bfloat16
+from ..training.encoder import as_float32, find_transformers, has_bfloat16
 from .passages import Passage
 
 # The teacher's mentions are recorded down to this score, if it is one of our components.
@@ -35,8 +35,7 @@ class Teacher:
         self.threshold = writers[-1].cfg.get("threshold") or 0.0 if writers else 0.0
         if writers and isinstance(writers[-1], MentionFinder):
             writers[-1].cfg["threshold"] = min(self.threshold, LOWEST_SCORE)
-        models = [getattr(pipe, "model", None) for pipe in pipes]
-        transformers = [model for model in models if hasattr(model, "transformer")]
+        transformers = find_transformers(nlp)
         for model in transformers:
             _speed_up(model)
         self._batch_size = _BATCH_SIZE if transformers else None
@@ -74,9 +73,7 @@ def _speed_up(model: Any) -> None:
             }
         )
         output["last_hidden_state"] = output["last_hidden_state"][:, :length]
-        for name, value in list(output.items()):
-            output[name] = value.float() if isinstance(value, torch.Tensor) else value
-        return output
+        return as_float32(output)
 
     encoder.forward = forward_in_bfloat16
 

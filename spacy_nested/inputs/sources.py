@@ -39,13 +39,13 @@ class Sources(ExitStack):
             if paths and all(map(is_archive, paths)):
                 self.skipped_links += map(str, links)
                 return [file for archive in paths for file in self.add(archive)]
-            return self._add_folder(path, path)
+            return self._add_folder(path, path, paths, links)
         if not path.is_file():
             raise FormatError(f"{path} does not exist, or is not a file. Check the path.")
         if is_archive(path):
             folder = Path(self.enter_context(tempfile.TemporaryDirectory()))
             self.skipped_links += [f"{path}/{name}" for name in unpack(path, folder)]
-            return self._add_folder(folder, path)
+            return self._add_folder(folder, path, *walk(folder))
         file = self._add_file(path, str(path))
         file.named = True
         return [file]
@@ -62,8 +62,9 @@ class Sources(ExitStack):
     def with_id(self, id_: str) -> list[File]:
         return self._by_id.get(id_, [])
 
-    def _add_folder(self, folder: Path, shown: Path) -> list[File]:
-        paths, links = walk(folder)
+    def _add_folder(
+        self, folder: Path, shown: Path, paths: list[Path], links: list[Path]
+    ) -> list[File]:
         self.skipped_links += map(str, links)
         return [self._add_file(path, str(shown / path.relative_to(folder))) for path in paths]
 

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from ..nn.ensemble import Ensemble
-from .failures import is_out_of_memory
+from .failures import raise_if_out_of_memory
 
 DAMAGED = "The file is damaged. Copy, install or train the pipeline again."
 
@@ -38,8 +38,7 @@ def read_archive(data: bytes, newest_version: int) -> Mapping[str, Any]:
                 raise zipfile.BadZipFile
         saved = torch.load(io.BytesIO(data), map_location="cpu", weights_only=True)
     except (zipfile.BadZipFile, pickle.UnpicklingError, RuntimeError, EOFError, ValueError) as e:
-        if is_out_of_memory(e):
-            raise MemoryError("There is too little memory to load the weights.") from e
+        raise_if_out_of_memory(e)
         raise WeightsError(f"The weights fail their checksum. {DAMAGED}") from None
     if saved["format_version"] > newest_version:
         raise WeightsError(

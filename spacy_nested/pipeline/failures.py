@@ -14,6 +14,12 @@ def divergence_error() -> ValueError:
     )
 
 
+def raise_if_out_of_memory(error: BaseException) -> None:
+    """Keep a lack of memory, while weights are loaded, from being reported as a damaged file."""
+    if is_out_of_memory(error):
+        raise MemoryError("There is too little memory to load the weights.") from error
+
+
 def is_out_of_memory(error: BaseException) -> bool:
     """Whether Python, NumPy, CuPy or torch could not allocate memory."""
     if isinstance(error, MemoryError | torch.OutOfMemoryError):

@@ -12,7 +12,7 @@ from thinc.api import Optimizer, Shim, get_torch_default_device, xp2torch
 from ..nn.ensemble import Ensemble
 from ..nn.network import NetworkPlan, Shapes
 from .archive import WeightsError, read_archive, write_archive
-from .failures import is_out_of_memory
+from .failures import raise_if_out_of_memory
 from .stepper import Parameters, Stepper
 
 FORMAT_VERSION = 2
@@ -95,8 +95,7 @@ class NetworkShim(Shim):
                     self.build(saved["shapes"]).load_state_dict(saved["weights"])
             except (KeyError, RuntimeError) as error:
                 self.ensemble = None
-                if is_out_of_memory(error):
-                    raise MemoryError("There is too little memory to load the weights.") from error
+                raise_if_out_of_memory(error)
                 raise WeightsError(
                     "The saved weights do not fit the model in the config. Keep the widths, "
                     f"depths, inputs and members that it was trained with. ({error})"

@@ -25,7 +25,7 @@ def make_cheap_encoder(n_frozen_layers: int = 1) -> Callable[[Language, dict[str
     done: set[int] = set()
 
     def before_update(nlp: Language, _: dict[str, Any]) -> None:
-        for model in _find_transformers(nlp):
+        for model in find_transformers(nlp):
             if model.id not in done:
                 done.add(model.id)
                 _freeze(model.transformer, n_frozen_layers)
@@ -46,12 +46,17 @@ def use_bfloat16(encoder: torch.nn.Module) -> None:
     def forward_in_bfloat16(*args: Any, **kwargs: Any) -> Any:
         with torch.autocast("cpu", torch.bfloat16):
             output = forward(*args, **kwargs)
-        for key, value in list(output.items()):
-            if isinstance(value, torch.Tensor):
-                output[key] = value.float()
-        return output
+        return as_float32(output)
 
     encoder.forward = forward_in_bfloat16
+
+
+def as_float32(output: Any) -> Any:
+    """Convert the tensors of a Hugging Face model's output, since Thinc has no bfloat16."""
+    for key, value in list(output.items()):
+        if isinstance(value, torch.Tensor):
+            output[key] = value.float()
+    return output
 
 
 def has_bfloat16() -> bool:
@@ -60,7 +65,8 @@ def has_bfloat16() -> bool:
     return any(capabilities.get(name) for name in ("avx512_bf16", "amx_bf16"))
 
 
-def _find_transformers(nlp: Language) -> list[Any]:
+def find_transformers(nlp: Language) -> list[Any]:
+    """List the Thinc models of a pipeline that wrap a Hugging Face model."""
     models = (getattr(pipe, "model", None) for _, pipe in nlp.pipeline)
     return [model for model in models if hasattr(model, "transformer")]
 
