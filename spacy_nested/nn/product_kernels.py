@@ -18,7 +18,7 @@ from .compiling import kernel, subroutine
 _FEATURES = binding.get_host_cpu_features()
 _N_LANES = 16 if _FEATURES.get("avx512f") else 8 if _FEATURES.get("avx") else 4
 # A tile of six rows and two registers' width leaves four of AVX's 16 registers for the operands.
-_TILE_HEIGHT, _TILE_WIDTH = 6, 2 * _N_LANES
+_TILE_HEIGHT, TILE_WIDTH = 6, 2 * _N_LANES
 # This many rows of the input stay in the cache while all the columns are computed.
 _BLOCK_HEIGHT = 8 * _TILE_HEIGHT
 
@@ -41,7 +41,7 @@ def _write_tile_code(context: Any, builder: Any, signature: Any, arguments: Any)
         return builder.load(builder.bitcast(pointer, register.as_pointer()), align=4)
 
     rows = [builder.add(row, row.type(i)) for i in range(_TILE_HEIGHT)]
-    columns = [builder.add(column, row.type(j)) for j in range(0, _TILE_WIDTH, _N_LANES)]
+    columns = [builder.add(column, row.type(j)) for j in range(0, TILE_WIDTH, _N_LANES)]
     biases = [load(builder.gep(bias.data, [j])) for j in columns]
     sums = [[cgutils.alloca_once_value(builder, first) for first in biases] for _ in rows]
     with cgutils.for_range(builder, depth) as loop:
@@ -74,16 +74,16 @@ def _multiply_tile(
 def multiply(products: Array, vectors: Array, matrix: Array, bias: Array) -> None:
     """Set `products` to `vectors @ matrix + bias`: (n, depth) by (depth, width), plus (width,)."""
     height, width = products.shape
-    if height < _TILE_HEIGHT or width < _TILE_WIDTH:
+    if height < _TILE_HEIGHT or width < TILE_WIDTH:
         for i in range(height):
             copy(products[i], bias)
             add_product(products[i], vectors[i], matrix)
         return
     for first in range(0, height, _BLOCK_HEIGHT):
-        for j in range(0, width, _TILE_WIDTH):
+        for j in range(0, width, TILE_WIDTH):
             for i in range(first, min(first + _BLOCK_HEIGHT, height), _TILE_HEIGHT):
                 # A tile that would cross the edge moves back, and repeats a little work.
-                row, column = min(i, height - _TILE_HEIGHT), min(j, width - _TILE_WIDTH)
+                row, column = min(i, height - _TILE_HEIGHT), min(j, width - TILE_WIDTH)
                 _multiply_tile(products, vectors, matrix, bias, row, column)  # type: ignore[call-arg]
 
 

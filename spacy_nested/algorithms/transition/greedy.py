@@ -6,6 +6,7 @@ All that depends on a word alone is computed first, for the whole batch, in matr
 import numpy
 import torch
 from torch import Tensor
+from torch.nn.functional import pad
 
 from ...nn.predictions import MISSING, PredictionArrays
 from ...nn.products import as_arrays, linear
@@ -18,6 +19,7 @@ def decode_greedily(
     parser: Parser, system: System, vectors: Tensor, lengths: Tensor
 ) -> PredictionArrays:
     """Parse each segment of `vectors`, (n_tokens, width), by taking the likeliest legal action."""
+    from ...nn.product_kernels import TILE_WIDTH
     from .greedy_kernels import parse_greedily
 
     buffers, leaves = parser.buffer(vectors, lengths)
@@ -29,7 +31,9 @@ def decode_greedily(
     stack_bias = cell.bias_ih + cell.bias_hh
     action_weight, history_weight, *history_biases = history.lstm.parameters()
     action_gates = linear(history.table, action_weight, torch.add(*history_biases))
-    output = classifier.output.weight if classifier.hidden else classifier.output.weight[:0]
+    output = classifier.output.weight.T if classifier.hidden else classifier.output.weight.T[:0]
+    # Spare columns make the output layer wide enough for the fast product.
+    spare = (0, max(TILE_WIDTH - system.n_actions, 0))
 
     # A span has at most `labels_per_span` mentions, and n words form under 2n spans.
     capacity = 2 * len(vectors) * min(system.labels_per_span, system.n_labels)
@@ -44,7 +48,7 @@ def decode_greedily(
         (*as_arrays(parser.composition.weight, parser.composition.bias), parser.composition.tanh),
         as_arrays(cell.weight_ih.T, cell.weight_hh.T, stack_bias),
         as_arrays(action_gates, history_weight.T),
-        as_arrays(from_state.T, output, classifier.output.bias),
+        as_arrays(from_state.T, pad(output, spare), pad(classifier.output.bias, spare)),
         tuple(tabulate(system)),
         mentions,
         scores,

@@ -7,7 +7,7 @@ the weights are matrix products. A lane whose segment is finished takes the next
 import numpy
 from numpy import float32
 
-from ...nn.arithmetic import NEGLIGIBLE, Array, add, add_product, copy, dot, lstm_cell
+from ...nn.arithmetic import NEGLIGIBLE, Array, add, add_product, copy, lstm_cell
 from ...nn.compiling import kernel, subroutine
 from ...nn.product_kernels import multiply
 from .kernels import compose
@@ -39,13 +39,14 @@ def _mask_illegal(scores: Array, lane: Array, stack: Array, length: int, rules: 
 
 @subroutine
 def _classify(scores: Array, features: Array, output: Array, bias: Array) -> None:
-    """Score the actions. Without a hidden layer, `output` is empty and the features are scores."""
-    if not len(output):
-        copy(scores, features)
-    for j in range(len(features)):
-        features[j] = features[j] if features[j] > 0 else float32(0)
-    for k in range(len(output)):
-        scores[k] = bias[k] + dot(output[k], features)
+    """Score each lane's actions. Without a hidden layer, `output` is empty and not needed."""
+    for i in range(len(features)):
+        if not len(output):
+            copy(scores[i, : features.shape[1]], features[i])
+        for j in range(features.shape[1]):
+            features[i, j] = features[i, j] if features[i, j] > 0 else float32(0)
+    if len(output):
+        multiply(scores, features, output, bias)
 
 
 @subroutine
@@ -103,7 +104,7 @@ def parse_greedily(
     stack_lstm: The Stack-LSTM's transposed input and recurrent weights, and its bias.
     history_lstm: Each action's term in the gates, and the transposed recurrent weights.
     classifier: The first layer's transposed weights for the stack and the history together, and
-        the output layer's weight and bias.
+        the output layer's transposed weight and bias, which may have spare columns.
     rules: The four `rules.Tables`.
     mentions: (capacity, 5), whose first columns take the segment, start, end and label.
     """
@@ -123,7 +124,7 @@ def parse_greedily(
     totals, totals_at_shift = numpy.zeros(n_lanes), numpy.zeros((n_lanes, depth))
     histories = numpy.zeros((n_lanes, history_width), float32)
     history_memories = numpy.zeros_like(histories)
-    # The rest is scratch space: the inputs and results of the three matrix products, and so on.
+    # The rest is scratch space: the inputs and results of the matrix products, and so on.
     states = numpy.zeros((n_lanes, width + history_width), float32)
     features = numpy.zeros((n_lanes, fronts.shape[1]), float32)
     belows = numpy.zeros((n_lanes, width), float32)
@@ -131,7 +132,7 @@ def parse_greedily(
     history_gates = numpy.zeros((n_lanes, 4 * history_width), float32)
     no_bias = numpy.zeros(max(4 * width, 4 * history_width, fronts.shape[1]), float32)
     node, earlier = numpy.zeros(width, float32), numpy.zeros(history_width, float32)
-    scores = numpy.zeros(len(action_gates), float32)
+    all_scores = numpy.zeros((n_lanes, len(output_bias)), float32)
     firsts = numpy.zeros(len(lengths), numpy.int64)
     for segment in range(1, len(lengths)):
         firsts[segment] = firsts[segment - 1] + lengths[segment - 1] + 1
@@ -145,14 +146,17 @@ def parse_greedily(
             copy(states[i, :width], outputs[i, lane[_TOP]])
             copy(states[i, width:], histories[i])
         multiply(features, states, state_weight, no_bias)
+        for i, lane in enumerate(lanes):
+            if lane[_SEGMENT] != _IDLE:
+                add(features[i], fronts[firsts[lane[_SEGMENT]] + lane[_END]])
+        _classify(all_scores, features, output, output_bias)
 
         # Each lane chooses an action, and puts the node that it makes on top of its stack.
         for i, lane in enumerate(lanes):
             segment, top, end = lane[_SEGMENT], lane[_TOP], lane[_END]
             if segment == _IDLE:
                 continue
-            add(features[i], fronts[firsts[segment] + end])
-            _classify(scores, features[i], output, output_bias)
+            scores = all_scores[i, : len(action_gates)]
             _mask_illegal(scores, lane, stacks[i], lengths[segment], rules)
             action, log_probability = _best(scores)
             totals[i] += log_probability

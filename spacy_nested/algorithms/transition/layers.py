@@ -31,10 +31,11 @@ class Buffer(nn.Module):
 
         Each result has n_tokens + n_segments rows, because the end symbol $ follows each segment.
         """
-        rows = torch.full((len(vectors) + len(lengths),), len(vectors), device=vectors.device)
+        rows = torch.zeros(len(vectors) + len(lengths), dtype=torch.int64, device=vectors.device)
         tokens = torch.arange(len(vectors), device=vectors.device)
         rows[tokens + torch.repeat_interleave(lengths)] = tokens
-        words = take(torch.cat([vectors, self.terminal[None]]), rows)
+        words = take(vectors, rows)
+        words[(lengths + 1).cumsum(0) - 1] = self.terminal
         if self.lstm is None:
             return words, linear(words, self.leaf.weight, self.leaf.bias)
         states = run_lstms([self.lstm], [True], words, lengths + 1)
