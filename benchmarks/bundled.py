@@ -15,9 +15,9 @@ from scripts.bundled.bundling import read_split, score
 from scripts.bundled.recipes import RECIPES
 from spacy_nested.pretrained import locate
 
-from .speed import time_pipe
 from .texts import Texts
 from .timing import show
+from .worker import time_pipe
 
 PEER = "en_core_web_lg"
 _TYPES = {
@@ -60,7 +60,7 @@ def _score_pipeline(name: str) -> dict[str, Any]:
 
 
 def _score_names(nlp: Language, texts: Texts) -> dict[str, Any]:
-    seconds = time_pipe(nlp, texts)
+    seconds = time_pipe(nlp, *texts)
     gold = read_split(nlp, "gum", "test")
     pairs = [(_read_names(doc), _read_names(nlp(doc.text))) for doc in gold]
     figures: dict[str, Any] = {}

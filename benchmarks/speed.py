@@ -1,7 +1,5 @@
 """Measures prediction on text that is read once, from raw strings to filled Docs, and training."""
 
-import gc
-import time
 from collections.abc import Sequence
 from functools import partial
 from itertools import islice
@@ -13,6 +11,7 @@ from spacy.training import Example
 from .systems import BASELINE, TOKENIZER, TRAINED, batches, list_predictors, load, untrained
 from .texts import Texts
 from .timing import interleave, show
+from .worker import time_pipe
 
 N_UPDATES = 20
 
@@ -22,7 +21,7 @@ def measure_speed(texts: Texts, n_rounds: int) -> dict[str, dict[str, float]]:
     seconds: dict[str, list[float]] = {name: [] for name in list_predictors()}
     for _ in range(n_rounds):
         for name, times in seconds.items():
-            times.append(time_pipe(load(name), texts))
+            times.append(time_pipe(load(name), *texts))
     n_words = sum(map(len, load(TOKENIZER).pipe(texts.timed)))
     rates = {name: n_words / median(times) for name, times in seconds.items()}
     figures = {
@@ -44,17 +43,6 @@ def measure_speed(texts: Texts, n_rounds: int) -> dict[str, dict[str, float]]:
         ],
     )
     return figures
-
-
-def time_pipe(nlp: Language, texts: Texts) -> float:
-    """Time a newly loaded pipeline, whose caches know only the first few passages."""
-    for _ in nlp.pipe(texts.first):
-        pass
-    gc.collect()
-    start = time.perf_counter()
-    for _ in nlp.pipe(texts.timed):
-        pass
-    return time.perf_counter() - start
 
 
 def _measure_training(n_rounds: int) -> dict[str, float]:

@@ -93,6 +93,20 @@ def speed() -> Rows:
         yield name, *(f"{rate:,.0f} ({ratio:.1f}x)" for rate, ratio in pairs)
 
 
+def release() -> Rows:
+    yield "pipeline", "words a second, released code", "today's code", "ratio", "mentions changed"
+    for name, row in read("release")["saved"].items():
+        rates = (f"{row[key]:,}" for key in ("peer_words_per_second", "words_per_second"))
+        changed = f"{row['changed_mentions']:,} of {row['mentions']:,}"
+        yield f"`{name}`", *rates, _ratio(row), changed
+
+
+def against_starter() -> Rows:
+    yield "pipeline", "speed, as a ratio to the released starter"
+    for name, row in read("release")["bundled"].items():
+        yield f"`{name}`", _ratio(row)
+
+
 def latency() -> Rows:
     yield "system", "median, ms", "99th percentile, ms", "8 threads against 1", "worker, MB"
     peer = read("serving")["spancat"]
@@ -130,6 +144,10 @@ def streaming() -> Rows:
         yield f"{row['records']:,}", row["processes"], round(row["seconds"]), row["peak_mb"]
 
 
+def _ratio(row: dict[str, float]) -> str:
+    return f"{row['ratio']:.2f}x ({row['lowest_ratio']:.2f} to {row['highest_ratio']:.2f})"
+
+
 def _f1(run: dict[str, Any]) -> tuple[str, str]:
     return f"{run['dev']:.2f}", f"{run['test']:.2f}"
 
@@ -139,7 +157,7 @@ def _cells(run: dict[str, Any]) -> tuple[str, ...]:
 
 
 _OF_ACCURACY = (bundled, names, transformers, seeds, raw_text, claims)
-_OF_SPEED = (speed, latency, start_up, scale, streaming)
+_OF_SPEED = (speed, release, against_starter, latency, start_up, scale, streaming)
 TABLES: dict[str, Callable[[], Rows]] = {t.__name__: t for t in (*_OF_ACCURACY, *_OF_SPEED)}
 
 
