@@ -10,7 +10,8 @@ from spacy.tokens import Doc, Span
 
 from ..annotations.marks import read_marks
 from ..pipeline.predicting import MentionFinder
-from ..training.encoder import as_float32, find_transformers, has_bfloat16
+from ..training.encoder import as_float32, find_transformers, has_bfloat16, has_int8
+from .integers import use_int8
 from .passages import Passage
 
 # The teacher's mentions are recorded down to this score, if it is one of our components.
@@ -53,11 +54,18 @@ class Teacher:
 
 
 def _speed_up(model: Any) -> None:
-    """Give a transformer windows that do not overlap, and run it in bfloat16 if the CPU can."""
+    """Give a transformer windows that do not overlap, and the numbers that the CPU prefers."""
     model.attrs["get_spans"] = _cut_equal_windows
-    encoder = model.transformer
-    if encoder.device.type != "cpu" or not has_bfloat16():
+    if model.transformer.device.type != "cpu":
         return
+    if has_bfloat16():
+        _convert_to_bfloat16(model)
+    elif has_int8():
+        use_int8(model.transformer.float())
+
+
+def _convert_to_bfloat16(model: Any) -> None:
+    encoder = model.transformer
     forward, padding_id = encoder.bfloat16().forward, model.tokenizer.pad_token_id
     limit = model.tokenizer.model_max_length
 

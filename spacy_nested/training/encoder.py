@@ -60,9 +60,17 @@ def as_float32(output: Any) -> Any:
 
 
 def has_bfloat16() -> bool:
+    return _has_instructions("avx512_bf16") or _has_instructions("amx_bf16")
+
+
+def has_int8() -> bool:
+    return _has_instructions("avx512_vnni")
+
+
+def _has_instructions(name: str) -> bool:
     # Older releases of torch do not list the CPU's capabilities.
     capabilities: dict[str, Any] = getattr(torch.cpu, "get_capabilities", dict)()
-    return any(capabilities.get(name) for name in ("avx512_bf16", "amx_bf16"))
+    return bool(capabilities.get(name))
 
 
 def find_transformers(nlp: Language) -> list[Any]:
