@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import accumulate, pairwise
 from pathlib import Path
 from random import Random
@@ -16,7 +17,7 @@ from spacy.util import registry
 from ..annotations.corpus import make_corpus
 from ..annotations.coverage import Coverage
 from ..pipeline.settings import require_one_of, require_share
-from .distortions import DISTORTIONS
+from .distortions import DISTORTIONS, hyphenated
 from .labels import parse_passage
 from .passages import Passage
 
@@ -30,6 +31,8 @@ _SENTENCIZED_SHARE = 0.05
 # How often each distortion is chosen, relative to the others. The model reads no white space, so
 # wrapping changes only the guessed sentences.
 _DISTORTION_WEIGHTS = {"lower case": 4, "capitals": 3, "wrapped": 1, "hyphenated": 5}
+# A student sees narrower lines than a page has, so that it meets enough broken words.
+_DISTORTIONS = {**DISTORTIONS, "hyphenated": partial(hyphenated, line_widths=(8, 40))}
 
 T = TypeVar("T")
 
@@ -69,7 +72,7 @@ class _StudentCorpus:
         names, weights = zip(*_DISTORTION_WEIGHTS.items(), strict=True)
         for passage in self._mix(nlp, random):
             if random.random() < self.distortion_rate:
-                passage = DISTORTIONS[random.choices(names, weights)[0]](passage, random)
+                passage = _DISTORTIONS[random.choices(names, weights)[0]](passage, random)
             example = make_example(nlp, passage)
             if random.random() < _SENTENCIZED_SHARE:
                 sentencizer(example.predicted)

@@ -26,9 +26,11 @@ def wrapped(passage: Passage, random: Random) -> Passage:
     return passage._replace(text=re.sub(pattern, "\\1\n", passage.text))
 
 
-def hyphenated(passage: Passage, random: Random) -> Passage:
+def hyphenated(
+    passage: Passage, random: Random, line_widths: tuple[int, int] = _LINE_WIDTHS
+) -> Passage:
     """Break the lines inside words where possible, with a hyphen, as text from a PDF has them."""
-    text, width = passage.text, random.randint(*_LINE_WIDTHS)
+    text, width = passage.text, random.randint(*line_widths)
     edges = {edge for mark in passage.marks for edge in (mark.start, mark.end)}
     cuts = [0]
     for word in re.finditer(r"[^\W\d_]{5,}", text):
