@@ -18,6 +18,7 @@ from spacy.cli.package import get_third_party_dependencies
 from spacy.util import split_command
 
 from scripts import fetch
+from scripts.bundled import vectors as bundled_vectors
 from scripts.write_results import PAGE, fill
 
 from .formats.ldc import ace_files, ere_files, kbp_files
@@ -307,6 +308,15 @@ def test_a_bundled_pipeline_is_labelled_trained_and_bundled(checkout, run, capsy
     with pytest.raises(SystemExit):
         run("fit-starter", **options)
     assert "labels other texts" in capsys.readouterr().err
+
+
+def test_a_word_that_recurs_in_the_passages_keeps_its_vector(tmp_path, monkeypatch):
+    monkeypatch.setattr(bundled_vectors, "N_WORDS", 2)
+    source, output = tmp_path / write_vectors(tmp_path), tmp_path / "training" / "chosen"
+    bundled_vectors.write_vectors(str(source), ["The1 binds anna.", "The1 is rare."], output)
+    chosen, full = spacy.load(output).vocab, spacy.load(source).vocab
+    assert {chosen.strings[key] for key in chosen.vectors} == {"The1", "the"}
+    assert list(chosen["The1"].vector) == list(full["The1"].vector)
 
 
 def test_fetch_checks_out_the_pinned_commit_and_verifies_it(tmp_path):

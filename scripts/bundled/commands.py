@@ -24,7 +24,6 @@ from .texts import choose_passages, list_parts, write_texts
 from .vectors import write_vectors
 
 MAX_BYTES = 15_000_000
-_VECTORS = Path("training", "starter-vectors")
 
 app = typer.Typer()
 
@@ -59,8 +58,10 @@ def label(name: str, teachers: str) -> None:
 def train(context: typer.Context, name: str, vectors: str, gpu_id: int = -1) -> None:
     """Train the student on the labels in assets/ and on the gold data. A stopped run resumes."""
     recipe, labels = RECIPES[name], _texts_path(name).with_suffix(".student.jsonl")
-    if not _VECTORS.exists():
-        write_vectors(vectors, _VECTORS)
+    # The preset `starter` reads the vectors of `fiction` under that pipeline's other name.
+    chosen_vectors = Path("training", f"{'starter' if name == 'fiction' else name}-vectors")
+    if not chosen_vectors.exists():
+        write_vectors(vectors, _read_texts(name), chosen_vectors)
     with reporting_problems():
         with labels.open("wb") as stream:
             write_passages(stream, packing.unpack(_packed_path(name), _read_texts(name)))
@@ -70,7 +71,7 @@ def train(context: typer.Context, name: str, vectors: str, gpu_id: int = -1) -> 
             gold=Path("corpus", recipe.corpus, "train.spacy"),
             algorithm="anchor_region",
             nlp_settings={"lang": "en", "tokenizer": {"@tokenizers": recipe.tokenizer}},
-            vectors=_VECTORS.as_posix(),
+            vectors=chosen_vectors.as_posix(),
             overrides=recipe.overrides | split_overrides(context.args)[1],
         )
         train_student(config, _run_path(name), meta={}, resume=True, gpu_id=gpu_id)

@@ -1,6 +1,8 @@
 """Chooses the word vectors that a bundled pipeline has room for, so that it trains with those."""
 
 import re
+from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 
 import spacy
@@ -12,10 +14,16 @@ N_COMMON = 20_000
 _WORD = re.compile(r"[^\W\d_]+")
 
 
-def write_vectors(source: str, output: Path) -> None:
-    """Take them from a pipeline whose table lists its keys by frequency, as spaCy's do."""
+def write_vectors(source: str, texts: Iterable[str], output: Path) -> None:
+    """Take them from a pipeline whose table lists its keys by frequency, as spaCy's do.
+
+    The words that recur in `texts` come first, since a domain's own, such as "CD4", are rare
+    elsewhere.
+    """
     vocab = spacy.load(source).vocab
-    rows: dict[str, int] = {}
+    counts = Counter(word for text in texts for word in re.findall(r"\w+", text))
+    known = ((word, vocab.vectors.find(key=word)) for word, n in counts.items() if n > 1)
+    rows = {word: row for word, row in known if row >= 0}
     for rank, (key, row) in enumerate(vocab.vectors.key2row.items()):
         word = vocab.strings[key]
         # A word that is missing falls back on its lower-case form.
@@ -26,4 +34,5 @@ def write_vectors(source: str, output: Path) -> None:
     keys = [nlp.vocab.strings.add(word) for word in rows]
     data = vocab.vectors.data[list(rows.values())]
     nlp.vocab.vectors = Vectors(strings=nlp.vocab.strings, data=data, keys=keys)
+    output.mkdir(parents=True)
     nlp.to_disk(output)
