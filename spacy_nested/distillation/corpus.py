@@ -32,7 +32,10 @@ _SENTENCIZED_SHARE = 0.05
 # wrapping changes only the guessed sentences.
 _DISTORTION_WEIGHTS = {"lower case": 4, "capitals": 3, "wrapped": 1, "hyphenated": 5}
 # A student sees narrower lines than a page has, so that it meets enough broken words.
-_DISTORTIONS = {**DISTORTIONS, "hyphenated": partial(hyphenated, line_widths=(8, 40))}
+_DISTORTIONS: dict[str, Callable[[Passage, Random], Passage]] = {
+    **DISTORTIONS,
+    "hyphenated": partial(hyphenated, line_widths=(8, 40)),
+}
 
 T = TypeVar("T")
 
