@@ -1,7 +1,6 @@
 """The shortcuts in spaCy's English tokenizer, against that tokenizer as it comes."""
 
 import pickle
-from pathlib import Path
 
 import pytest
 import spacy
@@ -13,7 +12,8 @@ from spacy.util import compile_suffix_regex
 
 from spacy_nested.pipeline.affixes import add_shortcuts
 
-RELEASED = Path(__file__).parents[1] / "released" / "format-1" / "anchor_region"
+from ..helpers import initialized
+
 _AFFIXES = [a.replace("\\", "") for a in (*TOKENIZER_PREFIXES, *TOKENIZER_SUFFIXES) if len(a) < 9]
 _WORDS = ["a", "I", "US", "word", "Mr", "don't", "é", "x" * 20, "1", "20", "°", "C", "a.com"]
 _MARKS = [" ", "\n", *".,-/:+*^<=>~", "--", "." * 20, "!" * 20, "🙂"]
@@ -23,10 +23,9 @@ _PARTS = st.one_of(*map(st.sampled_from, (_AFFIXES, _WORDS, _MARKS, LIST_UNITS))
 @pytest.fixture(scope="module")
 def tokenizers(tmp_path_factory):
     """spaCy's own tokenizer, and the one that a loaded pipeline has. Neither caches words."""
-    nlp, folder = spacy.blank("en"), tmp_path_factory.mktemp("pipeline")
-    nlp.add_pipe("anchor_region", source=spacy.load(RELEASED, vocab=nlp.vocab))
+    (nlp, _), folder = initialized("anchor_region"), tmp_path_factory.mktemp("pipeline")
     nlp.to_disk(folder)
-    plain, loaded = nlp.tokenizer, spacy.load(folder).tokenizer
+    plain, loaded = spacy.blank("en").tokenizer, spacy.load(folder).tokenizer
     assert loaded.suffix_search != plain.suffix_search
     plain.max_cache_size = loaded.max_cache_size = 0
     return plain, loaded
@@ -51,7 +50,7 @@ def test_every_unit_is_still_split_from_its_number(tokenizers):
 
 def test_the_tokenizer_is_saved_as_it_was_and_can_be_pickled(tokenizers):
     plain, loaded = tokenizers
-    assert loaded.to_bytes() == plain.to_bytes()
+    assert loaded.to_bytes(exclude=["vocab"]) == plain.to_bytes(exclude=["vocab"])
     text = "(Anna's well-known aunt.)"
     assert tokens(pickle.loads(pickle.dumps(loaded)), text) == tokens(plain, text)
 
