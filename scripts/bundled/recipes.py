@@ -139,8 +139,16 @@ RECIPES = {
     "fiction": Recipe(
         corpus="litbank",
         tokenizer="spacy.Tokenizer.v1",
-        n_passages=7168,
-        overrides={**_WIDER, "training.max_steps": 7000, "corpora.train.gold_share": 0.12},
+        n_passages=18008,
+        overrides={
+            **_WIDER,
+            "training.max_steps": 12000,
+            "training.eval_frequency": 1000,
+            "corpora.train.gold_share": 0.08,
+            "corpora.train.distortion_rate": 0.16,
+            f"{_ENCODER}.width": 112,
+            f"{_ENCODER}.dropout": 0.15,
+        },
         licence="CC BY 4.0",
         description=(
             "Nested mentions in English fiction published before 1923: six types (PER, FAC, GPE, "

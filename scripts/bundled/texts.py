@@ -27,6 +27,11 @@ _CELL_BIOLOGY = re.compile(
     r"\b(?:cells?|genes?|proteins?|transcription\w*|promoters?|mRNA|binding|receptors?|NF|IL|"
     r"\w+cytes?|factors?|activat\w+)\b"
 )
+# Random passages of a novel are mostly about people, and teach too few places.
+_PLACE_PHRASES = re.compile(
+    r"\b(?:in|into|at|to|from|through|across|along|near|beyond|towards?|over|down|up|on|of) "
+    r"(?:the |an? )|\b(?:in|at|from|near) [A-Z]"
+)
 
 Shingles = set[tuple[str, ...]]
 
@@ -48,7 +53,10 @@ def list_parts(name: str, litbank_ids: Path) -> list[Part]:
     def is_cell_biology(text: str) -> float:
         return len(_CELL_BIOLOGY.findall(text)) / len(text)
 
-    oanc = sources.read_oanc
+    def describes_places(text: str) -> float:
+        return len(_PLACE_PHRASES.findall(text))
+
+    oanc, novels = sources.read_oanc, sources.read_novels(litbank_ids)
     return {
         "general": [
             Part("wikipedia", sources.read_wikipedia, 3800, openings_only=True),
@@ -68,7 +76,10 @@ def list_parts(name: str, litbank_ids: Path) -> list[Part]:
             Part("pubmed", sources.read_abstracts, 8000, interest=is_cell_biology),
             Part("oanc", oanc("biomed/*.txt"), 5000, interest=is_cell_biology),
         ],
-        "fiction": [Part("novels", sources.read_novels(litbank_ids), 12000)],
+        "fiction": [
+            Part("novels", novels, 12000),
+            Part("novels", novels, 7000, interest=describes_places),
+        ],
     }[name]
 
 
