@@ -107,7 +107,7 @@ def test_a_long_run_of_punctuation_is_not_stripped_a_mark_at_a_time(pipelines):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("split", "floor"), [("dev", 0.72), ("test", 0.79)])
+@pytest.mark.parametrize(("split", "floor"), [("dev", 0.74), ("test", 0.80)])
 def test_f1_on_whole_litbank_documents(pipelines, corpora, split, floor):
     nlp = pipelines["fiction"]
     docs = convert_in_memory(corpora / "litbank/brat", corpora / f"litbank/splits/{split}.ids")
