@@ -41,8 +41,13 @@ RECIPES = {
     "general": Recipe(
         corpus="gum",
         tokenizer="spacy.Tokenizer.v1",
-        n_passages=14080,
-        overrides={**_WIDER, "training.max_steps": 12000, "corpora.train.gold_share": 0.12},
+        n_passages=20981,
+        overrides={
+            **_WIDER,
+            "training.max_steps": 14000,
+            "training.eval_frequency": 1000,
+            "corpora.train.gold_share": 0.1,
+        },
         licence="CC BY-SA 4.0",
         description=(
             "Nested mentions in modern English: every referring phrase, in GUM's ten types, each "
