@@ -102,9 +102,10 @@ def release() -> Rows:
 
 
 def against_starter() -> Rows:
-    yield "pipeline", "speed, as a ratio to the released starter"
+    yield "pipeline", "ratio to that starter on the released code", "on today's code"
+    released = read("release")["saved"]["starter"]["peer_words_per_second"]
     for name, row in read("release")["bundled"].items():
-        yield f"`{name}`", _ratio(row)
+        yield f"`{name}`", f"{row['words_per_second'] / released:.2f}x", _ratio(row)
 
 
 def latency() -> Rows:

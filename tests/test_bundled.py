@@ -53,7 +53,8 @@ def test_the_starter_is_fiction_and_finds_nested_mentions_and_their_heads(pipeli
     outer = spacy_nested.forest(group)[0]
     assert outer.span.text == "The daughter of the old doctor"
     assert [child.span.text for child in outer.children] == ["the old doctor"]
-    assert [doc[i].text for i in group.attrs["anchors"][:2]] == ["daughter", "doctor"]
+    anchors = [doc[i].text for i in group.attrs["anchors"]]
+    assert anchors[1:] == ["doctor", "coast", "Ireland", "brother"]
 
 
 def test_general_tells_names_from_nominals_and_pronouns(pipelines):
@@ -119,6 +120,14 @@ def test_f1_on_whole_litbank_documents(pipelines, corpora, split, floor):
         lines = textwrap.wrap(example.text, 70, break_on_hyphens=False, break_long_words=False)
         example.predicted = nlp.make_doc("\n".join(lines).replace(" . ", " .  "))
     assert nlp.evaluate(examples)["spans_nested_f"] == pytest.approx(score, abs=0.002)
+
+
+@pytest.mark.slow
+def test_an_article_is_seldom_the_anchor(pipelines, corpora):
+    golds = convert_in_memory(corpora / "litbank/brat", corpora / "litbank/splits/dev.ids")
+    rows = spacy_nested.table(pipelines["fiction"].pipe(gold.text for gold in golds))
+    heads = [row["head"].lower() for row in rows if row["text"].lower().startswith("the ")]
+    assert len(heads) > 200 and heads.count("the") <= 0.2 * len(heads)
 
 
 @pytest.mark.slow
