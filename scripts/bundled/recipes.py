@@ -62,7 +62,7 @@ RECIPES = {
             "It often confuses abstract, event and object, and it has seen few animals and plants.",
             "As in GUM, a country is a place or an organization by its role in the sentence.",
             "A mention includes its article and modifiers, so it is often longer than a name.",
-            "In about one in four dev mentions that open with an article, that word is the anchor.",
+            "In about one in four dev mentions that open with an article, it is the anchor.",
         ],
         sources=[
             _source(
@@ -165,7 +165,7 @@ RECIPES = {
             "On modern text it finds almost no organizations. Use the pipeline general there.",
             "It can give an unfamiliar name the wrong type.",
             "It can miss a mention whose head word is hyphenated across lines.",
-            "In about one in eight dev mentions that open with an article, that word is the anchor.",
+            "In about one in eight dev mentions that open with an article, it is the anchor.",
             'As in LitBank, a title such as "the Queen" is often a person inside a longer name.',
         ],
         sources=[
