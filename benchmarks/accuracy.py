@@ -11,8 +11,8 @@ from spacy.tokens import Doc, DocBin
 from spacy.training import Example
 from spacy.util import load_config
 
-from spacy_nested.annotations.corpus import make_example
 from spacy_nested.cli.errors import fail
+from spacy_nested.io.corpus_reader import make_example
 
 from .detokenize import rewrap
 from .timing import show

@@ -12,8 +12,8 @@ from spacy.util import is_package
 from thinc.api import fix_random_seed
 
 from spacy_nested import pretrained
-from spacy_nested.annotations.corpus import make_corpus
 from spacy_nested.cli.errors import fail
+from spacy_nested.io.corpus_reader import make_corpus
 
 OURS = ("anchor_region", "nested_transition")
 TOKENIZER, BASELINE, SPACY_NER = "tokenizer alone", "spancat", "en_core_web_sm"

@@ -9,7 +9,7 @@ import spacy
 from spacy.tokens import DocBin
 
 from scripts.bundled.sources import fetch_pin, read_wikipedia
-from spacy_nested.distillation.passages import cut_text
+from spacy_nested.training.distillation.passages import cut_text
 
 from .detokenize import rewrap
 

@@ -15,15 +15,15 @@ from spacy.training import Example
 from spacy.util import fix_random_seed, minibatch
 from thinc.api import Adam, warmup_linear
 
-from spacy_nested.annotations.corpus import make_corpus
-from spacy_nested.annotations.pieces import cut_example
-from spacy_nested.streaming.annotator import Annotator, Task
-from spacy_nested.streaming.items import Item, make_batches
-from spacy_nested.streaming.uncertainty import (
+from spacy_nested.annotate.annotator import Annotator, Task
+from spacy_nested.annotate.items import Item, make_batches
+from spacy_nested.annotate.uncertainty import (
     CANDIDATE_THRESHOLD,
     as_uncertainties,
     choose_most_uncertain,
 )
+from spacy_nested.io.corpus_reader import make_corpus
+from spacy_nested.spans.examples import cut_example
 
 N_PASSAGES = 120
 PASSAGE_TOKENS = 100

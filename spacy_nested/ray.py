@@ -9,9 +9,9 @@ try:
 except ImportError as error:
     raise ImportError('spacy_nested.ray needs Ray Data: pip install "spacy-nested[ray]"') from error
 
-from .streaming.annotator import Annotator, Task
-from .streaming.items import MAX_LENGTH, Failure, Item, make_batches
-from .streaming.views import as_records, field_names
+from .annotate.annotator import Annotator, Task
+from .annotate.items import MAX_LENGTH, Failure, Item, make_batches
+from .annotate.views import as_records, field_names
 
 __all__ = ["AnnotateBatch"]
 

@@ -9,7 +9,7 @@ from thinc.api import fix_random_seed
 from typer.testing import CliRunner
 
 from spacy_nested.cli import app
-from spacy_nested.nn import backend
+from spacy_nested.model.kernels import backend
 
 settings.register_profile(
     "quick",

@@ -1,6 +1,6 @@
 from hypothesis import given
 
-from spacy_nested.mentions import find_parents
+from spacy_nested.spans.mentions import find_parents
 
 from .helpers import mention_sets
 

@@ -22,8 +22,8 @@ from spacy.training.initialize import init_nlp
 from spacy.util import dict_to_dot, registry, resolve_dot_names, set_dot_to_object
 from thinc.api import Adam, Shim, warmup_linear
 
-from spacy_nested.pipeline.checks import is_placeholder
-from spacy_nested.pipeline.failures import is_out_of_memory
+from spacy_nested.component.checks import is_placeholder
+from spacy_nested.component.errors import is_out_of_memory
 
 
 def test_lstm_cell_takes_one_step_of_an_lstm():

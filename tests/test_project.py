@@ -21,8 +21,8 @@ from scripts import fetch
 from scripts.bundled import vectors as bundled_vectors
 from scripts.write_results import PAGE, fill
 
-from .formats.ldc import ace_files, ere_files, kbp_files
 from .helpers import ROOT, blocks, network, read_corpus, run_python, write_corpus
+from .io.formats.ldc import ace_files, ere_files, kbp_files
 
 pytestmark = [
     pytest.mark.slow,

@@ -11,14 +11,14 @@ from spacy.language import Language
 from spacy.tokens import Doc, DocBin
 from spacy.training import Example
 
-from spacy_nested.annotations.corpus import make_example
-from spacy_nested.annotations.tokenizer import FINE_TOKENIZER
-from spacy_nested.distillation.distortions import DISTORTIONS
-from spacy_nested.distillation.passages import Passage
-from spacy_nested.evaluation.report import evaluate_pipeline
-from spacy_nested.nn.calibration import soften
-from spacy_nested.pipeline.bridge import get_shim
-from spacy_nested.pipeline.vectors import keep_vectors
+from spacy_nested.analysis.evaluation.report import evaluate_pipeline
+from spacy_nested.component.bridge import get_shim
+from spacy_nested.component.vectors import keep_vectors
+from spacy_nested.io.corpus_reader import make_example
+from spacy_nested.model.calibration import soften
+from spacy_nested.spans.text.tokenizer import FINE_TOKENIZER
+from spacy_nested.training.distillation.distortions import DISTORTIONS
+from spacy_nested.training.distillation.passages import Passage
 from spacy_nested.training.presets import make_config
 
 _TEMPERATURES = (0.8, 0.9, 1.0, 1.1, 1.2, 1.35, 1.5)

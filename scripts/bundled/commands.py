@@ -7,13 +7,13 @@ import srsly
 import typer
 
 from spacy_nested import __version__
+from spacy_nested.annotate.annotator import load_pipeline
 from spacy_nested.cli.errors import fail
 from spacy_nested.cli.overrides import WITH_OVERRIDES, reporting_problems, split_overrides
-from spacy_nested.distillation.labelling import label_texts
-from spacy_nested.distillation.labels import read_passages, write_passages
-from spacy_nested.distillation.student import configure_student, train_student
-from spacy_nested.distillation.teacher import Teacher
-from spacy_nested.streaming.annotator import load_pipeline
+from spacy_nested.training.distillation.labelling import label_texts
+from spacy_nested.training.distillation.labels import read_passages, write_passages
+from spacy_nested.training.distillation.student import configure_student, train_student
+from spacy_nested.training.distillation.teacher import Teacher
 
 from . import bundling, packing
 from .card import write_card

@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy
 import srsly
 
-from spacy_nested.annotations.marks import Mark
-from spacy_nested.distillation.passages import Passage
+from spacy_nested.spans.marks import Mark
+from spacy_nested.training.distillation.passages import Passage
 
 # Scores are rounded to multiples of one over this.
 _SCORE_LEVELS = 50

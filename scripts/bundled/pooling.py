@@ -3,10 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
-from spacy_nested.annotations.marks import Mark
-from spacy_nested.annotations.offsets import CharSpan
-from spacy_nested.distillation.passages import Passage
-from spacy_nested.distillation.teacher import LOWEST_SCORE
+from spacy_nested.spans.marks import Mark
+from spacy_nested.spans.offsets import CharSpan
+from spacy_nested.training.distillation.passages import Passage
+from spacy_nested.training.distillation.teacher import LOWEST_SCORE
 
 
 def pool(labels: Sequence[Iterable[Passage]]) -> Iterator[Passage]:

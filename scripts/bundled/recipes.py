@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from spacy_nested.annotations.tokenizer import FINE_TOKENIZER
+from spacy_nested.spans.text.tokenizer import FINE_TOKENIZER
 
 
 def _source(name: str, author: str, url: str, licence: str) -> dict[str, str]:

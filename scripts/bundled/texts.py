@@ -11,8 +11,8 @@ import srsly
 import typer
 from spacy.tokens import DocBin
 
-from spacy_nested.annotations.offsets import text_of
-from spacy_nested.distillation.passages import cut_text
+from spacy_nested.spans.offsets import text_of
+from spacy_nested.training.distillation.passages import cut_text
 
 from . import sources
 

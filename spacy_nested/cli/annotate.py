@@ -8,19 +8,19 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from ..inputs.errors import FormatError
-from ..inputs.files import File
-from ..inputs.pipes import STANDARD_INPUT, Pipe
-from ..inputs.sources import Sources
-from ..mentions import KINDS
-from ..streaming.annotator import Annotator, PipelineError, Task
-from ..streaming.items import MAX_LENGTH, Item, check_length
-from ..streaming.texts import TextReader, find_files
-from .annotating import Run
+from ..annotate.annotator import Annotator, PipelineError, Task
+from ..annotate.items import MAX_LENGTH, Item, check_length
+from ..annotate.job import Run
+from ..annotate.texts import TextReader, find_files
+from ..annotate.writers import STANDARD_OUTPUT, choose_view
+from ..io.errors import FormatError
+from ..io.files import File
+from ..io.output import check_outputs
+from ..io.pipes import STANDARD_INPUT, Pipe
+from ..io.sources import Sources
+from ..spans.mentions import KINDS
 from .errors import echo, fail
 from .options import Encoding, GpuId, check_encoding, choose_device
-from .output import check_outputs
-from .writers import STANDARD_OUTPUT, choose_view
 
 _DEFAULT_NOTICE = (
     "Using the pipeline fiction, trained on old novels. For other text, try --model general or "

@@ -5,11 +5,11 @@ from typing import Annotated
 
 import typer
 
+from ..io.output import replacing
 from ..training.configuring import configure
 from ..training.presets import format_config, override
 from .errors import echo, fail
 from .options import Tokenizer, blank_pipeline
-from .output import replacing
 from .overrides import Algorithm, Language, Preset, Vectors, reporting_problems, split_overrides
 
 

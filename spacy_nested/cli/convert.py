@@ -6,11 +6,11 @@ from typing import Annotated, Any
 import typer
 from typer import Option
 
-from ..annotations.tokenizer import FINE_TOKENIZER
-from ..formats.conversion import convert_files
-from ..formats.docs import UNREACHABLE
-from ..formats.labels import LabelMap
-from ..formats.options import (
+from ..io.errors import FormatError
+from ..io.formats.conversion import convert_files
+from ..io.formats.docs import UNREACHABLE
+from ..io.formats.labels import LabelMap
+from ..io.formats.options import (
     Crlf,
     Discontinuous,
     DocOptions,
@@ -20,13 +20,13 @@ from ..formats.options import (
     ReadOptions,
     Units,
 )
-from ..formats.outputs import choose_writer, name_outputs
-from ..formats.ranges import RangeRule
-from ..formats.registry import FORMATS, WRITERS
-from ..inputs.errors import FormatError
+from ..io.formats.outputs import choose_writer, name_outputs
+from ..io.formats.ranges import RangeRule
+from ..io.formats.registry import FORMATS, WRITERS
+from ..io.output import check_outputs, replacing
+from ..spans.text.tokenizer import FINE_TOKENIZER
 from .errors import echo, fail
 from .options import Encoding, Lang, Tokenizer, blank_pipeline, check_encoding
-from .output import check_outputs, replacing
 
 _TO = f"docbin, {', '.join(WRITERS)}. Without it, the output's suffix decides."
 

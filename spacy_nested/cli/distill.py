@@ -9,12 +9,12 @@ from spacy.tokens import Doc
 from spacy.vocab import Vocab
 from typer import Option
 
-from ..distillation.run import distill as distill_pipeline
-from ..inputs.sources import Sources
+from ..annotate.annotator import load_pipeline
+from ..annotate.items import Failure
+from ..annotate.texts import TextReader, find_files
+from ..io.sources import Sources
 from ..reports.terminal import draw_table
-from ..streaming.annotator import load_pipeline
-from ..streaming.items import Failure
-from ..streaming.texts import TextReader, find_files
+from ..training.distillation.run import distill as distill_pipeline
 from ..training.presets import make_config
 from .errors import echo, fail
 from .gold import load_gold

@@ -9,8 +9,8 @@ import typer
 from spacy.language import Language
 from spacy.tokens import Doc
 
-from ..formats.corpus import read_docs
-from ..inputs.errors import FormatError
+from ..io.errors import FormatError
+from ..io.formats.corpus import read_docs
 from .errors import echo, fail
 
 CorpusPath = Annotated[

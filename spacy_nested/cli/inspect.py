@@ -6,12 +6,12 @@ from typing import Annotated
 import typer
 from spacy.language import Language
 
-from ..inspection.ceilings import measure_ceilings
-from ..inspection.comparison import compare
-from ..inspection.corpus import Corpus, Document, Finding
-from ..inspection.figures import describe
-from ..inspection.partial import find_partial_annotation
-from ..inspection.problems import find_problems
+from ..analysis.inspection.ceilings import measure_ceilings
+from ..analysis.inspection.comparison import compare
+from ..analysis.inspection.corpus import Corpus, Document, Finding
+from ..analysis.inspection.figures import describe
+from ..analysis.inspection.partial import find_partial_annotation
+from ..analysis.inspection.problems import find_problems
 from ..reports.terminal import draw_table
 from .errors import echo
 from .gold import CorpusPath, load_gold

@@ -8,7 +8,7 @@ import typer
 from spacy.language import Language
 from spacy.util import registry
 
-from ..annotations.tokenizer import FINE_TOKENIZER
+from ..spans.text.tokenizer import FINE_TOKENIZER
 from .errors import fail
 
 Lang = Annotated[str, typer.Option(help="The language whose tokenizer is used.")]

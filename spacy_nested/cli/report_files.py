@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 
-from ..formats.tools.spreadsheet import csv_header, csv_lines
+from ..io.formats.tools.spreadsheet import csv_header, csv_lines
+from ..io.output import check_outputs, replacing
 from .errors import fail
-from .output import check_outputs, replacing
 
 
 def check_reports(outputs: Sequence[Path], suffixes: Sequence[str], inputs: Sequence[Path]) -> None:

@@ -9,15 +9,15 @@ from typing import Annotated
 from spacy.training import Example
 from typer import Option
 
-from ..evaluation.case import Case
-from ..inspection.partial import find_partial_annotation
+from ..analysis.evaluation.case import Case
+from ..analysis.inspection.partial import find_partial_annotation
+from ..analysis.review.findings import Finding, rank_findings
+from ..analysis.review.predictions import N_FOLDS, cross_validate, predict
+from ..analysis.review.rows import COLUMNS, make_passage, make_row
+from ..annotate.annotator import load_pipeline
 from ..pretrained import locate
 from ..reports.review import render_review
 from ..reports.terminal import draw_table
-from ..review.findings import Finding, rank_findings
-from ..review.predictions import N_FOLDS, cross_validate, predict
-from ..review.rows import COLUMNS, make_passage, make_row
-from ..streaming.annotator import load_pipeline
 from .errors import echo, fail
 from .gold import load_gold
 from .options import DataPaths, GpuId, SpansKey, Tokenizer, blank_pipeline, choose_device

@@ -8,8 +8,8 @@ from spacy.tokens import Doc
 from spacy.util import load_model_from_config
 from typer import Option
 
-from ..inspection.partial import find_partial_annotation
-from ..streaming.annotator import load_pipeline
+from ..analysis.inspection.partial import find_partial_annotation
+from ..annotate.annotator import load_pipeline
 from ..training.configuring import configure
 from ..training.presets import override
 from ..training.run import train_pipeline

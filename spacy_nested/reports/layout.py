@@ -12,7 +12,7 @@ from itertools import accumulate, count, pairwise
 from typing import NamedTuple
 from unicodedata import category, east_asian_width
 
-from ..annotations.marks import Mark
+from ..spans.marks import Mark
 from .lines import letter_directions
 
 # Each run repeats every box around it, so a page grows with the square of the number of mentions

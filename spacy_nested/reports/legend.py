@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterable
 from zlib import crc32
 
-from ..annotations.marks import Mark
-from ..mentions import KINDS
+from ..spans.marks import Mark
+from ..spans.mentions import KINDS
 
 # templates/colours.css defines this many colours.
 N_COLOURS = 10

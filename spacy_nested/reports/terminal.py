@@ -5,7 +5,7 @@ from typing import Any
 
 from wasabi import table
 
-from ..annotations.tree import Node
+from ..spans.forest import Node
 
 
 def draw_table(header: Sequence[str], rows: Iterable[Sequence[object]], aligns: str) -> str:

@@ -8,9 +8,9 @@ from typing import IO, NamedTuple
 
 from spacy.tokens import Doc
 
-from ..annotations.marks import Mark, read_marks
-from ..annotations.offsets import text_of
-from ..annotations.table import number_docs
+from ..spans.marks import Mark, read_marks
+from ..spans.offsets import text_of
+from ..spans.table import number_docs
 from .layout import MOST_OVERLAPS, count_overlaps
 from .legend import Legend
 from .templating import TEMPLATES

@@ -8,8 +8,8 @@ from pathlib import Path
 from spacy.tokens import Doc, DocBin
 from spacy.training import Example
 
-from ..annotations.coverage import Coverage
-from ..annotations.pieces import cut_example
+from ..spans.coverage import Coverage
+from ..spans.examples import cut_example
 
 # A corpus with fewer documents than this is cut into passages, and some of those are held out.
 _MIN_DOCUMENTS = 10

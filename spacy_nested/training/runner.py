@@ -9,7 +9,7 @@ from spacy.language import Language
 from spacy.training.initialize import init_nlp
 from thinc.api import Config, set_gpu_allocator
 
-from ..pipeline.failures import explain_lack_of_memory
+from ..component.errors import explain_lack_of_memory
 from . import encoder  # noqa: F401 (This registers the callback that the preset `teacher` names.)
 from .folder import RunFolder, read_progress
 from .presets import format_config, override

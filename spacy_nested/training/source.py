@@ -7,10 +7,10 @@ import spacy
 from spacy.tokens import Doc, Span
 from thinc.api import Config
 
-from ..annotations.coverage import Coverage
-from ..annotations.marks import read_attr, read_marks
-from ..pipeline.component import NestedMentions
+from ..component.pipe import NestedMentions
 from ..pretrained import locate
+from ..spans.coverage import Coverage
+from ..spans.marks import read_attr, read_marks
 from .presets import apply_preset
 from .progress import Log
 

@@ -8,9 +8,9 @@ import zipfile
 import pytest
 import typer
 
-from spacy_nested.cli.output import check_outputs, replacing
-from spacy_nested.inputs.errors import FormatError
-from spacy_nested.inputs.sources import Sources
+from spacy_nested.io.errors import FormatError
+from spacy_nested.io.output import check_outputs, replacing
+from spacy_nested.io.sources import Sources
 
 FULL = OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 

@@ -3,7 +3,7 @@ import pickle
 import pytest
 from thinc.api import fix_random_seed
 
-from spacy_nested.pipeline.component import list_factories
+from spacy_nested.component.pipe import list_factories
 
 from ..helpers import initialized, learn
 

@@ -5,8 +5,8 @@ import pytest
 import spacy
 from thinc.api import Adam
 
-from spacy_nested.pipeline.bridge import get_shim
-from spacy_nested.pipeline.vectors import keep_vectors
+from spacy_nested.component.bridge import get_shim
+from spacy_nested.component.vectors import keep_vectors
 
 from ..helpers import (
     CNN,

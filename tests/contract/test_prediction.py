@@ -1,7 +1,7 @@
 import numpy
 import pytest
 
-from spacy_nested.pipeline import bridge
+from spacy_nested.component import bridge
 
 from ..helpers import GOLD, TEXTS, blank, initialized, offsets, snapshot
 

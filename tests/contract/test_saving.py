@@ -5,7 +5,7 @@ import pytest
 import spacy
 from spacy.tokens import DocBin
 
-from spacy_nested.pipeline import shim
+from spacy_nested.component import shim
 
 from ..helpers import GOLD, TEXTS, blank, offsets, run_python, snapshot
 

@@ -5,8 +5,8 @@ import spacy
 import torch
 from spacy.training import Example
 
-from spacy_nested.annotations.pieces import cut_example
-from spacy_nested.mentions import ANY_LABEL, Mention, Target
+from spacy_nested.spans.examples import cut_example
+from spacy_nested.spans.mentions import ANY_LABEL, Mention, Target
 
 from ..helpers import GOLD, SENTENCES, TEXTS, blank, initialized, make_examples, network, offsets
 

@@ -4,8 +4,8 @@ import pytest
 import spacy
 import srsly
 
-from spacy_nested.pipeline.component import list_factories
-from spacy_nested.pipeline.shim import FORMAT_VERSION
+from spacy_nested.component.pipe import list_factories
+from spacy_nested.component.shim import FORMAT_VERSION
 
 from ..helpers import offsets, snapshot
 

@@ -10,13 +10,13 @@ from lxml import html
 from spacy.tokens import Doc, Span, SpanGroup
 
 from spacy_nested import render
-from spacy_nested.annotations.marks import Mark, read_marks
 from spacy_nested.reports.evaluation import render_report
 from spacy_nested.reports.review import render_review
 from spacy_nested.reports.tracks import line_up
 from spacy_nested.reports.viewer import PageWriter, Sheet
+from spacy_nested.spans.marks import Mark, read_marks
 
-from ..evaluation.canned import report_on
+from ..analysis.evaluation.canned import report_on
 from ..helpers import gold_doc, mention_sets
 
 NLP = spacy.blank("en")

@@ -130,9 +130,7 @@ def test_a_streamed_run_resumes_with_its_next_batch_and_rate(tagged_corpus, tmp_
 
     rates, spacy_update = [], spacy.Language.update
     monkeypatch.setattr(spacy.Language, "update", update)
-    monkeypatch.setattr(
-        "spacy_nested.pipeline.component.NestedMentions.finish_update", finish_update
-    )
+    monkeypatch.setattr("spacy_nested.component.pipe.NestedMentions.finish_update", finish_update)
     monkeypatch.setattr(steps, "SECONDS_BETWEEN_CHECKPOINTS", 0)
     monkeypatch.setattr(steps, "_SHARE_FOR_SAVING", float("inf"))
     settings = {"paths.dev": tagged_corpus, "training.max_epochs": -1, "training.max_steps": 6}

@@ -1,1 +1,0 @@
-"""Each folder here holds one algorithm: a `Head`, and the spaCy factory that registers it."""

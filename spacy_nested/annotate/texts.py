@@ -1,0 +1,153 @@
+"""Reads the texts to annotate from files of every kind. What cannot be read becomes a `Failure`."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from spacy.vocab import Vocab
+
+from ..io.docbins import load_docs
+from ..io.encoding import LINE_END
+from ..io.errors import FormatError, quote
+from ..io.files import File
+from ..io.json_lines import JSON_SUFFIXES, looks_like_json, stream_rows
+from ..io.json_rows import Value
+from ..io.lines import stream_lines
+from ..io.pages import PAGE_SUFFIXES, is_page, read_page
+from ..io.pipes import STANDARD_INPUT, Pipe
+from ..io.sources import Sources
+from ..io.tables import TABLE_SUFFIXES, column_names, find_key, read_table
+from ..spans.offsets import text_of
+from .items import MAX_LENGTH, Failure, Item, check_length
+
+_PLAIN_SUFFIXES = (".md", ".text", ".txt")
+_SUFFIXES = ("", ".spacy", *_PLAIN_SUFFIXES, *JSON_SUFFIXES, *TABLE_SUFFIXES, *PAGE_SUFFIXES)
+
+_Found = Iterator[Item | FormatError]
+
+
+def find_files(sources: Sources, paths: Iterable[Path]) -> Iterator[File | Failure]:
+    """Yield the files that the inputs name or hold, with a failure for an unreadable input."""
+    for path in paths:
+        if path == STANDARD_INPUT or (path.exists() and not (path.is_file() or path.is_dir())):
+            shown = "standard input" if path == STANDARD_INPUT else str(path)
+            yield Pipe(path, shown, sources.encoding, named=True)
+            continue
+        try:
+            yield from sources.add(path)
+        except FormatError as error:
+            yield Failure(str(error))
+
+
+@dataclass(kw_only=True)
+class TextReader:
+    """Turns files into items, and counts in `notes` whatever the user should be told."""
+
+    vocab: Vocab
+    max_length: int = MAX_LENGTH
+    by_line: bool = False
+    text_field: str | None = None  # the key or column of each record's text, if it is not "text"
+    notes: Counter[str] = field(default_factory=Counter)
+
+    def read(self, files: Iterable[File | Failure]) -> Iterator[Item | Failure]:
+        """Yield the texts of the files in order, with a failure for each unreadable record."""
+        for file in files:
+            if isinstance(file, Failure):
+                yield file
+                continue
+            try:
+                for found in self._read_file(file):
+                    if isinstance(found, Item):
+                        yield check_length(found, self.max_length)
+                    else:
+                        yield Failure(str(found))
+            except FormatError as error:
+                yield Failure(str(error))
+            if encoding := file.guessed_encoding:
+                self.notes[f"Files read as {encoding} (if that is wrong, pass --encoding)"] += 1
+
+    def _read_file(self, file: File) -> _Found:
+        """Read a file with the reader that its suffix or its first bytes call for."""
+        if file.name.startswith("._"):
+            self.notes["Files of macOS metadata that were not read (._*)"] += 1
+        elif not file.named and file.suffix not in _SUFFIXES:
+            self.notes[f"Files in folders that were not read (*{file.suffix})"] += 1
+        elif file.suffix == ".spacy":
+            for number, doc in enumerate(load_docs(file, self.vocab), start=1):
+                fields = {"id": str(doc.user_data.get("id", f"{file}:{number}"))}
+                yield Item(f"{file}, document {number}", text_of(doc), fields, doc)
+        elif file.suffix in JSON_SUFFIXES or (
+            (file.suffix not in _PLAIN_SUFFIXES or self.text_field) and looks_like_json(file)
+        ):
+            # JSON can spell one character with twelve, and a record has other fields.
+            yield from map(self._read_record, stream_rows(file, 12 * self.max_length + 10**6))
+        elif file.suffix != ".parquet" and _is_binary(file.head()):
+            yield FormatError(f"{file} is binary, not text. Export its text, or leave it out.")
+        elif self._is_table(file):
+            yield from self._read_table(file)
+        elif is_page(file):
+            yield Item(str(file), read_page(file), {"id": str(file)})
+        elif file.head().startswith("<?xml"):
+            yield FormatError(f"{file} is XML. Export its text, or use `spacy nested convert`.")
+        elif self.by_line:
+            yield from self._read_lines(file)
+        else:
+            yield Item(str(file), LINE_END.sub("\n", file.read()), {"id": str(file)})
+
+    def _is_table(self, file: File) -> bool:
+        if file.suffix in TABLE_SUFFIXES:
+            return True
+        # A table may come through a pipe, and spreadsheets save tab-separated text as .txt.
+        if not (file.named and self.text_field):
+            return False
+        return find_key(column_names(file, self.text_field), self.text_field) is not None
+
+    def _read_table(self, file: File) -> _Found:
+        wanted = self.text_field or "text"
+        names = column_names(file, wanted)
+        if find_key(names, wanted):
+            yield from map(self._read_record, read_table(file, wanted))
+        elif not file.named:
+            self.notes[f"Tables in folders without a column {wanted!r} (see --text-field)"] += 1
+        elif self.by_line and not self.text_field and file.suffix != ".parquet":
+            yield from self._read_lines(file)
+        else:
+            yield _no_such_field(str(file), wanted, names)
+
+    def _read_lines(self, file: File) -> _Found:
+        for number, line in enumerate(stream_lines(file, self.max_length + 3), start=1):
+            place, fields = f"{file}, line {number}", {"id": f"{file}:{number}"}
+            yield Item(place, line.rstrip("\r\n"), fields) if isinstance(line, str) else line
+
+    def _read_record(self, row: Value | FormatError) -> Item | FormatError:
+        if isinstance(row, FormatError):
+            return row
+        wanted = self.text_field or "text"
+        if isinstance(row.data, str):
+            row = Value({wanted: row.data}, row.place)
+        fields = row.data if isinstance(row.data, dict) else {}
+        if (key := find_key(list(fields), wanted)) is None:
+            return _no_such_field(row.place, wanted, list(fields))
+        if not isinstance(fields[key], str):
+            return FormatError(f"{row}: the record has no string under {key!r}. Give it one.")
+        try:
+            text = fields[key] if fields[key].isascii() else row[key].text()
+        except FormatError as error:
+            return error
+        if fields.get("text", text) != text:
+            self.notes["Records whose other field 'text' is written as 'original_text'"] += 1
+            fields = {"original_text": fields["text"], **fields}
+        return Item(row.place, text, fields)
+
+
+def _is_binary(head: str) -> bool:
+    return 20 * head.count("\0") > len(head) or head.startswith(("%PDF-", "{\\rtf"))
+
+
+def _no_such_field(place: str, wanted: str, keys: list[str]) -> FormatError:
+    found = ", ".join(map(quote, keys[:20])) or "none"
+    return FormatError(
+        f"{place}: there is no field {wanted!r}. Name the one that holds the text with "
+        f"--text-field. The fields are: {found}."
+    )

@@ -1,1 +1,0 @@
-"""Reading and writing Docs: gold, sentences, segments, spans and scores."""

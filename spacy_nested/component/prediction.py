@@ -1,0 +1,193 @@
+"""The half of the pipeline component that predicts mentions and writes them to Docs."""
+
+from collections.abc import Callable, Iterable, Sequence
+from copy import deepcopy
+from dataclasses import replace
+from itertools import takewhile
+from typing import Any, NamedTuple
+
+import numpy
+from spacy.language import Language
+from spacy.pipeline import SpanRuler, TrainablePipe
+from spacy.tokens import Doc
+from thinc.api import Model
+
+from ..model.decoder import Decoding
+from ..model.ensemble import Ensemble
+from ..spans.groups import FLAT_VIEWS, make_group, merge_groups, write_ents
+from ..spans.mentions import Prediction
+from ..spans.text.retokenizing import split_joined_tokens
+from ..spans.text.segments import Segments
+from ..spans.text.sentences import Sentences, find_sentences
+from ..spans.text.tokens import TokenTable
+from .bridge import Batch, get_shim
+from .checks import check_sentence_source, sentence_source, untrained_error
+from .placing import Selection, place_in_docs
+from .settings import require_at_least, require_one_of, require_share
+from .threads import TURNS
+
+ByDoc = list[list[Prediction]]
+
+
+class Survey(NamedTuple):
+    """All that `evaluate` asks of a component, from one pass through its encoder."""
+
+    found: ByDoc  # as `predict` gives them
+    candidates: ByDoc  # at a lower threshold
+    anchors: ByDoc | None  # as one-token mentions, if the algorithm detects anchors
+
+
+class MentionFinder(TrainablePipe):
+    """Fills `doc.spans[spans_key]`. docs/configuration.md describes the settings in `cfg`.
+
+    `decoding` is the algorithm's class of decoding settings. `decoding_settings` are its fields
+    other than the threshold.
+    """
+
+    def __init__(
+        self,
+        nlp: Language,
+        model: Model,
+        name: str,
+        *,
+        spans_key: str,
+        threshold: float,
+        label_thresholds: dict[str, float] | None,
+        temperature: float,
+        one_label_per_span: bool,
+        annotate_ents: str | None,
+        overwrite: bool | None,
+        scorer: Callable | None,
+        decoding: type[Decoding],
+        **decoding_settings: Any,
+    ) -> None:
+        require_share(name, threshold=threshold)
+        require_share(f"{name}.label_thresholds", **(label_thresholds or {}))
+        require_at_least(name, 0.1, temperature=temperature)
+        require_one_of(name, (None, *FLAT_VIEWS), annotate_ents=annotate_ents)
+        super().__init__(
+            nlp.vocab,
+            model,
+            name,
+            spans_key=spans_key,
+            threshold=threshold,
+            label_thresholds=label_thresholds,
+            temperature=temperature,
+            one_label_per_span=one_label_per_span,
+            annotate_ents=annotate_ents,
+            overwrite=overwrite,
+            **decoding_settings,
+        )
+        self.scorer = scorer
+        self._nlp = nlp
+        self._decoding_class, self._decoding_names = decoding, list(decoding_settings)
+        self._has_anchors = decoding(threshold=threshold).for_anchors() is not None
+        self._built_with = deepcopy(self.cfg)
+
+    @property
+    def key(self) -> str:
+        return self.cfg["spans_key"]
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return tuple(self.model.attrs["labels"])
+
+    @property
+    def has_kinds(self) -> bool:
+        return self._get_ensemble().shapes.get("has_kinds", False)
+
+    def predict(self, docs: Iterable[Doc]) -> ByDoc:
+        return TURNS.take(self._predict, list(docs))
+
+    def survey(self, docs: Sequence[Doc], *, lowest_threshold: float) -> Survey:
+        """Predict as usual, and also at a lower threshold and with the anchor detector alone."""
+        own = self._get_selection()
+        lenient = replace(own, threshold=lowest_threshold, label_thresholds={})
+        ways = [(self._get_decoding(selection), selection) for selection in (own, lenient)]
+        if for_anchors := ways[0][0].for_anchors():
+            ways.append((for_anchors, replace(own, one_label_per_span=False)))
+        found, candidates, *anchors = self._run(docs, ways)
+        return Survey(found, candidates, anchors[0] if anchors else None)
+
+    def set_annotations(self, docs: Iterable[Doc], found: Sequence[Sequence[Prediction]]) -> None:
+        key, labels, view = self.key, self.labels, self.cfg["annotate_ents"]
+        hashes = [self.vocab.strings[label] for label in labels]
+        has_kinds = self.has_kinds
+        for doc, predictions in zip(docs, found, strict=True):
+            if doc.vocab is not self.vocab:
+                hashes = [doc.vocab.strings.add(label) for label in labels]
+            group = make_group(
+                doc,
+                predictions,
+                spans_key=key,
+                label_hashes=hashes,
+                with_anchors=self._has_anchors,
+                with_kinds=has_kinds,
+            )
+            if key in doc.spans and not self._overwrites():
+                group = merge_groups(group, doc.spans[key])
+            doc.spans[key] = group
+            if view:
+                write_ents(doc, predictions, view=view, labels=labels)
+
+    def _predict(self, docs: list[Doc]) -> ByDoc:
+        selection = self._get_selection()
+        return self._run(docs, [(self._get_decoding(selection), selection)])[0]
+
+    def _run(self, docs: Sequence[Doc], ways: Sequence[tuple[Decoding, Selection]]) -> list[ByDoc]:
+        """Encode the Docs once, and give their predictions under each pair of settings."""
+        tokens = TokenTable(docs)
+        reads_words = get_shim(self.model).plan.embed is not None
+        if tokens.altered and reads_words and split_joined_tokens(tokens, self._nlp.tokenizer):
+            tokens = TokenTable(docs)
+        sentences = find_sentences(tokens)
+        if not len(sentences.words):
+            return [[[] for _ in docs] for _ in ways]
+        self._check_sentence_sources(tokens, sentences)
+        segments = Segments.of(sentences, get_shim(self.model).window)
+        outputs = self.model.predict(Batch(tokens, segments, decodings=[d for d, _ in ways]))
+        return [
+            place_in_docs(found, segments, tokens, selection)
+            for found, (_, selection) in zip(outputs, ways, strict=True)
+        ]
+
+    def _check_sentence_sources(self, tokens: TokenTable, sentences: Sentences) -> None:
+        trained_on = self.model.attrs["sentence_sources"]
+        if len(trained_on) == 1:
+            n_sentences = numpy.bincount(tokens.doc_of(sentences.words[sentences.cuts[:-1]]))
+            docs = (tokens.docs[i] for i in numpy.flatnonzero(n_sentences > 1).tolist())
+            for doc in {sentence_source(doc): doc for doc in docs}.values():
+                check_sentence_source(doc, trained_on, name=self.name)
+
+    def _get_selection(self) -> Selection:
+        self._get_ensemble()
+        by_label = self.cfg["label_thresholds"] or {}
+        if unknown := sorted(by_label.keys() - set(self.labels)):
+            raise ValueError(
+                f"{self.name}: label_thresholds names {unknown}, but the component's labels are "
+                f"{list(self.labels)}. Correct or remove those entries."
+            )
+        return Selection(
+            labels=self.labels,
+            threshold=self.cfg["threshold"],
+            label_thresholds=by_label,
+            temperature=self.cfg["temperature"],
+            one_label_per_span=self.cfg["one_label_per_span"],
+        )
+
+    def _get_decoding(self, selection: Selection) -> Decoding:
+        settings = {name: self.cfg[name] for name in self._decoding_names}
+        return self._decoding_class(threshold=min(selection.raw_thresholds), **settings)
+
+    def _get_ensemble(self) -> Ensemble:
+        ensemble = get_shim(self.model).ensemble
+        if ensemble is None:
+            raise untrained_error(self.name)
+        return ensemble
+
+    def _overwrites(self) -> bool:
+        """Unless `overwrite` is set, spans are kept only after a span ruler with the same key."""
+        if self.cfg["overwrite"] is not None:
+            return self.cfg["overwrite"]
+        earlier = takewhile(lambda pipe: pipe is not self, (p for _, p in self._nlp.pipeline))
+        return not any(isinstance(pipe, SpanRuler) and pipe.key == self.key for pipe in earlier)

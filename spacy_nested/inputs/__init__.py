@@ -1,1 +1,0 @@
-"""Every command reads through this package: paths, archives, text, JSON, tables and DocBins."""

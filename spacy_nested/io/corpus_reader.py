@@ -1,0 +1,119 @@
+"""A corpus reader that keeps `doc.spans`, which `spacy.Corpus.v1` drops when it cuts a Doc."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+import numpy
+from spacy.language import Language
+from spacy.tokens import Doc
+from spacy.training import Example
+from spacy.training.corpus import walk_corpus
+from spacy.util import registry
+
+from ..spans.examples import cut_example
+from ..spans.text.tokenizing import tokenize
+from .docbins import load_docs
+from .files import File
+
+READER = "spacy_nested.Corpus.v1"
+
+
+@registry.readers(READER)
+def make_corpus(
+    path: Path | None,
+    max_length: int = 0,
+    gold_tokens: bool = False,
+    gold_sentences: bool | float = False,
+    gold_pos: bool = False,
+    limit: int = 0,
+    augmenter: Callable | None = None,
+    cache: bool = False,
+) -> Callable[[Language], Iterator[Example]]:
+    if path is None:
+        raise ValueError(f"{READER}: path is null. Pass it, for example --paths.train train.spacy.")
+    if gold_pos and not gold_tokens:
+        raise ValueError(f"{READER}: gold tags belong to gold tokens. Set gold_tokens = true.")
+    if not 0 <= gold_sentences <= 1:
+        raise ValueError(
+            f"{READER}: gold_sentences is {gold_sentences}. Use true, false or a share from 0 to 1."
+        )
+    return _Corpus(
+        Path(path), max_length, gold_tokens, gold_sentences, gold_pos, limit, augmenter, cache
+    )
+
+
+@dataclass
+class _Corpus:
+    path: Path
+    max_length: int
+    gold_tokens: bool
+    gold_sentences: float
+    gold_pos: bool
+    limit: int
+    augmenter: Callable | None
+    cache: bool
+    _cached: tuple[Language, list[Example]] | None = None
+
+    def __call__(self, nlp: Language) -> Iterator[Example]:
+        # spaCy reads a corpus again for each epoch, and copies an example before it annotates it.
+        if self.cache and (self._cached is None or self._cached[0] is not nlp):
+            self._cached = nlp, list(self._make_examples(nlp))
+        for example in self._cached[1] if self._cached else self._make_examples(nlp):
+            yield from self.augmenter(nlp, example) if self.augmenter else [example]
+
+    def _make_examples(self, nlp: Language) -> Iterator[Example]:
+        share = self.gold_sentences
+        for i, (place, reference) in enumerate(islice(self._read(nlp), self.limit or None)):
+            predicted = _tokenize(nlp, reference, self.gold_tokens)
+            wanted = share == 1 or reference.has_annotation("SENT_START")
+            if wanted and int((i + 1) * share) > int(i * share):
+                _copy_sentences(reference, predicted, place)
+            if self.gold_pos:
+                _copy_tags(reference, predicted, place)
+            example = Example(predicted, reference)
+            yield from cut_example(example, self.max_length) if self.max_length else [example]
+
+    def _read(self, nlp: Language) -> Iterator[tuple[str, Doc]]:
+        files = [file for file in walk_corpus(self.path, ".spacy") if file.is_file()]
+        if not files:
+            raise ValueError(
+                f"{READER}: there is no .spacy file at {self.path}. Correct the path, or make the "
+                "file with `python -m spacy nested convert`."
+            )
+        for file in files:
+            for number, doc in enumerate(load_docs(File(file, str(file)), nlp.vocab), start=1):
+                if len(doc):
+                    yield f"{file}, document {number}", doc
+
+
+def make_example(nlp: Language, reference: Doc, *, as_given: bool) -> Example:
+    """Make an example from the raw text or, `as_given`, the gold's tokens, sentences and tags."""
+    predicted = _tokenize(nlp, reference, as_given)
+    if as_given and len(reference):
+        attrs = [attr for attr in ("SENT_START", "TAG", "POS") if reference.has_annotation(attr)]
+        if attrs:
+            predicted.from_array(attrs, reference.to_array(attrs))  # type: ignore[arg-type]
+    return Example(predicted, reference)
+
+
+def _tokenize(nlp: Language, reference: Doc, gold_tokens: bool) -> Doc:
+    if gold_tokens or reference.has_unknown_spaces:
+        spaces = [bool(token.whitespace_) for token in reference]
+        return Doc(nlp.vocab, words=[token.text for token in reference], spaces=spaces)
+    return tokenize(nlp, reference.text)
+
+
+def _copy_sentences(reference: Doc, predicted: Doc, place: str) -> None:
+    if not reference.has_annotation("SENT_START"):
+        raise ValueError(f"{place} has no sentence boundaries. Set gold_sentences = false.")
+    starts = {sentence.start_char for sentence in reference.sents}
+    marks = numpy.array([1 if token.idx in starts else -1 for token in predicted]).astype("uint64")
+    predicted.from_array(["SENT_START"], marks)  # type: ignore[arg-type]
+
+
+def _copy_tags(reference: Doc, predicted: Doc, place: str) -> None:
+    if not (reference.has_annotation("TAG") or reference.has_annotation("POS")):
+        raise ValueError(f"{place} has no part-of-speech tags. Set gold_pos = false.")
+    predicted.from_array(["TAG", "POS"], reference.to_array(["TAG", "POS"]))  # type: ignore[arg-type]

@@ -1,0 +1,45 @@
+"""Writes CSV with a row for each mention. The file lacks the texts, so it has no reader."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+
+from ....spans.table import COLUMNS, make_rows
+from ...encoding import BYTE_ORDER_MARK
+from ..export import Export, Holds, Writer
+
+_FORMULA = re.compile(r"[\t\r]|\s*[=+@\uff1d\uff0b\uff0d\uff20-]")
+
+
+def csv_header(columns: Sequence[str] = COLUMNS) -> str:
+    """Return the start of a file. Its byte-order mark makes Excel read the file as UTF-8."""
+    return BYTE_ORDER_MARK + csv_lines([dict(zip(columns, columns, strict=True))], columns)
+
+
+def csv_lines(rows: Iterable[Mapping[str, object]], columns: Sequence[str] = COLUMNS) -> str:
+    """Return the lines for some rows, such as those of `make_rows`, to be encoded as UTF-8.
+
+    A text that a spreadsheet would run as a formula gets an apostrophe in front.
+    """
+    lines = io.StringIO()
+    csv.writer(lines).writerows([_as_cell(row[name]) for name in columns] for row in rows)
+    return lines.getvalue()
+
+
+def _as_cell(value: object) -> object:
+    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
+
+
+def _render(exports: Iterable[Export], output: Path, lost: Counter[str]) -> dict[Path, str]:
+    parts = [csv_header()]
+    for export in exports:
+        parts.append(csv_lines(make_rows(export.id, export.text, export.marks)))
+        if not export.marks:
+            lost["Documents with no mention, which have no row"] += 1
+    return {output: "".join(parts)}
+
+
+WRITER = Writer(_render, ".csv", Holds.KINDS | Holds.SCORES | Holds.UNANNOTATED)

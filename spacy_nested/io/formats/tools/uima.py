@@ -1,0 +1,119 @@
+"""Reads a UIMA CAS, as INCEpTION and cTAKES export it: XMI with a `TypeSystem.xml`, or JSON."""
+
+import io
+import warnings
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+from lxml import etree
+
+from ...errors import FormatError
+from ...files import File
+from ..job import Job
+from ..layers import Feature, choose_feature
+from ..markup import parse_xml
+from ..record import Record, Word
+from ..standoff import RawMention, check_offsets
+
+TYPE_SYSTEM = "typesystem.xml"
+_BASE = "uima.tcas.Annotation"
+# Types in these packages read_attributes the document, and not what its text mentions.
+_INTERNAL = ("uima.", ".metadata.", ".webanno.api.type.", ".api.xml.", ".pdf.", ".recommend")
+
+
+def read_uima(job: Job) -> Iterator[Record]:
+    """Read one layer from all the files. A file without it has no mention."""
+    type_systems: dict[str | None, Any] = {}
+    loaded = [(file, *_load(file, job, type_systems)) for file in job.files]
+    features = dict.fromkeys(
+        Feature(name, feature)
+        for _, _, layers in loaded
+        for name, spans in layers.items()
+        for feature in _string_features(spans[0].type) or [""]
+    )
+    chosen = choose_feature(str(job.files[0]), list(features), job.options.layer)
+    for file, text, layers in loaded:
+        record = Record(job.id_of(file), str(file), text, None)
+        _, tokens, _ = check_offsets(
+            [text], [_raw_mention(file, token, "") for token in layers.get("Token", ())]
+        )
+        record.words = sorted(Word(token.start, token.end) for token in tokens) or None
+        starts = sorted(sentence.begin for sentence in layers.get("Sentence", ()))
+        record.sentence_starts = [start for start in starts if 0 <= start < len(text)] or None
+        if chosen is not None:
+            raw_mentions = []
+            for span in layers.get(chosen.layer, ()):
+                label = span.get(chosen.name) if chosen.name else None
+                if not label:
+                    record.changed["No value, so named after their layer"] += 1
+                raw_mentions.append(_raw_mention(file, span, label or span.type.short_name))
+            record.mentions = check_offsets([text], raw_mentions)[1]
+        yield record
+
+
+def _load(
+    file: File, job: Job, type_systems: dict[str | None, Any]
+) -> tuple[str, dict[str, list[Any]]]:
+    """Return a file's text, and its spans by layer. cassis converts their offsets from UTF-16."""
+    import cassis
+
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            if file.suffix == ".json":
+                cas = cassis.load_cas_from_json(io.StringIO(file.read()))
+            else:
+                xml = _checked_xml(file, "XMI")
+                cas = cassis.load_cas_from_xmi(xml, _type_system(file, job, type_systems))
+        layers = defaultdict(list)
+        for span in cas.select(_BASE):
+            is_relation = any(f.name == "Governor" for f in span.type.all_features)
+            if not is_relation and not any(part in span.type.name for part in _INTERNAL):
+                layers[_layer_of(span.type)].append(span)
+    except FormatError:
+        raise
+    except cassis.typesystem.TypeNotFoundError as error:
+        raise FormatError(
+            f"{file}: {error.message} Put the TypeSystem.xml of the export beside the file."
+        ) from None
+    except (ValueError, LookupError, TypeError, AttributeError, RuntimeError) as error:
+        raise FormatError(f"{file} is not a valid UIMA CAS ({error!r}). Export it again.") from None
+    if cas.sofa_string is None:
+        raise FormatError(f"{file} has no text in its initial view. Export it again.")
+    return cas.sofa_string, dict(layers)
+
+
+def _type_system(file: File, job: Job, loaded: dict[str | None, Any]) -> Any:
+    """Load the type system beside the file, or another among the inputs, or else DKPro Core's."""
+    import cassis
+
+    beside = [path for path in file.path.parent.glob("[Tt]ype[Ss]ystem.xml") if path.is_file()]
+    others = (f for name in ("TypeSystem", "typesystem") for f in job.sources.with_id(name))
+    source = job.sources.add(beside[0])[0] if beside else next(others, None)
+    xml = _checked_xml(source, "typeSystemDescription") if source else None
+    if xml not in loaded:
+        loaded[xml] = cassis.load_typesystem(xml) if xml else cassis.load_dkpro_core_typesystem()
+    return loaded[xml]
+
+
+def _checked_xml(file: File, root_tag: str) -> str:
+    return etree.tostring(parse_xml(file, root_tag), encoding="unicode")
+
+
+def _layer_of(type_: Any) -> str:
+    """Name a span's layer. DKPro's subtypes, such as POS_NOUN or Person, belong to their parent."""
+    ancestor = type_
+    while ancestor.name != _BASE:
+        if ancestor.short_name in ("POS", "NamedEntity"):
+            return str(ancestor.short_name)
+        ancestor = ancestor.supertype
+    return str(type_.short_name)
+
+
+def _string_features(type_: Any) -> list[str]:
+    return [f.name for f in type_.all_features if f.rangeType.name == "uima.cas.String"]
+
+
+def _raw_mention(file: File, span: Any, label: str) -> RawMention:
+    extent = span.begin or 0, span.end or 0
+    return RawMention(f"{file}, annotation {span.xmiID}", label, [extent])

@@ -1,0 +1,213 @@
+"""Trains and decodes the anchor detector and the region recognizer together."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy
+import torch
+from torch import Tensor
+
+from ...spans.mentions import Mention, Target
+from ..decoder import Decoding, Head, mark_unknown
+from ..kernels.backend import uses_kernels
+from ..layers.padding import locate, starts_of, take
+from ..predictions import PredictionArrays
+from .bags import make_bags
+from .compiled import find_candidates
+from .detector import NIL, AnchorDetector
+from .loss import bag_loss, margin_loss, softmax_loss
+from .regions import Anchors, RegionRecognizer
+
+# However low the threshold, a token is no anchor for a label that is less likely than this.
+MIN_ANCHOR_PROBABILITY = 0.01
+
+
+@dataclass(frozen=True, kw_only=True)
+class AnchorDecoding(Decoding):
+    """The settings with which an `AnchorRegionHead` decodes.
+
+    With `anchors_only`, the region recognizer does not run. Each detected anchor is then returned
+    as a one-token mention, scored by the probability of its label.
+    """
+
+    anchors_only: bool = False
+
+    def for_anchors(self) -> "AnchorDecoding":
+        return replace(self, anchors_only=True)
+
+
+class AnchorRegionHead(Head[AnchorDecoding]):
+    """The Anchor-Region Network of Lin et al. (2019), sections 3 and 4. `Head` gives the shapes.
+
+    region_width: The number of the vectors' last columns that come from the region recognizer's own
+        encoder, as in the paper. With None, both parts read one shared encoder, which costs less.
+    max_length: The most tokens that a mention may have, or None for no limit.
+    alpha: The exponent of Eq. 8. The higher it is, the fewer tokens of a bag become anchors.
+    margin: The margin of Eq. 7. With None, a softmax loss replaces that equation, so that a
+        mention's score is a probability: P(label) P(first token) P(last token).
+    """
+
+    def __init__(
+        self,
+        *,
+        width: int,
+        n_labels: int,
+        region_width: int | None,
+        hidden_width: int,
+        conv_window: int,
+        n_slots: int,
+        distance_bias: bool,
+        max_length: int | None,
+        alpha: float,
+        margin: float | None,
+    ) -> None:
+        super().__init__()
+        self.n_slots = n_slots
+        self.max_length = max_length
+        self.alpha = alpha
+        self.margin = margin
+        self.anchor_width = width - (region_width or 0)
+        self.region_width = region_width or width
+        self.detector = AnchorDetector(
+            width=self.anchor_width, hidden_width=hidden_width, n_slots=n_slots, n_labels=n_labels
+        )
+        self.regions = RegionRecognizer(
+            width=self.region_width,
+            hidden_width=hidden_width,
+            conv_window=conv_window,
+            n_slots=n_slots,
+            distance_bias=distance_bias,
+            max_length=max_length,
+        )
+        self.limits = f"covered by more mentions than model.n_slots = {n_slots} allows"
+        if max_length is not None:
+            self.limits += f", or longer than model.max_length = {max_length}"
+        self.limits += ": raise the setting"
+
+    def representable(self, mentions: Iterable[Mention], length: int) -> list[Mention]:
+        short = [m for m in mentions if m.length <= (self.max_length or length)]
+        return [bag.mention for bag in make_bags(short, self.n_slots)]
+
+    def loss(self, vectors: Tensor, lengths: Tensor, targets: Sequence[Target]) -> Tensor:
+        """Compute the Bag Loss (Eq. 6), summed over every token in every slot."""
+        log_probs = self.detector(vectors[:, : self.anchor_width])
+        nil_log_probs = _nil_or_unknown(log_probs, targets, lengths)
+        candidates, confidences = _list_candidates(targets, self.n_slots)
+        if not candidates:
+            return -nil_log_probs.sum()
+
+        columns = torch.as_tensor(numpy.array(candidates), device=vectors.device).unbind(dim=1)
+        segments, tokens, slots, bags, starts, ends, labels = columns
+        rows = starts_of(lengths)[segments] + tokens
+        # A token outside every mention is a bag of its own, with the class NIL and weight 1.
+        outside = torch.ones_like(nil_log_probs)
+        outside[slots, rows] = 0
+        anchors = Anchors(segments, tokens, slots)
+        left, right = self.regions(vectors[:, -self.region_width :], lengths, anchors)
+        boundary_loss = (
+            softmax_loss if self.margin is None else partial(margin_loss, margin=self.margin)
+        )
+        return -(nil_log_probs * outside).sum() + bag_loss(
+            type_log_probs=log_probs[labels + 1, slots, rows],
+            nil_log_probs=nil_log_probs[slots, rows],
+            region_losses=boundary_loss(left, starts) + boundary_loss(right, ends - 1),
+            bags=bags,
+            confidences=torch.as_tensor(confidences, dtype=vectors.dtype).to(bags.device)[bags],
+            alpha=self.alpha,
+        )
+
+    def decode(
+        self, vectors: Tensor, lengths: Tensor, decoding: AnchorDecoding
+    ) -> PredictionArrays:
+        threshold = decoding.threshold
+        min_anchor = max(threshold, MIN_ANCHOR_PROBABILITY)
+        if decoding.anchors_only:
+            (segments, tokens, _), labels, probs = self._detect(vectors, lengths, min_anchor)
+            found = _as_predictions([segments, tokens, tokens + 1, labels, tokens], probs)
+        elif uses_kernels() and self.margin is None and self.max_length is None:
+            found = find_candidates(
+                self.detector,
+                self.regions,
+                (vectors[:, : self.anchor_width], vectors[:, -self.region_width :]),
+                lengths,
+                min_anchor=min_anchor,
+                threshold=threshold,
+            )
+        else:
+            found = self._find_candidates(vectors, lengths, min_anchor, threshold)
+        # Several anchors may yield one mention.
+        return found.deduplicate(found.labels, found.ends, found.starts, found.owners)
+
+    def resize(self, n_labels: int) -> None:
+        self.detector.resize(n_labels)
+
+    def restrict_labels(self, labels: Sequence[int]) -> None:
+        self.detector.restrict_labels(labels)
+
+    def _find_candidates(
+        self, vectors: Tensor, lengths: Tensor, min_anchor: float, threshold: float
+    ) -> PredictionArrays:
+        """Find each anchor's mention in torch, as `compiled.find_candidates` does in Numba."""
+        anchors, labels, scores = self._detect(vectors, lengths, min_anchor)
+        if not len(labels):
+            return PredictionArrays.from_lists([])
+        left, right = self.regions(vectors[:, -self.region_width :], lengths, anchors)
+        firsts, lasts = self.regions.best_regions(left, right)
+        if self.margin is None:
+            scores = scores * left.softmax(dim=1).gather(1, firsts[:, None])[:, 0]
+            scores = scores * right.softmax(dim=1).gather(1, lasts[:, None])[:, 0]
+        found = _as_predictions(
+            [anchors.segments, firsts, lasts + 1, labels, anchors.tokens], scores
+        )
+        return found.select(found.scores >= threshold)
+
+    def _detect(
+        self, vectors: Tensor, lengths: Tensor, min_anchor: float
+    ) -> tuple[Anchors, Tensor, Tensor]:
+        """Find the anchors that could reach the threshold, with their labels and probabilities."""
+        probs = self.detector(vectors[:, : self.anchor_width]).exp_()
+        best = probs[NIL + 1 :].amax(dim=0)
+        detected = best >= min_anchor
+        if self.margin is not None:
+            # The paper's rule: a token is an anchor if its best class is not NIL.
+            detected &= best > probs[NIL]
+        rows, slots = detected.T.nonzero(as_tuple=True)
+        scores, labels = probs[NIL + 1 :, slots, rows].max(dim=0)
+        segments, tokens = (take(indices, rows) for indices in locate(lengths))
+        return Anchors(segments, tokens, slots), labels, scores
+
+
+def _nil_or_unknown(log_probs: Tensor, targets: Sequence[Target], lengths: Tensor) -> Tensor:
+    """Compute log P(NIL), (n_slots, n_tokens), counting a label as NIL where it is unknown.
+
+    The loss then says nothing about whether such a token is NIL or an anchor with that label.
+    """
+    unknown = mark_unknown(targets, lengths, len(log_probs) - 1)
+    if unknown is None:
+        return log_probs[NIL]
+    is_excluded = torch.nn.functional.pad(~unknown.T, (0, 0, 1, 0))
+    return log_probs.masked_fill(is_excluded[:, None], -torch.inf).logsumexp(dim=0)
+
+
+def _list_candidates(
+    targets: Sequence[Target], n_slots: int
+) -> tuple[list[tuple[int, ...]], list[float]]:
+    """List (segment, token, slot, bag, start, end, label) for each token of each bag.
+
+    The second result is the weight of each bag's mention.
+    """
+    candidates: list[tuple[int, ...]] = []
+    weights: list[float] = []
+    for segment, target in enumerate(targets):
+        for mention, slot, tokens in make_bags(target.mentions, n_slots):
+            bag = len(weights)
+            weights.append(target.mentions[mention].weight)
+            candidates += [(segment, token, slot, bag, *mention) for token in tokens]
+    return candidates, weights
+
+
+def _as_predictions(columns: list[Tensor], scores: Tensor) -> PredictionArrays:
+    return PredictionArrays.from_rows(
+        torch.stack(columns, dim=1).cpu().numpy(), scores.cpu().numpy()
+    )

@@ -1,0 +1,72 @@
+"""Defines what an algorithm implements: a head that learns from targets and decodes mentions."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+import numpy
+import torch
+from torch import Tensor, nn
+
+from ..spans.mentions import ANY_LABEL, Mention, Target
+from .predictions import PredictionArrays
+
+
+@dataclass(frozen=True, kw_only=True)
+class Decoding:
+    """The settings for decoding. An algorithm adds its own in a subclass."""
+
+    threshold: float
+
+    def for_anchors(self) -> "Decoding | None":
+        """Give the settings that decode the algorithm's anchors alone, if it detects anchors."""
+        return None
+
+
+DecodingT = TypeVar("DecodingT", bound=Decoding)
+
+
+class Head(nn.Module, ABC, Generic[DecodingT]):
+    """A head turns the token vectors of a batch of segments into mentions.
+
+    In every method, `vectors` is (n_tokens, width), with the segments laid end to end. `lengths`
+    is (n_segments,) and at least 1. Offsets count from the start of the segment.
+    """
+
+    #: This completes "N gold mentions are ...", for those that `representable` leaves out.
+    limits: str
+
+    @abstractmethod
+    def representable(self, mentions: Iterable[Mention], length: int) -> list[Mention]:
+        """Choose the gold mentions of one segment that this head can learn together."""
+
+    @abstractmethod
+    def loss(self, vectors: Tensor, lengths: Tensor, targets: Sequence[Target]) -> Tensor:
+        """Compute the loss, summed over the segments. Every target mention is representable."""
+
+    @abstractmethod
+    def decode(self, vectors: Tensor, lengths: Tensor, decoding: DecodingT) -> PredictionArrays:
+        """Find each segment's distinct mentions that score at least the threshold."""
+
+    @abstractmethod
+    def resize(self, n_labels: int) -> None:
+        """Make room for more labels, keeping what is learned."""
+
+    @abstractmethod
+    def restrict_labels(self, labels: Sequence[int]) -> None:
+        """Drop all labels but these, which are in ascending order, keeping what is learned."""
+
+
+def mark_unknown(targets: Sequence[Target], lengths: Tensor, n_labels: int) -> Tensor | None:
+    """Mark where mentions may be missing, as (n_tokens, n_labels). None means nowhere."""
+    if not any(target.unknown for target in targets):
+        return None
+    sizes = lengths.tolist()
+    unknown, first = numpy.zeros((sum(sizes), n_labels), dtype=bool), 0
+    for target, size in zip(targets, sizes, strict=True):
+        for start, end, label in target.unknown:
+            labels = slice(None) if label == ANY_LABEL else label
+            unknown[first + start : first + end, labels] = True
+        first += size
+    return torch.as_tensor(unknown, device=lengths.device)

@@ -1,0 +1,1 @@
+"""The torch layers that both algorithms share."""

@@ -1,0 +1,115 @@
+"""Trains and decodes the transition-based parser, through the `Head` interface."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from math import exp
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from ...spans.mentions import Mention, Prediction, Target
+from ..decoder import Decoding, Head, mark_unknown
+from ..kernels.backend import uses_kernels
+from ..layers.padding import starts_of
+from ..predictions import PredictionArrays
+from .beam import Step, search
+from .greedy import decode_greedily
+from .parser import Parser
+from .system import ACTIONS_PER_LABEL, COMPLETE, EMPTY, SHIFT, UNARY, System, apply, make_action
+from .trace import Trace, trace_gold
+
+
+@dataclass(frozen=True, kw_only=True)
+class TransitionDecoding(Decoding):
+    """The settings with which a `TransitionHead` decodes. The paper's beam has a width of 1."""
+
+    beam_width: int = 1
+
+
+class TransitionHead(Head[TransitionDecoding]):
+    """The transition-based model of Wang et al. (2018), section 3. `Head` gives the shapes.
+
+    labels_per_span: The most labels that one span may have. The paper allows one.
+    layers: The other arguments of `Parser`.
+    """
+
+    def __init__(self, *, width: int, n_labels: int, labels_per_span: int, **layers: Any) -> None:
+        super().__init__()
+        self.system = System(n_labels=n_labels, labels_per_span=labels_per_span)
+        self.parser = Parser(width=width, n_actions=self.system.n_actions, **layers)
+        self.limits = (
+            "crossing an earlier mention, which anchor_region can learn, or past "
+            f"model.labels_per_span = {labels_per_span} labels on one span"
+        )
+
+    def representable(self, mentions: Iterable[Mention], length: int) -> list[Mention]:
+        return self.system.representable(mentions)
+
+    def loss(self, vectors: Tensor, lengths: Tensor, targets: Sequence[Target]) -> Tensor:
+        """Compute the negative log-likelihood of the gold actions (Eq. 11).
+
+        Each step counts by the weight of its mention. The optimizer adds the equation's L2 term.
+        """
+        trace = trace_gold(self.system, targets, lengths)
+        log_probs = self.parser(vectors, lengths, trace)
+        unknown = mark_unknown(targets, lengths, self.system.n_labels)
+        if unknown is None:
+            gold_log_probs = log_probs.gather(1, trace.actions[:, None])[:, 0]
+        else:
+            is_acceptable = _acceptable_actions(trace, unknown, lengths)
+            gold_log_probs = log_probs.masked_fill(~is_acceptable, -torch.inf).logsumexp(dim=1)
+        return -(trace.weights * gold_log_probs).sum()
+
+    def decode(
+        self, vectors: Tensor, lengths: Tensor, decoding: TransitionDecoding
+    ) -> PredictionArrays:
+        if decoding.beam_width == 1 and uses_kernels():
+            found = decode_greedily(self.parser, self.system, vectors, lengths)
+        else:
+            width = decoding.beam_width
+            sequences = search(self.parser, self.system, vectors, lengths, beam_width=width)
+            found = PredictionArrays.from_lists(
+                [list(score_mentions(steps)) for steps in sequences]
+            )
+        return found.select(found.scores >= decoding.threshold)
+
+    def resize(self, n_labels: int) -> None:
+        self.system = replace(self.system, n_labels=n_labels)
+        self.parser.resize(self.system.n_actions)
+
+    def restrict_labels(self, labels: Sequence[int]) -> None:
+        self.system = replace(self.system, n_labels=len(labels))
+        moves = range(UNARY, UNARY + ACTIONS_PER_LABEL)
+        self.parser.restrict_actions([SHIFT, *(make_action(m, x) for x in labels for m in moves)])
+
+
+def _acceptable_actions(trace: Trace, unknown: Tensor, lengths: Tensor) -> Tensor:
+    """Mask the actions that the target does not rule out at each step: (n_steps, n_actions).
+
+    Besides the gold action, these are the actions for labels that are unknown at the last word
+    shifted: any of them in place of a SHIFT, and a UNARY, which adds an inner mention, always.
+    """
+    last_words = starts_of(lengths)[trace.segments] + (trace.positions - 1).clamp(min=0)
+    unaries = unknown[last_words]
+    reductions = unaries & (trace.actions == SHIFT)[:, None]
+    by_label = torch.stack([unaries, reductions, reductions], dim=2).flatten(1)
+    actions = torch.arange(1 + by_label.shape[1], device=unknown.device)
+    return torch.nn.functional.pad(by_label, (1, 0)) | (actions == trace.actions[:, None])
+
+
+def score_mentions(steps: Iterable[Step]) -> Iterator[Prediction]:
+    """Read the mentions that a sequence of actions builds.
+
+    A mention's score is the probability of all actions from after its first word's SHIFT to the
+    one that completes it.
+    """
+    top, total = EMPTY, 0.0
+    totals_at_shift = []
+    for action, log_prob in steps:
+        top = apply(top, action)
+        total += log_prob
+        if action == SHIFT:
+            totals_at_shift.append(total)
+        elif top.status == COMPLETE:
+            yield Prediction(top.start, top.end, top.label, exp(total - totals_at_shift[top.start]))

@@ -1,0 +1,83 @@
+"""Mentions as the rows of a table, for a DataFrame or a CSV file."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from spacy.tokens import Doc
+
+from .marks import Mark, read_marks
+from .mentions import find_depths, find_parents
+from .offsets import text_of
+
+COLUMNS = (
+    *("id", "start", "end", "text", "label", "kind", "score"),
+    *("depth", "parent", "head", "context"),
+)
+# The most characters of context on each side of a mention.
+_CONTEXT_WIDTH = 60
+
+
+def table(docs: Doc | Iterable[Doc], *, spans_key: str = "nested") -> list[dict[str, Any]]:
+    """List the mentions of one Doc or several, with a dict for each, ready for a DataFrame.
+
+    A row's `id` is `doc.user_data["id"]`, or else the number of its Doc, counted from 1.
+    """
+    rows: list[dict[str, Any]] = []
+    for number, doc in number_docs(docs, spans_key, caller="table"):
+        marks = read_marks(doc.spans[spans_key])
+        rows += make_rows(doc.user_data.get("id", number), text_of(doc), marks)
+    return rows
+
+
+def make_rows(id_: object, text: str, marks: Iterable[Mark]) -> list[dict[str, Any]]:
+    """Make a row with the keys `COLUMNS` for each mention of a text, each before those inside it.
+
+    `parent` is the text of the mention around it, and `head` its anchor word. A value that a
+    mention does not have is None.
+    """
+    ordered = sorted(marks, key=lambda mark: (mark.start, -mark.end))
+    extents = [(mark.start, mark.end) for mark in ordered]
+    nesting = zip(ordered, find_depths(extents), find_parents(extents), strict=True)
+    return [
+        {
+            "id": id_,
+            "start": mark.start,
+            "end": mark.end,
+            "text": text[mark.start : mark.end],
+            "label": mark.label,
+            "kind": mark.kind,
+            "score": None if mark.score is None else round(mark.score, 4),
+            "depth": depth,
+            "parent": None if parent is None else text[slice(*extents[parent])],
+            "head": None if mark.anchor is None else text[slice(*mark.anchor)],
+            "context": text[slice(*find_context(text, mark.start, mark.end))],
+        }
+        for mark, depth, parent in nesting
+    ]
+
+
+def find_context(text: str, start: int, end: int, width: int = _CONTEXT_WIDTH) -> tuple[int, int]:
+    """Widen offsets by up to `width` characters on each side, cutting between words if possible."""
+    low, high = max(start - width, 0), min(end + width, len(text))
+    if low > 0 and (first_gap := re.search(r"\s", text[low - 1 : start])):
+        low += first_gap.start()
+    if high < len(text) and (last_gap := re.search(r"\s\S*\Z", text[end : high + 1])):
+        high = end + last_gap.start()
+    return start - len(text[low:start].lstrip()), end + len(text[end:high].rstrip())
+
+
+def number_docs(
+    docs: Doc | Iterable[Doc], spans_key: str, *, caller: str
+) -> Iterator[tuple[int, Doc]]:
+    """Number the Docs that a user gave to a function from 1, and check that each has the key."""
+    for number, doc in enumerate([docs] if isinstance(docs, Doc | str) else docs, start=1):
+        if not isinstance(doc, Doc):
+            raise TypeError(
+                f"{caller} takes a Doc or several, and got a {type(doc).__name__}. Pass nlp(text)."
+            )
+        if spans_key not in doc.spans:
+            keys = list(doc.spans)
+            fix = f"Pass one of {keys} as spans_key" if keys else "Run a pipeline on it"
+            raise ValueError(f"{caller}: Doc {number} has no doc.spans[{spans_key!r}]. {fix}.")
+        yield number, doc

@@ -1,0 +1,1 @@
+"""Divides text into the tokens, sentences and segments that a model reads."""

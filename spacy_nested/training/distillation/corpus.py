@@ -1,0 +1,145 @@
+"""The student's training corpus: an endless mixture of the teacher's labels and gold data."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import accumulate, pairwise
+from pathlib import Path
+from random import Random
+from typing import TypeVar
+
+from spacy.language import Language
+from spacy.pipeline import Sentencizer
+from spacy.tokens import SpanGroup
+from spacy.training import Example
+from spacy.util import registry
+
+from ...component.settings import require_one_of, require_share
+from ...io.corpus_reader import make_corpus
+from ...spans.coverage import Coverage
+from .distortions import DISTORTIONS, hyphenated
+from .labels import parse_passage
+from .passages import Passage
+
+STUDENT_CORPUS = "spacy_nested.StudentCorpus.v1"
+SPANS_KEY = "nested"
+# Gold documents are cut into passages of about this many tokens.
+_GOLD_LENGTH = 80
+# This share of the examples gets sentences from spaCy's sentencizer, so that the student can
+# follow a component that sets them.
+_SENTENCIZED_SHARE = 0.05
+# How often each distortion is chosen, relative to the others. The model reads no white space, so
+# wrapping changes only the guessed sentences.
+_DISTORTION_WEIGHTS = {"lower case": 4, "capitals": 3, "wrapped": 1, "hyphenated": 5}
+# A student sees narrower lines than a page has, so that it meets enough broken words.
+_DISTORTIONS: dict[str, Callable[[Passage, Random], Passage]] = {
+    **DISTORTIONS,
+    "hyphenated": partial(hyphenated, line_widths=(8, 40)),
+}
+
+T = TypeVar("T")
+
+
+@registry.readers(STUDENT_CORPUS)
+def make_student_corpus(
+    labels: Path,
+    gold: Path | None = None,
+    gold_share: float = 0.15,
+    distortion_rate: float = 0.13,
+    confidence: str = "weights",
+    threshold: float = 0.4,
+    n_held_out: int = 0,
+    seed: int = 0,
+) -> Callable[[Language], Iterator[Example]]:
+    """Make the reader of a student's corpus. docs/distillation.md describes the settings."""
+    require_share(STUDENT_CORPUS, gold_share=gold_share, distortion_rate=distortion_rate)
+    require_one_of(STUDENT_CORPUS, ("weights", "unknown", "ignored"), confidence=confidence)
+    return _StudentCorpus(
+        Path(labels), gold, gold_share, distortion_rate, confidence, threshold, n_held_out, seed
+    )
+
+
+@dataclass
+class _StudentCorpus:
+    labels: Path
+    gold: Path | None
+    gold_share: float
+    distortion_rate: float
+    confidence: str
+    threshold: float
+    n_held_out: int
+    seed: int
+
+    def __call__(self, nlp: Language) -> Iterator[Example]:
+        random, sentencizer = Random(self.seed), Sentencizer()
+        names, weights = zip(*_DISTORTION_WEIGHTS.items(), strict=True)
+        for passage in self._mix(nlp, random):
+            if random.random() < self.distortion_rate:
+                passage = _DISTORTIONS[random.choices(names, weights)[0]](passage, random)
+            example = make_example(nlp, passage)
+            if random.random() < _SENTENCIZED_SHARE:
+                sentencizer(example.predicted)
+            yield example
+
+    def _mix(self, nlp: Language, random: Random) -> Iterator[Passage]:
+        """Yield passages for ever, with gold ones making up their share of the characters."""
+        pieces = make_corpus(self.gold, max_length=_GOLD_LENGTH)(nlp) if self.gold else ()
+        gold = [Passage.of_gold(piece.reference, SPANS_KEY) for piece in pieces]
+        with self.labels.open("rb") as stream:
+            positions = [0, *accumulate(map(len, stream))][self.n_held_out : -1]
+            golds, places = _shuffled_for_ever(gold, random), _shuffled_for_ever(positions, random)
+            n_gold = n_all = 0
+            while True:
+                if gold and n_gold < self.gold_share * (n_all + 1):
+                    passage = next(golds)
+                    n_gold += len(passage.text)
+                else:
+                    stream.seek(next(places))
+                    passage = self._weigh(parse_passage(stream.readline()))
+                n_all += len(passage.text)
+                yield passage
+
+    def _weigh(self, passage: Passage) -> Passage:
+        """Turn the teacher's scores into what the setting `confidence` asks for."""
+        if self.confidence == "weights":
+            return passage
+        sure, doubtful = [], []
+        for mark in passage.marks:
+            if mark.score is None or mark.score >= self.threshold:
+                sure.append(mark._replace(score=None))
+            elif self.confidence == "unknown":
+                doubtful.append((mark.start, mark.end))
+        return Passage(passage.text, sure, _without(Coverage(), doubtful, len(passage.text)))
+
+
+def make_example(nlp: Language, passage: Passage) -> Example:
+    """Tokenize a passage. Around a mention that does not fit the tokens, nothing is known."""
+    doc = nlp.make_doc(passage.text)
+    pairs = [(mark, doc.char_span(*mark.span)) for mark in passage.marks]
+    kept = [(mark, span) for mark, span in pairs if span is not None]
+    around = (doc.char_span(*mark.span, alignment_mode="expand") for mark, s in pairs if s is None)
+    gaps = [(span.start_char, span.end_char) for span in around if span is not None]
+    attrs = _without(passage.coverage, gaps, len(passage.text)).as_attrs()
+    attrs["weights"] = [mark.score for mark, _ in kept]
+    attrs["kinds"] = [mark.kind for mark, _ in kept]
+    doc.spans[SPANS_KEY] = SpanGroup(doc, attrs=attrs, spans=[span for _, span in kept])
+    return Example(doc, doc)
+
+
+def _without(coverage: Coverage, gaps: Sequence[tuple[int, int]], length: int) -> Coverage:
+    """Take some ranges of characters out of a coverage."""
+    if not gaps:
+        return coverage
+    known = ((0, length),) if coverage.ranges is None else coverage.ranges
+    edges = sorted({edge for extent in (*known, *gaps) for edge in extent})
+    ranges = tuple(
+        (start, end)
+        for start, end in pairwise(edges)
+        if any(a <= start < b for a, b in known) and not any(a <= start < b for a, b in gaps)
+    )
+    return Coverage(coverage.labels, ranges)
+
+
+def _shuffled_for_ever(items: Sequence[T], random: Random) -> Iterator[T]:
+    while items:
+        yield from random.sample(items, len(items))

@@ -1,0 +1,97 @@
+"""Trains a student on a file of a teacher's labels."""
+
+import warnings
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from spacy.language import Language
+from thinc.api import Config
+
+from ..configuring import require_vectors
+from ..presets import make_config, override
+from ..progress import Log
+from ..runner import run_config
+from .corpus import STUDENT_CORPUS
+from .labels import read_passages
+
+_BATCH_WORDS = 1500
+# Unless the steps are given, the student reads the teacher's passages about this many times.
+_N_EPOCHS = 7
+_MIN_STEPS = 300
+_CHARACTERS_PER_TOKEN = 5
+# The noise that the preset fast adds against overfitting a small corpus hurts on this much text.
+_SETTINGS = {
+    "component.temperature": 1.0,
+    "component.model.swap_rate": 0.0,
+    "component.model.tok2vec.vector_dropout": 0.0,
+    "component.model.encoder.dropout": 0.05,
+    "training.dropout": 0.05,
+    "training.max_epochs": -1,
+    "training.batcher.size": _BATCH_WORDS,
+    "training.optimizer.L2": 0.02,
+    "training.optimizer.learn_rate.initial_rate": 0.005,
+}
+
+
+def configure_student(
+    labels: Path,
+    *,
+    dev: Path,
+    gold: Path | None,
+    algorithm: str,
+    nlp_settings: Mapping[str, Any],
+    vectors: str | None,
+    overrides: Mapping[str, Any],
+) -> Config:
+    """Make a student's config. `nlp_settings` are the language and tokenizer of its teacher."""
+    config = make_config(algorithm, "fast", lang=nlp_settings["lang"])
+    config["nlp"]["tokenizer"] = nlp_settings["tokenizer"]
+    config["paths"].update(dev=dev.as_posix(), train=gold and gold.as_posix(), vectors=vectors)
+    reader = {"@readers": STUDENT_CORPUS, "labels": labels.as_posix(), "gold": "${paths.train}"}
+    config["corpora"]["train"] = reader
+    n_tokens = sum(len(passage.text) for passage in read_passages(labels)) / _CHARACTERS_PER_TOKEN
+    planned_steps = max(100 * round(_N_EPOCHS * n_tokens / _BATCH_WORDS / 100), _MIN_STEPS)
+    max_steps = overrides.get("training.max_steps", planned_steps)
+    settings = {
+        k.replace("component.", f"components.{algorithm}."): v for k, v in _SETTINGS.items()
+    }
+    settings["training.max_steps"] = max_steps
+    settings["training.eval_frequency"] = max(max_steps // 5, 1)
+    settings["training.optimizer.learn_rate.warmup_steps"] = min(100, max_steps // 5)
+    config = override(override(config, settings), overrides)
+    require_vectors(config)
+    return config
+
+
+def train_student(
+    config: Config,
+    output: Path,
+    *,
+    meta: Mapping[str, Any],
+    resume: bool = False,
+    gpu_id: int = -1,
+    log: Log = print,
+) -> Path:
+    """Train by a config of `configure_student`, and return the path of `model-best`."""
+
+    def prepare(nlp: Language) -> None:
+        nlp.meta.update(meta)
+        _learn_vocabulary(nlp, config)
+
+    with warnings.catch_warnings(record=True) as caught:
+        best = run_config(config, output, prepare=prepare, resume=resume, gpu_id=gpu_id, log=log)
+    # The count of unlearnable mentions grows as the corpus streams, so only the last is shown.
+    counts = [w for w in caught if "cannot be learned" in str(w.message)]
+    for warning in [w for w in caught if w not in counts] + counts[-1:]:
+        warnings.warn(warning.message, stacklevel=1)
+    return best
+
+
+def _learn_vocabulary(nlp: Language, config: Config) -> None:
+    """Rebuild the network for all the words and labels. spaCy shows it only a stream's start."""
+    pipe: Any = nlp.pipeline[-1][1]
+    path = Path(config["corpora"]["train"]["labels"])
+    for label in sorted({mark.label for passage in read_passages(path) for mark in passage.marks}):
+        pipe.add_label(label)
+    pipe.model.initialize(X=(nlp.make_doc(passage.text) for passage in read_passages(path)))

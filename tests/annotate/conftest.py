@@ -1,0 +1,55 @@
+import json
+
+import pytest
+
+import spacy_nested
+from spacy_nested.annotate import annotator, items
+
+TEXT = "The daughter of the old doctor\nmet Zoë in London."
+RECORDS = [
+    {"n": i, "text": text, "meta": {"big": 2**40, "list": [None, "é"]}}
+    for i, text in enumerate([TEXT, "", "Her brother stayed. 😀", " ", "We saw the king."] * 3)
+]
+LINES = "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in RECORDS)
+
+
+def spans(record):
+    return sorted((span["start"], span["end"], span["label"]) for span in record["spans"])
+
+
+@pytest.fixture(scope="package")
+def loaded():
+    return spacy_nested.load("fiction")
+
+
+@pytest.fixture(autouse=True)
+def fiction(monkeypatch, loaded):
+    """The command's default pipeline, which is loaded once and works in batches of two."""
+    monkeypatch.setattr(items, "_BATCH_ITEMS", 2)
+    (name,) = (n for n, pipe in loaded.pipeline if isinstance(pipe, annotator.NestedMentions))
+    settings = dict(loaded.get_pipe(name).cfg)
+
+    at_first_run = {}
+
+    def load_again():
+        """Undo what an earlier run changed, as a new process would."""
+        if not at_first_run:
+            at_first_run.update(loaded.get_pipe(name).cfg)
+        loaded.get_pipe(name).cfg.update(at_first_run)
+        return loaded
+
+    monkeypatch.setattr(annotator, "load_starter", load_again)
+    yield loaded
+    loaded.get_pipe(name).cfg.update(settings)
+
+
+@pytest.fixture
+def annotate(nested):
+    """Runs the command, and gives the records that it printed and its messages."""
+
+    def run(*arguments, status=0, stdin=None):
+        result = nested("annotate", *arguments, "-o", "-", stdin=stdin)
+        assert result.exit_code == status, result.output
+        return [json.loads(line) for line in result.stdout.splitlines()], result.stderr
+
+    return run

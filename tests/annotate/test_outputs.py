@@ -1,0 +1,177 @@
+"""What `annotate` writes, in each format and under each option."""
+
+import csv
+
+import pytest
+import spacy
+import srsly
+from spacy.tokens import DocBin
+
+from spacy_nested.annotate import annotator
+from spacy_nested.annotate.items import Item
+from spacy_nested.annotate.views import as_records
+
+from ..helpers import offsets, read_corpus, write_corpus
+from .conftest import LINES, RECORDS, TEXT, spans
+
+N_PROCESSES = [1, pytest.param(2, marks=pytest.mark.slow)]
+
+
+@pytest.fixture
+def with_rule(fiction):
+    """The pipeline gains a rule, whose span has no score."""
+    ruler = fiction.add_pipe("span_ruler", config={"spans_key": "nested", "overwrite": False})
+    ruler.add_patterns([{"label": "RULE", "pattern": "met"}])
+    yield
+    fiction.remove_pipe("span_ruler")
+
+
+@pytest.mark.parametrize("n_process", N_PROCESSES)
+def test_order_and_fields_are_kept_and_spans_are_the_pipelines(annotate, fiction, n_process):
+    records, messages = annotate("--n-process", n_process, stdin=LINES)
+    assert [spans(record) for record in records] == [offsets(fiction(r["text"])) for r in RECORDS]
+    assert all(0 < span["score"] <= 1 for span in records[0]["spans"]) and records[0]["spans"]
+    assert [{k: v for k, v in r.items() if k != "spans"} for r in records] == RECORDS
+    assert "--model general or --model biomedical" in messages.splitlines()[0]
+
+
+@pytest.mark.parametrize("n_process", N_PROCESSES)
+def test_docbins_in_and_out(nested, fiction, tmp_path, n_process):
+    doc = fiction.make_doc(TEXT)
+    doc[1].lemma_, doc.user_data["id"], doc.spans["gold"] = "child", "d1", [doc[:2]]
+    DocBin(store_user_data=True, docs=[doc] * 3).to_disk(tmp_path / "a.spacy")
+    (tmp_path / "b.jsonl").write_text(LINES, encoding="utf-8")
+    nested("annotate", tmp_path, "-o", tmp_path / "out" / "o.spacy", "--n-process", n_process)
+    first, *_ = docs = read_corpus(tmp_path / "out" / "o.spacy")
+    texts = [TEXT] * 3 + [record["text"] for record in RECORDS]
+    assert [offsets(doc) for doc in docs] == [offsets(fiction(text)) for text in texts]
+    assert (first[1].lemma_, first.user_data, len(first.spans["gold"])) == (
+        "child",
+        {"id": "d1"},
+        1,
+    )
+    assert [doc.user_data["n"] for doc in docs[3:]] == list(range(len(RECORDS)))
+    write_corpus(tmp_path / "empty.spacy", [])
+    nested("annotate", tmp_path / "empty.spacy", "-o", tmp_path / "o.spacy")
+    assert read_corpus(tmp_path / "o.spacy") == []
+
+
+def test_a_record_that_fails_later_loses_only_itself(nested, tmp_path):
+    lines = f'{{"text": "a"}}\n{{"text": "b", "n": {2**80}}}\n{{"text": "c"}}'
+    result = nested("annotate", "-o", tmp_path / "o.spacy", stdin=lines)
+    assert result.exit_code == 1 and "standard input, line 2: OverflowError" in result.stderr
+    assert [doc.text for doc in read_corpus(tmp_path / "o.spacy")] == ["a", "c"]
+
+
+@pytest.mark.slow
+def test_a_rules_spans_reach_every_output_and_convert_reads_them(nested, with_rule, tmp_path):
+    for suffix in ("jsonl", "spacy", "html", "csv"):
+        result = nested("annotate", "--threshold", 0.5, "-o", tmp_path / f"a.{suffix}", stdin=LINES)
+        assert result.exit_code == 0, result.output
+    records = list(srsly.read_jsonl(tmp_path / "a.jsonl"))
+    assert [s["score"] for s in records[0]["spans"] if s["label"] == "RULE"] == [None]
+    nested("convert", tmp_path / "a.jsonl", "-o", tmp_path / "b.spacy")
+    for name in ("a.spacy", "b.spacy"):
+        assert list(map(offsets, read_corpus(tmp_path / name))) == list(map(spans, records))
+    with (tmp_path / "a.csv").open(encoding="utf-8-sig", newline="") as stream:
+        rows = list(csv.DictReader(stream))
+    assert [row["score"] for row in rows if row["text"] == "met"] == [""] * 3
+    assert len(rows) == sum(len(record["spans"]) for record in records)
+    assert "RULE" in (tmp_path / "a.html").read_text(encoding="utf-8")
+    assert nested("annotate", "--text", TEXT, "--labels", "RULE").stdout == "RULE met\n"
+
+
+def test_a_threshold_replaces_those_of_single_labels(annotate, fiction):
+    fiction.pipeline[-1][1].cfg["label_thresholds"] = {"PER": 1.0}
+    for options, has_people in ([], False), (["--threshold", 0.5], True):
+        (record,), _ = annotate("--text", TEXT, *options)
+        assert ("PER" in [span["label"] for span in record["spans"]]) == has_people
+
+
+def test_kinds_are_shown_and_chosen(nested, annotate, monkeypatch, fiction):
+    def pipe(docs):
+        for doc in docs:
+            extents = [(0, 5, "PER"), (0, 1, "PER"), (4, 5, "GPE")]
+            doc.spans["nested"] = [spacy.tokens.Span(doc, *extent) for extent in extents]
+            doc.spans["nested"].attrs.update(attrs)
+            yield doc
+
+    monkeypatch.setattr(fiction, "pipe", pipe)
+    monkeypatch.setattr(annotator.Annotator, "has_kinds", property(lambda _: "kinds" in attrs))
+    attrs = {"scores": [0.9, 0.8, 0.7], "kinds": ["nominal", "pronoun", "name"]}
+    text = ("--text", "her old\nfrom Lyon")
+    assert nested("annotate", *text).stdout.splitlines() == [
+        "PER her old from Lyon  (0.90, nominal)",
+        "├─ PER her  (0.80, pronoun)",
+        "└─ GPE Lyon  (0.70, name)",
+    ]
+    (record,), _ = annotate(*text, "--kinds", "name, pronoun", "--labels", "GPE")
+    assert record["spans"] == [
+        {"start": 13, "end": 17, "label": "GPE", "score": 0.7, "kind": "name"}
+    ]
+    del attrs["kinds"]
+    assert "kind" not in annotate(*text)[0][0]["spans"][0]
+    assert "did not learn the kinds" in annotate(*text, "--kinds", "name", status=1)[1]
+
+
+def test_the_threshold_goes_below_and_above_the_pipelines_own(annotate):
+    def scores(*options):
+        (record,), _ = annotate("--text", f"{TEXT} A flock of the lords sat by a hill.", *options)
+        return sorted(span["score"] for span in record["spans"])
+
+    own = scores()
+    low, high = scores("--threshold", 0.001), scores("--threshold", own[-1] - 1e-4)
+    assert low[0] < 0.2 and len(low) > len(own) > len(high) > 0
+
+
+@pytest.mark.parametrize("n_process", N_PROCESSES)
+def test_the_most_uncertain_texts_come_first_with_their_usual_spans(annotate, fiction, n_process):
+    texts = ["", "It rained.", "Blue Harbor Group of the East Wing", TEXT, "..."]
+    options = ("--lines", "--n-process", n_process, "--most-uncertain")
+    stdin = "\n".join(text.replace("\n", " ") for text in texts)
+    usual = {record["id"]: spans(record) for record in annotate("--lines", stdin=stdin)[0]}
+    everything, _ = annotate(*options, 9, stdin=stdin)
+    assert {record["id"]: spans(record) for record in everything} == usual
+    values = [record["uncertainty"] for record in everything]
+    assert values == sorted(values, reverse=True) and values[0] > values[-1] == 0
+    assert texts[2] in [record["text"] for record in everything[:2]]
+    assert [r["id"] for r in annotate(*options, 2, stdin=stdin)[0]] == [
+        r["id"] for r in everything[:2]
+    ]
+
+
+def test_the_vocab_stops_growing(monkeypatch, fiction):
+    monkeypatch.setattr(annotator, "_KEPT_STRINGS", 10)
+    run, sizes, found = annotator.Annotator(None), [], []
+    for i in range(20):
+        (((record,),), *_) = run([Item("", f"{TEXT} unseen{i}", {})], annotator.Task(as_records))
+        sizes.append(len(fiction.vocab.strings))
+        found.append(spans(record)[:2])
+    assert sizes[10] == sizes[-1] and found == [found[0]] * 20
+
+
+def test_unusable_arguments_are_explained(nested, tmp_path):
+    def error(*options, text=TEXT):
+        result = nested("annotate", "--text", text, *options)
+        assert result.exit_code == 1
+        return result.stderr
+
+    assert nested("annotate", "--text", "").stdout == "No mentions found.\n"
+    assert "not valid Unicode" in error(text="a \udcff")
+    assert "Raise --max-length" in error("--max-length", 3)
+    assert "not both" in error(tmp_path)
+    assert "must end in one of .jsonl" in error("-o", "out.xlsx")
+    assert "Name it with -o" in error("--resume")
+    assert "from 0 to 1" in error("--threshold", 50)
+    assert "'per' is not known. Choose from FAC, GPE" in error("--labels", "per")
+    assert "'names' is not known" in error("--kinds", "names")
+    assert "from one process" in error("--gpu-id", 0, "--n-process", 2)
+    assert "--gpu-id 99" in error("--gpu-id", 99)
+    assert "pass a text with --text" in nested("annotate", "Some text." * 99).stderr
+    assert "Cannot load the pipeline" in error("--model", tmp_path / "absent")
+    nlp = spacy.blank("xx")
+    nlp.to_disk(tmp_path)
+    assert "has no spacy-nested component" in error("--model", tmp_path)
+    nlp.add_pipe("anchor_region")
+    nlp.to_disk(tmp_path)
+    assert "is not trained" in error("--model", tmp_path)

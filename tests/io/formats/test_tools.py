@@ -1,0 +1,187 @@
+"""The exports of doccano, Label Studio, Prodigy and INCEpTION, as those tools write them."""
+
+import json
+
+import pytest
+
+from ...helpers import mentions
+from .conftest import jsonl
+from .test_limits import zipped
+
+
+@pytest.mark.parametrize(
+    ("text", "start"),
+    [
+        ("😀😀 to Lyon now", 8),
+        ("😀😀 to Lyon now", 6),
+        ("Hi\r\nall\r\nin Lyon now", 10),
+        ("Hi\r\nall\r\nin Lyon now", 12),
+        ("😀\r\nin Lyon now", 6),
+    ],
+)
+def test_doccano_offsets_are_read_in_the_count_that_fits(convert, text, start):
+    result = convert({"a.jsonl": {"id": 1, "text": text, "label": [[start, start + 4, "GPE"]]}})
+    assert (result.doc.text, result.mentions) == (text, [("Lyon", "GPE")])
+
+
+def test_doccano_counts_that_both_fit(convert):
+    emoji = {"a.jsonl": {"text": "😀北京市", "label": [[2, 3, "X"]]}}
+    assert convert(emoji).mentions == [("北", "X")]
+    assert convert(emoji, "--units", "characters").mentions == [("京", "X")]
+    row = {"text": "\r\n\r\na b c", "label": [[4, 5, "X"]]}
+    assert "--crlf 1 if this mention is 'b'" in convert.error({"a.jsonl": row})
+    assert convert({"a.jsonl": row}, "--crlf", "2").mentions == [("a", "X")]
+    proof = {"text": "\r\nLyon", "label": [[1, 5, "X"]]}
+    assert convert({"a.jsonl": jsonl(row, proof)}).mentions == [("b", "X"), ("Lyon", "X")]
+
+
+def test_doccano_documents_that_nobody_opened(convert):
+    def row(id_, *label):
+        return {"id": id_, "text": f"text {id_}", "label": label, "Comments": []}
+
+    files = {"a.jsonl": jsonl(row(1), row(2)), "b.jsonl": jsonl(row(1, [0, 4, "X"]))}
+    result = convert(files)
+    assert [(d.text, "nested" in d.spans) for d in result.docs] == [
+        ("text 2", False),
+        ("text 1", True),
+    ]
+    assert "pass --empty annotated): 1" in result.output
+    assert mentions(convert(files, "--empty", "annotated").docs[0]) == []
+
+
+def test_other_doccano_exports(convert):
+    older = {"text": "a b", "annotations": [{"label": 7, "start_offset": 2, "end_offset": 3}]}
+    assert convert({"a.jsonl": jsonl({"text": "c", "annotations": []}, older)}).docs[1].spans
+    assert convert({"a.jsonl": older}, "--labels", "7=PER").mentions == [("b", "PER")]
+    assert "labels the whole text" in convert.error({"a.jsonl": {"text": "a", "label": ["good"]}})
+
+
+def test_the_text_under_another_key(convert):
+    files = {
+        "a.jsonl": {"n": 1, "note": "😀 a b", "entities": [{"start": 2, "end": 3, "type": "X"}]}
+    }
+    assert "The keys are n, note, entities" in convert.error(files)
+    assert convert(files, "--text-field", "note").mentions == [("a", "X")]
+
+
+def region(start, text, to_name="text"):
+    value = {"start": start, "end": start + len(text), "text": text, "labels": ["X"]}
+    return {"type": "labels", "to_name": to_name, "value": value}
+
+
+def task(data, *results):
+    return {"id": 7, "data": data, "annotations": [{"result": results}], "predictions": [3]}
+
+
+def test_label_studio_texts_are_found_by_their_quotations(convert):
+    data = {"text": "a note", "title": "On Oslo", "body": "In Lyon"}
+    result = convert({"a.json": [task(data, region(3, "Lyon")), task(data)]})
+    assert [doc.text for doc in result.docs] == ["In Lyon"] * 2
+    both = {"a.json": [task(data, region(3, "Oslo", "t1"), region(3, "Lyon", "t2"))]}
+    result = convert(both)
+    assert (result.ids, result.mentions) == (["7:title", "7:body"], [("Oslo", "X"), ("Lyon", "X")])
+    result = convert(both, "--text-field", "body")
+    assert result.doc.text == "In Lyon" and "than --text-field: 1" in result.output
+    assert "--text-field" in convert.error({"a.json": [task({"a": "x", "b": "y"})]})
+
+
+def test_label_studio_tasks_without_a_text(convert):
+    unquoted = {"type": "labels", "value": {"start": 0, "end": 4, "labels": ["X"]}}
+    for results in ([unquoted], [region(0, "Lyon")], []):
+        files = {"a.json": [task({"text": "https://example.com/1.txt"}, *results)]}
+        assert "holds the URL" in convert.error(files)
+    box = {"type": "rectanglelabels", "value": {"x": 1}}
+    assert "no text annotation" in convert.error({"a.json": [task({"image": "a.jpg"}, box)]})
+
+
+def test_label_studio_tasks_that_nobody_annotated(convert):
+    predicted = {"data": {"text": "a b"}, "predictions": [{"result": [region(0, "a")]}]}
+    numbered = {"data": {"text": "c"}, "annotations": [], "predictions": [3]}
+    assert "nested" not in convert({"a.json": [numbered]}).doc.spans
+    docs = convert({"a.json": [predicted, task({"text": "d"}, region(0, "d"))]}).docs
+    assert ["nested" in doc.spans for doc in docs] == [False, True]
+
+
+@pytest.mark.parametrize("separator", ",;\t")
+def test_label_studio_tables_take_the_last_annotation_of_a_task(convert, separator):
+    def cell(*args):
+        return '"' + json.dumps([region(*args)["value"]]).replace('"', '""') + '"'
+
+    rows = [
+        ["annotation_id", "id", "ner", "body"],
+        ["1", "5", cell(0, "a"), '"a\nb"'],
+        ["2", "5", cell(2, "b"), '"a\nb"'],
+        ["", "6", "", "unread"],
+    ]
+    result = convert({"a.csv": "\r\n".join(map(separator.join, rows))})
+    assert (result.ids, mentions(result.docs[0])) == (["5", "6"], [("b", "X")])
+    assert "nested" not in result.docs[1].spans and "skipped annotations: 1" in result.output
+
+
+def test_prodigy_binary_tasks_annotate_only_their_accepted_spans(convert):
+    def row(start, label, answer, view="ner"):
+        spans = [{"start": start, "end": start + 1, "label": label}]
+        return {"text": "a b c", "spans": spans, "answer": answer, "_view_id": view}
+
+    rows = [row(0, "X", "accept"), row(2, "X", "reject"), row(4, "Y", "accept")]
+    result = convert({"a.jsonl": jsonl(*rows)})
+    assert result.mentions == [("a", "X"), ("c", "Y")]
+    assert result.attrs == {"annotated_labels": ["X", "Y"], "annotated_ranges": [[0, 1], [4, 5]]}
+    assert convert({"a.jsonl": row(0, "X", "accept", "spans_manual")}).attrs == {}
+    assert not convert({"a.jsonl": row(0, "X", "accept", "classification")}).doc.spans
+
+
+def tsv(label):
+    return (
+        f"#FORMAT=WebAnno TSV 3.3\n#T_SP=custom.Span|label\n\n\n#Text=w\n1-1\t0-1\tw\t{label}\t\n"
+    )
+
+
+def test_an_inception_project_gives_one_version_of_each_document(convert):
+    files = {"exportedproject.json": {"name": "p"}, "source/a.tsv": tsv("SOURCE")}
+    files |= {f"annotation/{name}.txt/INITIAL_CAS.tsv": tsv("INITIAL") for name in "abcd"}
+    files |= {f"annotation/{name}.txt/one.tsv": tsv("ONE") for name in "abc"}
+    files |= {f"annotation/{name}.txt/two.tsv": tsv("TWO") for name in "ac"}
+    files |= {"curation/a.txt/CURATION_USER.tsv": tsv("CURATED"), "annotation_ser/a/x.ser": b"\0"}
+    assert "several annotators: one, two" in convert.error(files)
+    result = convert(files, "--annotator", "two")
+    labels = dict(zip(result.ids, (label for _, label in result.mentions), strict=True))
+    assert labels == {"a": "CURATED", "b": "ONE", "c": "TWO"}
+    assert "nobody opened, which were left out: 1" in result.output
+    backup = {"exportedproject.json": {}, "annotation_ser/a/x.ser": b"\0"}
+    assert "as the secondary format" in convert.error(backup)
+
+
+def cas():
+    """Make a CAS with DKPro's tokens and one custom layer, as INCEpTION does."""
+    import cassis
+
+    types = cassis.TypeSystem()
+    token = types.create_type("de.tudarmstadt.ukp.dkpro.core.api.segmentation.type.Token")
+    span = types.create_type("webanno.custom.Span")
+    for feature in ("note", "label"):
+        types.create_feature(span, feature, "uima.cas.String")
+    document = cassis.Cas(types, sofa_string="😀 New-York city")
+    document.add_all(token(begin=start, end=end) for start, end in ((0, 1), (2, 10), (11, 15)))
+    document.add_all([span(begin=2, end=15, label="LOC"), span(begin=2, end=10, note="n")])
+    return document
+
+
+def test_uima_as_xmi_as_json_and_zipped_in_a_project(convert):
+    document = cas()
+    xmi = {"one.xmi": document.to_xmi(), "TypeSystem.xml": document.typesystem.to_xml()}
+    project = {"exportedproject.json": {}, "annotation/one.txt/user.zip": zipped(xmi)}
+    for files in (xmi, {"one.json": document.to_json()}, project):
+        result = convert(files)
+        assert result.mentions == [("New-York city", "LOC"), ("New-York", "Span")]
+        assert (result.ids, len(result.doc)) == (["one"], 3) and "not read" not in result.output
+    assert convert(xmi, "--layer", "Span.note").mentions[1] == ("New-York", "n")
+    assert "Put the TypeSystem.xml" in convert.error({"one.xmi": xmi["one.xmi"]})
+    broken = xmi | {"one.xmi": xmi["one.xmi"].replace('begin="3"', 'begin="x"')}
+    assert "one.xmi is not a valid UIMA CAS" in convert.error(broken)
+
+
+def test_spacy2_tuples_in_lines_and_from_ner_annotator(convert):
+    pair = ["a b", {"entities": [[2, 3, "X"]]}]
+    for content in (jsonl(pair, pair), {"classes": ["X"], "annotations": [pair, None, pair]}):
+        assert convert({"a.json": content}).mentions == [("b", "X")] * 2

@@ -1,0 +1,82 @@
+"""Passages, their distortions, and the corpus that a student reads."""
+
+from itertools import islice
+from random import Random
+
+import pytest
+import spacy
+from hypothesis import given
+from hypothesis import strategies as st
+
+from scripts.bundled import packing
+from scripts.bundled.pooling import pool
+from spacy_nested.spans.marks import Mark
+from spacy_nested.training.distillation.distortions import DISTORTIONS
+from spacy_nested.training.distillation.labels import write_passages
+from spacy_nested.training.distillation.passages import PASSAGE_LENGTH, Passage, cut_text
+
+from ...helpers import SENTENCES, gold_doc, mentions, parse, write_corpus
+
+TAUGHT = Passage("Anna left Oslo.", [Mark(0, 4, "PER", 0.9), Mark(10, 14, "GPE", 0.3)])
+
+
+@given(
+    st.lists(st.sampled_from(["word", "x" * 400, " ", ". ", "\n\n", "The end. Then"]), max_size=60)
+)
+def test_cutting_loses_only_white_space(pieces):
+    passages = list(cut_text("".join(pieces)))
+    assert all(0 < len(passage) <= PASSAGE_LENGTH for passage in passages)
+    assert "".join("".join(passages).split()) == "".join("".join(pieces).split())
+
+
+@pytest.mark.parametrize("name", DISTORTIONS)
+@given(seed=st.integers(0, 1000))
+def test_a_distortion_moves_the_mentions_along(name, seed):
+    text, spans = parse(" ".join(["Die Straße.", *SENTENCES]))
+    changed = DISTORTIONS[name](Passage(text, [Mark(*span) for span in spans]), Random(seed))
+    assert changed.text != text
+    assert [
+        changed.text[m.start : m.end].replace("-\n", "").lower().split() for m in changed.marks
+    ] == [text[start:end].lower().split() for start, end, _ in spans]
+
+
+def read(folder, n, **settings):
+    with (folder / "labels.jsonl").open("wb") as stream:
+        write_passages(stream, [TAUGHT])
+    make = spacy.registry.readers.get("spacy_nested.StudentCorpus.v1")
+    corpus = make(folder / "labels.jsonl", distortion_rate=0.0, **settings)
+    return [example.reference for example in islice(corpus(spacy.blank("en")), n)]
+
+
+@pytest.mark.parametrize(
+    ("confidence", "weights", "ranges"),
+    [
+        ("weights", [0.9, 0.3], None),
+        ("unknown", [None], [[0, 10], [14, 15]]),
+        ("ignored", [None], None),
+    ],
+)
+def test_the_teachers_confidence_is_used_as_asked(tmp_path, confidence, weights, ranges):
+    attrs = read(tmp_path, 1, confidence=confidence)[0].spans["nested"].attrs
+    assert attrs["weights"] == weights and attrs.get("annotated_ranges") == ranges
+
+
+def test_gold_data_gets_its_share(tmp_path):
+    gold = write_corpus(
+        tmp_path / "gold.spacy", [gold_doc(spacy.blank("en"), "[PER Omar] left today")]
+    )
+    docs = read(tmp_path, 200, gold=gold, gold_share=0.25)
+    assert sum(mentions(doc) == [("Omar", "PER")] for doc in docs) == pytest.approx(50, abs=2)
+
+
+def test_packed_labels_need_the_same_texts(tmp_path):
+    packing.pack([TAUGHT], tmp_path / "labels.xz")
+    assert list(packing.unpack(tmp_path / "labels.xz", [TAUGHT.text, "Unlabelled."])) == [TAUGHT]
+    with pytest.raises(ValueError, match="other texts"):
+        list(packing.unpack(tmp_path / "labels.xz", ["Anna left Lima."]))
+
+
+def test_pooling_counts_a_missing_mention_as_zero():
+    other = Passage(TAUGHT.text, [Mark(0, 4, "PER", 0.2)])
+    (pooled,) = pool([[TAUGHT], [other]])
+    assert [(mark.label, mark.score) for mark in pooled.marks] == [("PER", pytest.approx(0.55))]
