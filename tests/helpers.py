@@ -19,7 +19,7 @@ from spacy_nested.io.formats.docs import make_doc
 from spacy_nested.io.formats.options import DocOptions, ReadOptions
 from spacy_nested.io.formats.summary import Summary
 from spacy_nested.io.sources import Sources
-from spacy_nested.spans.mentions import Mention
+from spacy_nested.spans.mentions import MentionKey
 
 ROOT = Path(__file__).parent.parent
 
@@ -171,4 +171,4 @@ def mention_sets(draw, length=10, n_labels=3):
     """Any mentions over `length` tokens, crossing and coinciding ones included."""
     edges = st.lists(st.integers(0, length), min_size=2, max_size=2, unique=True).map(sorted)
     pairs = draw(st.lists(st.tuples(edges, st.integers(0, n_labels - 1)), max_size=8))
-    return sorted({Mention(*extent, label) for extent, label in pairs})
+    return sorted({MentionKey(*extent, label) for extent, label in pairs})

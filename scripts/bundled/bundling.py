@@ -13,9 +13,9 @@ from spacy.training import Example
 
 from spacy_nested.analysis.evaluation.report import evaluate_pipeline
 from spacy_nested.component.bridge import get_shim
-from spacy_nested.component.vectors import keep_vectors
+from spacy_nested.component.inputs import keep_vectors
 from spacy_nested.io.corpus_reader import make_example
-from spacy_nested.model.calibration import soften
+from spacy_nested.model.predictions import soften
 from spacy_nested.spans.text.tokenizer import FINE_TOKENIZER
 from spacy_nested.training.distillation.distortions import DISTORTIONS
 from spacy_nested.training.distillation.passages import Passage
@@ -98,7 +98,7 @@ def read_split(nlp: Language, corpus: str, split: str) -> list[Doc]:
 def _as_gold(nlp: Language, passage: Passage) -> Doc:
     """Make a Doc with a token for each character, in which no mention can be misaligned."""
     doc = Doc(nlp.vocab, words=list(passage.text), spaces=[False] * len(passage.text))
-    doc.spans["nested"] = [spacy.tokens.Span(doc, *mark.span) for mark in passage.marks]
+    doc.spans["nested"] = [spacy.tokens.Span(doc, *mark.key) for mark in passage.marks]
     return doc
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy
 import srsly
 
-from spacy_nested.spans.marks import Mark
+from spacy_nested.spans.mentions import Mark
 from spacy_nested.training.distillation.passages import Passage
 
 # Scores are rounded to multiples of one over this.
@@ -22,7 +22,7 @@ def pack(passages: Sequence[Passage], path: Path) -> None:
     rows = []
     for passage in passages:
         previous = 0
-        for mark in sorted(passage.marks, key=lambda mark: mark.span):
+        for mark in sorted(passage.marks, key=lambda mark: mark.key):
             level = round(_SCORE_LEVELS * (mark.score or 0))
             rows.append(
                 (mark.start - previous, mark.end - mark.start, labels.index(mark.label), level)

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from spacy.tokens import SpanGroup
 
-from ..spans.marks import Mark, read_marks
-from ..spans.mentions import find_parents
+from ..spans.groups import read_marks
+from ..spans.mentions import Mark, find_parents
 from .views import Annotated
 
 

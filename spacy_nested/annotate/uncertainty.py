@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from spacy.tokens import Doc
 
-from ..spans.marks import read_scores
+from ..spans.groups import read_scores
 from .annotator import Result
 from .items import Batch, Item
 from .views import Annotated

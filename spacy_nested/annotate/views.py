@@ -6,7 +6,8 @@ from typing import Any
 
 from spacy.tokens import Doc, DocBin, SpanGroup
 
-from ..spans.marks import Mark, read_attr, read_marks, read_scores
+from ..spans.groups import read_attr, read_marks, read_scores
+from ..spans.mentions import Mark
 from .items import Item
 
 Annotated = Sequence[tuple[Item, Doc]]

@@ -1,28 +1,42 @@
-"""The Thinc model of every algorithm, which connects Docs and the torch networks."""
+"""The Thinc model of every algorithm, which connects Docs and the torch networks.
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+It runs a network over the segments of a batch, a bounded number of tokens at a time.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import islice
 from typing import Any, NamedTuple
 
+import numpy
 import torch
 from spacy.tokens import Doc
+from spacy.util import minibatch
 from thinc.api import Model
+from torch import Tensor
 
-from ..model.augmentation import TrainingSegment
-from ..model.decoder import Decoding, Head
+from ..model.augmentation import TrainingSegment, swap_mentions
+from ..model.decoder import Decoder, Decoding
+from ..model.ensemble import LOWEST_VOTE, reconcile, vote
 from ..model.kernels.backend import choose_kernels, using_kernels
 from ..model.layers.bilstm import BiLSTMSettings
-from ..model.layers.embed import WordEmbedSettings
-from ..model.network import NetworkPlan, Shapes
+from ..model.layers.embed import WordEmbedSettings, Words
+from ..model.layers.padding import batch_by_length
+from ..model.network import Network, NetworkPlan, Shapes
+from ..model.predictions import MentionArrays
 from ..spans.mentions import Target
 from ..spans.text.segments import Segments
-from ..spans.text.tokens import TokenTable
-from .encoders import WORD_EMBED
-from .inputs import WordInputs, measure_words
-from .passes import Inputs, learn, predict
-from .settings import require_at_least, require_share
+from ..spans.text.tokens import Indices, TokenTable
+from .errors import require_at_least, require_share
+from .inputs import Tok2VecInputs, WordInputs, measure_tok2vec, measure_words
 from .shim import NetworkShim
-from .tok2vec import Tok2VecInputs, measure_tok2vec
+
+Inputs = WordInputs | Tok2VecInputs
+
+# This many groups share their words' embeddings. More would cost 3 KB for each distinct word.
+_GROUPS_SHARING_WORDS = 8
+# A batch with no more distinct words than this shares them among all its groups.
+_MOST_SHARED_WORDS = 25_000
 
 
 class Batch(NamedTuple):
@@ -39,18 +53,18 @@ def build_model(
     *,
     tok2vec: Model | WordEmbedSettings,
     encoders: Sequence[BiLSTMSettings],
-    head: Callable[..., Head],
+    decoder: Callable[..., Decoder],
     n_members: int,
     swap_rate: float,
     adversarial: float,
     window: int,
     learn_rate_scale: float | None,
 ) -> Model:
-    """Build a model that maps a `Batch` to `PredictionArrays` for each decoding, or to a loss."""
+    """Build a model that maps a `Batch` to `MentionArrays` for each decoding, or to a loss."""
     if not isinstance(tok2vec, Model | WordEmbedSettings):
         raise ValueError(
-            f"{name}: tok2vec must be {WORD_EMBED}, a listener or another spaCy tok2vec "
-            f"architecture, not {tok2vec!r}."
+            f"{name}: tok2vec must be spacy_nested.WordEmbed.v1, a listener or another spaCy "
+            f"tok2vec architecture, not {tok2vec!r}."
         )
     require_at_least(name, 1, n_members=n_members, window=window)
     require_at_least(name, 0, adversarial=adversarial, learn_rate_scale=learn_rate_scale)
@@ -60,7 +74,7 @@ def build_model(
     plan = NetworkPlan(
         embed=embed,
         encoders=encoders,
-        head=head,
+        decoder=decoder,
         n_members=n_members,
         # An outside encoder has already put each word in its context.
         swap_rate=swap_rate if embed else 0.0,
@@ -74,7 +88,8 @@ def build_model(
         refs={**outside},
         shims=[NetworkShim(plan, window=window, learn_rate_scale=learn_rate_scale)],
         # Attributes are saved, so only learned state belongs here; spaCy sets the dropout rate.
-        attrs={"labels": [], "sentence_sources": [], "dropout_rate": 0.0},
+        # "subtypes" lists each subtype with its labels. The first, "", stands for having none.
+        attrs={"labels": [], "subtypes": [], "sentence_sources": [], "dropout_rate": 0.0},
     )
 
 
@@ -127,3 +142,86 @@ def _forward(model: Model, batch: Batch | list[Doc], is_train: bool) -> tuple[An
             dropout = model.attrs["dropout_rate"]
             losses = [learn(member, inputs, annotated, tokens, dropout) for member in members]
     return sum(losses) / len(losses), backprop
+
+
+def learn(
+    network: Network,
+    inputs: Inputs,
+    segments: Sequence[TrainingSegment],
+    tokens: TokenTable,
+    dropout: float,
+) -> float:
+    """Add the segments' gradient to the network's, and return their loss.
+
+    Each group of segments is backpropagated at once, so that only one graph is held at a time.
+    """
+    if rate := network.plan.swap_rate:
+        is_lower = tokens.for_tokens([text.islower() for text in tokens.texts])
+        segments = [
+            new if new is old else _make_representable(network, new)
+            for old, new in zip(segments, swap_mentions(segments, is_lower, rate), strict=True)
+        ]
+    total = 0.0
+    lengths = numpy.array([len(segment.tokens) for segment in segments], dtype=numpy.int64)
+    for group in batch_by_length(lengths):
+        indices, targets = zip(*(segments[i] for i in group), strict=True)
+        selected = inputs.select(numpy.concatenate(indices))
+        total += network.learn(selected, _on_device(network, lengths[group]), targets, dropout)
+    return total
+
+
+def predict(
+    members: Sequence[Network], inputs: Inputs, segments: Segments, decodings: Sequence[Decoding]
+) -> list[MentionArrays]:
+    """Encode the segments once, and find their mentions under each of the decodings."""
+    if len(members) == 1:
+        return _decode(members[0], inputs, segments, decodings)
+    lenient = [replace(decoding, threshold=LOWEST_VOTE) for decoding in decodings]
+    by_decoding = zip(*(_decode(m, inputs, segments, lenient) for m in members), strict=True)
+    lengths, results = segments.lengths.tolist(), []
+    for by_member, decoding in zip(by_decoding, decodings, strict=True):
+        ballots = zip(*(found.to_lists(len(lengths)) for found in by_member), strict=True)
+        pooled = [
+            reconcile(members[0].decoder, vote(some, decoding.threshold), length)
+            for some, length in zip(ballots, lengths, strict=True)
+        ]
+        results.append(MentionArrays.from_lists(pooled))
+    return results
+
+
+def _make_representable(network: Network, segment: TrainingSegment) -> TrainingSegment:
+    learnable = network.decoder.representable(segment.target.mentions, len(segment.tokens))
+    return TrainingSegment(segment.tokens, segment.target.restricted_to(learnable))
+
+
+def _decode(
+    network: Network, inputs: Inputs, segments: Segments, decodings: Sequence[Decoding]
+) -> list[MentionArrays]:
+    parts: list[list[MentionArrays]] = [[] for _ in decodings]
+    for group, vectors, lengths in _encode(network, inputs, segments):
+        for some, decoding in zip(parts, decodings, strict=True):
+            found = network.decode(vectors, lengths, decoding)
+            some.append(found._replace(owners=group[found.owners]))
+    return [MentionArrays.join(some) for some in parts]
+
+
+def _encode(
+    network: Network, inputs: Inputs, segments: Segments
+) -> Iterator[tuple[Indices, Tensor, Tensor]]:
+    """Encode segments of like length together, and yield their indices, vectors and lengths."""
+    shares_words = network.can_share_words
+    groups, n_together = list(batch_by_length(segments.lengths)), 1
+    if shares_words and isinstance(inputs, WordInputs):
+        n_together = len(groups) if inputs.n_words <= _MOST_SHARED_WORDS else _GROUPS_SHARING_WORDS
+    for some in minibatch(groups, n_together):
+        lengths = [_on_device(network, segments.lengths[group]) for group in some]
+        selected = inputs.select(segments.tokens(numpy.concatenate(some)))
+        if shares_words and isinstance(selected, Words):
+            vectors = network.encode_sharing_words(selected, lengths)
+            yield from zip(some, vectors, lengths, strict=True)
+        else:
+            yield some[0], network(selected, lengths[0]), lengths[0]
+
+
+def _on_device(network: Network, values: Indices) -> Tensor:
+    return torch.as_tensor(values, device=next(network.parameters()).device)

@@ -1,6 +1,6 @@
-"""Plain messages for the two ways in which a correct setup can still fail."""
+"""Explains a bad setting by name, and the two ways in which a correct setup can still fail."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 import torch
@@ -41,3 +41,28 @@ def explain_lack_of_memory() -> Iterator[None]:
             "Training ran out of memory. Free some and add --resume, or start again with a lower "
             "--training.batcher.size or --nlp.batch_size, or with a smaller model."
         ) from error
+
+
+def require_at_least(where: str, minimum: float, **settings: float | None) -> None:
+    for name, value in settings.items():
+        if value is not None and not value >= minimum:
+            raise ValueError(f"{where}: {name} is {value}. Set it to at least {minimum}.")
+
+
+def require_share(where: str, **settings: float) -> None:
+    for name, value in settings.items():
+        if not 0 <= value <= 1:
+            raise ValueError(f"{where}: {name} is {value}. Set it to a number from 0 to 1.")
+
+
+def require_dropout(where: str, **settings: float) -> None:
+    for name, value in settings.items():
+        if not 0 <= value < 1:
+            raise ValueError(f"{where}: {name} is {value}. Set it to at least 0 and below 1.")
+
+
+def require_one_of(where: str, options: Sequence[str | None], **settings: str | None) -> None:
+    for name, value in settings.items():
+        if value not in options:
+            choices = ", ".join(map(repr, options))
+            raise ValueError(f"{where}: {name} is {value!r}. Set it to one of {choices}.")

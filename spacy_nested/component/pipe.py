@@ -10,32 +10,47 @@ import srsly
 from spacy.language import Language
 from spacy.training import Example, validate_examples, validate_get_examples
 from spacy.util import minibatch
-from thinc.api import Optimizer, set_dropout_rate
+from thinc.api import Config, Model, Optimizer, set_dropout_rate
 
+from ..model.decoder import Decoding
+from ..pretrained import load
 from ..spans.alignment import Aligner, Alignment
-from ..spans.evidence import has_kinds
+from ..spans.groups import read_attr, require_whole_attrs
 from ..spans.mentions import Target
+from ..spans.text.affixes import add_shortcuts
+from ..spans.text.tokenizer import FINE_TOKENIZER
 from ..spans.text.tokens import TokenTable
-from .affixes import add_shortcuts
-from .audit import GoldAudit
 from .bridge import Batch, get_shim
-from .checks import GIVEN, check_sentence_setters, is_placeholder, sentence_source, survey_labels
+from .checks import (
+    GIVEN,
+    GoldAudit,
+    check_sentence_setters,
+    is_placeholder,
+    sentence_source,
+    survey_labels,
+)
 from .prediction import MentionFinder
-from .saving import write_to_config
-from .score_weights import weigh_own_scores
-from .training_config import allow_variables_in_optimizer, evaluate_short_runs
+from .training_config import (
+    allow_variables_in_optimizer,
+    evaluate_short_runs,
+    weigh_own_scores,
+    write_to_config,
+)
 from .weights import DAMAGED, WeightsError
 
 DEFAULT_CONFIG = {
     "spans_key": "nested",
     "scorer": {"@scorers": "spacy_nested.Scorer.v1"},
     "annotate_ents": None,
-    "threshold": 0.4,
+    "pretrained": None,
+    "threshold": None,
     "label_thresholds": None,
-    "temperature": 1.5,
+    "temperature": None,
     "one_label_per_span": False,
     "overwrite": None,
 }
+# A new component has these where its settings are null. A pretrained one has its own.
+_CALIBRATION = {"threshold": 0.4, "temperature": 1.5}
 # The corpus is checked in batches of this many examples.
 _AUDIT_BATCH_SIZE = 64
 
@@ -51,8 +66,20 @@ class NestedMentions(MentionFinder):
 
     _audit: GoldAudit | None = None
 
-    def __init__(self, nlp: Language, *args: Any, **settings: Any) -> None:
-        super().__init__(nlp, *args, **settings)
+    def __init__(
+        self, nlp: Language, model: Model, name: str, *, pretrained: str | None, **settings: Any
+    ) -> None:
+        defaults: dict[str, Any] = _CALIBRATION
+        # A saved config gets these values, so that it does not depend on a later release's.
+        self._resolved: dict[str, Any] = {}
+        if pretrained is not None:
+            source, config = _load_pretrained(pretrained, nlp, name, settings["decoding"])
+            model, defaults = source.model, {key: source.cfg[key] for key in _CALIBRATION}
+            self._resolved.update(pretrained=None, model=config["model"])
+        chosen = {key: value for key, value in defaults.items() if settings[key] is None}
+        self._resolved.update(chosen)
+        super().__init__(nlp, model, name, **settings | chosen)
+        self._intern_labels()
         allow_variables_in_optimizer(nlp)
 
     @property
@@ -60,8 +87,8 @@ class NestedMentions(MentionFinder):
         return list(self.labels)
 
     @property
-    def head_limits(self) -> str:
-        return self._get_ensemble().members[0].head.limits
+    def decoder_limits(self) -> str:
+        return self._get_ensemble().members[0].decoder.limits
 
     def add_label(self, label: str) -> int:
         """Add a label, before or after training. Returns 0 if it was already there, else 1."""
@@ -79,6 +106,10 @@ class NestedMentions(MentionFinder):
         kept = [i for i, label in enumerate(self.labels) if label in labels]
         self.model.attrs["labels"] = [self.labels[i] for i in kept]
         get_shim(self.model).restrict_labels(kept)
+        self.model.attrs["subtypes"] = [
+            [subtype, [label for label in some if label in labels]]
+            for subtype, some in self.model.attrs["subtypes"]
+        ]
         if thresholds := self.cfg["label_thresholds"]:
             self.cfg["label_thresholds"] = {x: t for x, t in thresholds.items() if x in labels}
 
@@ -98,6 +129,7 @@ class NestedMentions(MentionFinder):
         for example in examples:
             if self.key in example.reference.spans:
                 self._learn_about(example)
+        self._make_room_for_attributes(examples)
         tokens = TokenTable([example.predicted for example in examples])
         aligner = self._make_aligner(tokens)
         targets: dict[int, Target] = {}
@@ -123,7 +155,7 @@ class NestedMentions(MentionFinder):
         nlp: Language | None = None,
         labels: list[str] | None = None,
     ) -> None:
-        """Start from new weights, and report the gold mentions that cannot be learned."""
+        """Start from new or pretrained weights, and report the gold that cannot be learned."""
         validate_get_examples(get_examples, "NestedMentions.initialize")
         known = [*self.labels, *(labels or ())]
         # `spacy assemble` gives no examples, and the presets give an empty list of labels.
@@ -135,17 +167,19 @@ class NestedMentions(MentionFinder):
         )
         for label in known:
             self.add_label(label)
-        self.model.initialize(X=(example.predicted for example in get_examples()))
+        if "model" not in self._resolved:
+            self.model.attrs["subtypes"] = []
+            self.model.initialize(X=(example.predicted for example in get_examples()))
 
         self._audit = None
         audit, n_gold, sources = self._get_audit(), 0, set()
         for examples in minibatch(get_examples(), _AUDIT_BATCH_SIZE):
+            self._make_room_for_attributes(examples)
             aligner = self._make_aligner(TokenTable([example.predicted for example in examples]))
             for example, alignment in self._align_annotated(aligner, examples):
                 audit.record(example, alignment, may_repeat=False)
                 n_gold += alignment.n_gold
                 sources.add(sentence_source(example.predicted))
-                self._make_room_for_kinds(example)
         audit.report_corpus(self.name, n_gold)
         # Docs without sentences may yet get them from an annotating component, in `update`.
         self.model.attrs["sentence_sources"] = sorted(sources) if GIVEN in sources else []
@@ -176,7 +210,7 @@ class NestedMentions(MentionFinder):
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
         super().to_disk(path, exclude=[*exclude, "cfg"])
         if "cfg" not in exclude:
-            write_to_config(Path(path), self._changed_settings())
+            write_to_config(Path(path), self._resolved | self._changed_settings())
 
     def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> "NestedMentions":
         try:
@@ -189,24 +223,28 @@ class NestedMentions(MentionFinder):
     def _changed_settings(self) -> dict[str, Any]:
         return {k: self.cfg[k] for k, value in self._built_with.items() if self.cfg[k] != value}
 
-    def _after_loading(self) -> "NestedMentions":
+    def _intern_labels(self) -> None:
         for label in self.labels:
             self.vocab.strings.add(label, allow_transient=False)
+
+    def _after_loading(self) -> "NestedMentions":
+        self._intern_labels()
         add_shortcuts(self._nlp.tokenizer)
         return self
 
     def _get_audit(self) -> GoldAudit:
         if self._audit is None:
             window = get_shim(self.model).window
-            self._audit = GoldAudit(window=window, head_limits=self.head_limits)
+            self._audit = GoldAudit(window=window, decoder_limits=self.decoder_limits)
         return self._audit
 
     def _make_aligner(self, tokens: TokenTable) -> Aligner:
         return Aligner(
             tokens,
             labels=self.labels,
+            subtypes=self.subtype_names,
             window=get_shim(self.model).window,
-            representable=self._get_ensemble().members[0].head.representable,
+            representable=self._get_ensemble().members[0].decoder.representable,
         )
 
     def _align_annotated(
@@ -217,7 +255,7 @@ class NestedMentions(MentionFinder):
                 yield example, aligner.align(i, example, self.key)
 
     def _learn_about(self, example: Example) -> None:
-        """Note where the example's sentences come from, and make room for new labels and kinds.
+        """Note where the example's sentences come from, and make room for new labels.
 
         `spacy train` gives no other chance to add a label to a sourced component.
         """
@@ -228,9 +266,44 @@ class NestedMentions(MentionFinder):
         for label in labels:
             if label and self.add_label(label):
                 warnings.warn(f"{self.name}: added the new label {label!r}.", stacklevel=1)
-        self._make_room_for_kinds(example)
 
-    def _make_room_for_kinds(self, example: Example) -> None:
-        knows_kinds = self._get_ensemble().shapes.get("has_kinds", False)
-        if not knows_kinds and has_kinds(example.reference.spans[self.key]):
-            get_shim(self.model).add_kinds()
+    def _make_room_for_attributes(self, examples: Iterable[Example]) -> None:
+        """Add a layer for kinds, heads or subtypes when gold first has them, and new subtypes."""
+        old = self._get_ensemble().shapes
+        new, subtypes = old.copy(), dict(self.model.attrs["subtypes"])
+        for example in examples:
+            if (group := example.reference.spans.get(self.key)) is None:
+                continue
+            require_whole_attrs(group)
+            new["has_kinds"] = new.get("has_kinds") or any(read_attr(group, "kinds"))
+            new["has_heads"] = new.get("has_heads") or any(read_attr(group, "heads"))
+            for i, subtype in enumerate(read_attr(group, "subtypes")):
+                if subtype and (label := group[i].label_) not in subtypes.get(subtype, ()):
+                    subtypes.setdefault("", [])
+                    subtypes[subtype] = [*subtypes.get(subtype, ()), label]
+        new["n_subtypes"] = len(subtypes)
+        self.model.attrs["subtypes"] = [list(pair) for pair in subtypes.items()]
+        if any(new.get(k, 0) != old.get(k, 0) for k in ("has_kinds", "has_heads", "n_subtypes")):
+            get_shim(self.model).grow_attributes(new)
+
+
+def _load_pretrained(
+    pretrained: str, nlp: Language, name: str, decoding: type[Decoding]
+) -> tuple[NestedMentions, Config]:
+    """Load the component of a bundled pipeline with its config, if it suits `nlp`."""
+    bundled = load(pretrained)
+    ((factory, source),) = bundled.pipeline
+    assert isinstance(source, NestedMentions)
+    if source._decoding_class is not decoding or nlp.lang != bundled.lang:
+        raise ValueError(
+            f"{name}: {pretrained!r} is a component of the factory {factory} for English. Add it "
+            f'to an English pipeline with nlp.add_pipe("{factory}", config={{"pretrained": ...}}).'
+        )
+    own, needed = (x.config["nlp"]["tokenizer"]["@tokenizers"] for x in (nlp, bundled))
+    if needed == FINE_TOKENIZER != own:
+        warnings.warn(
+            f"{name}: {pretrained!r} learned from the tokens of {FINE_TOKENIZER}, and misses the "
+            f"mentions that end inside this pipeline's. Use spacy_nested.load({pretrained!r}).",
+            stacklevel=1,
+        )
+    return source, bundled.config.interpolate()["components"][factory]

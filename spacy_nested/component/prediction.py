@@ -1,32 +1,32 @@
 """The half of the pipeline component that predicts mentions and writes them to Docs."""
 
+import warnings
 from collections.abc import Callable, Iterable, Sequence
 from copy import deepcopy
 from dataclasses import replace
-from itertools import takewhile
 from typing import Any, NamedTuple
 
 import numpy
 from spacy.language import Language
 from spacy.pipeline import SpanRuler, TrainablePipe
-from spacy.tokens import Doc
+from spacy.tokens import Doc, Span, SpanGroup
 from thinc.api import Model
 
 from ..model.decoder import Decoding
 from ..model.ensemble import Ensemble
-from ..spans.groups import FLAT_VIEWS, make_group, merge_groups, write_ents
-from ..spans.mentions import Prediction
+from ..spans.groups import merge_groups
+from ..spans.mentions import KINDS, Mention
 from ..spans.text.retokenizing import split_joined_tokens
 from ..spans.text.segments import Segments
 from ..spans.text.sentences import Sentences, find_sentences
 from ..spans.text.tokens import TokenTable
 from .bridge import Batch, get_shim
 from .checks import check_sentence_source, sentence_source, untrained_error
-from .placing import Selection, place_in_docs
-from .settings import require_at_least, require_one_of, require_share
+from .errors import require_at_least, require_one_of, require_share
+from .selection import FLAT_VIEWS, Selection, place_in_docs, write_ents
 from .threads import TURNS
 
-ByDoc = list[list[Prediction]]
+ByDoc = list[list[Mention]]
 
 
 class Survey(NamedTuple):
@@ -35,6 +35,13 @@ class Survey(NamedTuple):
     found: ByDoc  # as `predict` gives them
     candidates: ByDoc  # at a lower threshold
     anchors: ByDoc | None  # as one-token mentions, if the algorithm detects anchors
+
+
+class _Neighbours(NamedTuple):
+    """What the span rulers and our other components with the same key mean for a component."""
+
+    labels: set[str]
+    has_earlier: bool
 
 
 class MentionFinder(TrainablePipe):
@@ -93,8 +100,22 @@ class MentionFinder(TrainablePipe):
         return tuple(self.model.attrs["labels"])
 
     @property
+    def subtypes(self) -> tuple[str, ...]:
+        """The subtypes that the component can give."""
+        return tuple(name for name, labels in self.model.attrs["subtypes"] if labels)
+
+    @property
     def has_kinds(self) -> bool:
         return self._get_ensemble().shapes.get("has_kinds", False)
+
+    @property
+    def has_heads(self) -> bool:
+        return self._get_ensemble().shapes.get("has_heads", False)
+
+    @property
+    def subtype_names(self) -> list[str]:
+        """The name for each value of `Mention.subtype`."""
+        return [name for name, _ in self.model.attrs["subtypes"]]
 
     def predict(self, docs: Iterable[Doc]) -> ByDoc:
         return TURNS.take(self._predict, list(docs))
@@ -109,26 +130,51 @@ class MentionFinder(TrainablePipe):
         found, candidates, *anchors = self._run(docs, ways)
         return Survey(found, candidates, anchors[0] if anchors else None)
 
-    def set_annotations(self, docs: Iterable[Doc], found: Sequence[Sequence[Prediction]]) -> None:
-        key, labels, view = self.key, self.labels, self.cfg["annotate_ents"]
+    def set_annotations(self, docs: Iterable[Doc], found: Sequence[Sequence[Mention]]) -> None:
+        key, labels, view = self.key, self.labels, self._get_view()
+        neighbours = self._find_neighbours()
+        vocabulary = {"known_labels": sorted({*labels, *neighbours.labels})}
+        if self.subtypes:
+            vocabulary["known_subtypes"] = sorted(self.subtypes)
+        keeps_earlier = neighbours.has_earlier
+        if self.cfg["overwrite"] is not None:
+            keeps_earlier = not self.cfg["overwrite"]
         hashes = [self.vocab.strings[label] for label in labels]
-        has_kinds = self.has_kinds
-        for doc, predictions in zip(docs, found, strict=True):
+        for doc, mentions in zip(docs, found, strict=True):
             if doc.vocab is not self.vocab:
                 hashes = [doc.vocab.strings.add(label) for label in labels]
-            group = make_group(
-                doc,
-                predictions,
-                spans_key=key,
-                label_hashes=hashes,
-                with_anchors=self._has_anchors,
-                with_kinds=has_kinds,
-            )
-            if key in doc.spans and not self._overwrites():
+            spans = [Span(doc, m.start, m.end, hashes[m.label]) for m in mentions]
+            group = SpanGroup(doc, name=key, spans=spans)
+            # The constructor would make a slow, deep copy of these.
+            group.attrs.update(self._make_attrs(mentions), **vocabulary)
+            if keeps_earlier and key in doc.spans:
                 group = merge_groups(group, doc.spans[key])
             doc.spans[key] = group
             if view:
-                write_ents(doc, predictions, view=view, labels=labels)
+                write_ents(doc, mentions, view=view, labels=labels)
+
+    def _make_attrs(self, mentions: Sequence[Mention]) -> dict[str, Any]:
+        attrs: dict[str, Any] = {"scores": numpy.array([m.score for m in mentions], "float32")}
+        if self._has_anchors:
+            attrs["anchors"] = [m.anchor for m in mentions]
+        if self.has_kinds:
+            attrs["kinds"] = [None if m.kind is None else KINDS[m.kind] for m in mentions]
+        if self.has_heads:
+            attrs["heads"] = [(m.head_start, m.head_end) for m in mentions]
+        if self.subtypes:
+            names = self.subtype_names
+            attrs["subtypes"] = [None if m.subtype is None else names[m.subtype] for m in mentions]
+        return attrs
+
+    def _get_view(self) -> str | None:
+        view = self.cfg["annotate_ents"]
+        require_one_of(self.name, (None, *FLAT_VIEWS), annotate_ents=view)
+        if view == "names" and not (self.has_kinds and self.has_heads):
+            raise ValueError(
+                f'{self.name}: annotate_ents = "names" needs kinds and heads, which this component '
+                'did not learn. Use "outermost", or a pipeline that has both, such as general.'
+            )
+        return view
 
     def _predict(self, docs: list[Doc]) -> ByDoc:
         selection = self._get_selection()
@@ -169,6 +215,7 @@ class MentionFinder(TrainablePipe):
             )
         return Selection(
             labels=self.labels,
+            subtype_labels=[labels for _, labels in self.model.attrs["subtypes"]],
             threshold=self.cfg["threshold"],
             label_thresholds=by_label,
             temperature=self.cfg["temperature"],
@@ -185,9 +232,20 @@ class MentionFinder(TrainablePipe):
             raise untrained_error(self.name)
         return ensemble
 
-    def _overwrites(self) -> bool:
-        """Unless `overwrite` is set, spans are kept only after a span ruler with the same key."""
-        if self.cfg["overwrite"] is not None:
-            return self.cfg["overwrite"]
-        earlier = takewhile(lambda pipe: pipe is not self, (p for _, p in self._nlp.pipeline))
-        return not any(isinstance(pipe, SpanRuler) and pipe.key == self.key for pipe in earlier)
+    def _find_neighbours(self) -> _Neighbours:
+        """Look at the other components that write this key, and warn of one that erases it."""
+        labels, has_earlier, is_later = set[str](), False, False
+        for name, pipe in self._nlp.pipeline:
+            if pipe is self:
+                is_later = True
+            elif isinstance(pipe, SpanRuler | MentionFinder) and pipe.key == self.key:
+                labels.update(pipe.labels)
+                has_earlier = has_earlier or not is_later
+                if is_later and isinstance(pipe, SpanRuler) and pipe.overwrite:
+                    warnings.warn(
+                        f"The span ruler {name!r} erases the mentions that {self.name!r} puts in "
+                        f'doc.spans[{self.key!r}]. Add it with config={{"overwrite": False}}, or '
+                        f"with before={self.name!r}.",
+                        stacklevel=1,
+                    )
+        return _Neighbours(labels, has_earlier)

@@ -15,7 +15,7 @@ from .errors import raise_if_out_of_memory
 from .optimizer import Parameters, Stepper
 from .weights import WeightsError, read_archive, write_archive
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 class NetworkShim(Shim):
@@ -49,9 +49,9 @@ class NetworkShim(Shim):
             self.ensemble.restrict_labels(labels)
             self._take_new_id()
 
-    def add_kinds(self) -> None:
+    def grow_attributes(self, shapes: Shapes) -> None:
         if self.ensemble is not None:
-            self.ensemble.add_kinds()
+            self.ensemble.grow_attributes(shapes)
             self._stepper = None
 
     def finish_update(self, optimizer: Optimizer) -> None:

@@ -10,7 +10,9 @@ import torch
 from torch import Tensor
 
 from ..model.ensemble import Ensemble
+from ..spans.text.invisible import WITHOUT_INVISIBLE
 from .errors import raise_if_out_of_memory
+from .inputs import hash_words
 
 DAMAGED = "The file is damaged. Copy, install or train the pipeline again."
 
@@ -30,7 +32,7 @@ def write_archive(ensemble: Ensemble | None, version: int) -> bytes:
 
 
 def read_archive(data: bytes, newest_version: int) -> Mapping[str, Any]:
-    """Read any released version. Version 2 only adds to version 1, so nothing is migrated."""
+    """Read any released version, as the newest."""
     try:
         # A torch archive is a zip file with checksums, which torch itself does not check.
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
@@ -45,7 +47,27 @@ def read_archive(data: bytes, newest_version: int) -> Mapping[str, Any]:
             f"These weights have format version {saved['format_version']}, and this "
             f"spacy-nested reads versions up to {newest_version}. Upgrade spacy-nested."
         )
+    if saved["format_version"] < 3 and "weights" in saved:
+        _migrate_to_version_3(saved)
     return saved
+
+
+def _migrate_to_version_3(saved: dict[str, Any]) -> None:
+    """Hash the words, and rename the layers. Version 2 only adds to version 1."""
+    shapes = saved["shapes"]
+    if (counts := shapes.get("word_counts")) is not None:
+        # Version 1 kept invisible characters in its words, which no token now has.
+        words = [w if (v := w.translate(WITHOUT_INVISIBLE)) in counts else v for w in counts]
+        shapes["word_hashes"] = torch.from_numpy(hash_words(words))
+        shapes["word_counts"] = torch.tensor(list(counts.values()), dtype=torch.int32)
+    if kept_words := shapes.pop("kept_words", ""):
+        shapes["vector_hashes"] = torch.from_numpy(hash_words(kept_words.split()))
+    renamed = {"head": "decoder", "kinds": "attributes.kinds"}
+    paths = ((name.split(".", 2), weights) for name, weights in saved["weights"].items())
+    saved["weights"] = {
+        f"{member}.{renamed.get(layer, layer)}.{rest}": weights
+        for (member, layer, rest), weights in paths
+    }
 
 
 def _compact(weights: Tensor) -> Tensor:

@@ -1,4 +1,4 @@
-"""Defines what an algorithm implements: a head that learns from targets and decodes mentions."""
+"""Defines what an algorithm implements: a decoder that learns from targets and decodes mentions."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
@@ -9,8 +9,8 @@ import numpy
 import torch
 from torch import Tensor, nn
 
-from ..spans.mentions import ANY_LABEL, Mention, Target
-from .predictions import PredictionArrays
+from ..spans.mentions import ANY_LABEL, MentionKey, Target
+from .predictions import MentionArrays
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,8 +27,8 @@ class Decoding:
 DecodingT = TypeVar("DecodingT", bound=Decoding)
 
 
-class Head(nn.Module, ABC, Generic[DecodingT]):
-    """A head turns the token vectors of a batch of segments into mentions.
+class Decoder(nn.Module, ABC, Generic[DecodingT]):
+    """A decoder turns the token vectors of a batch of segments into mentions.
 
     In every method, `vectors` is (n_tokens, width), with the segments laid end to end. `lengths`
     is (n_segments,) and at least 1. Offsets count from the start of the segment.
@@ -38,15 +38,15 @@ class Head(nn.Module, ABC, Generic[DecodingT]):
     limits: str
 
     @abstractmethod
-    def representable(self, mentions: Iterable[Mention], length: int) -> list[Mention]:
-        """Choose the gold mentions of one segment that this head can learn together."""
+    def representable(self, mentions: Iterable[MentionKey], length: int) -> list[MentionKey]:
+        """Choose the gold mentions of one segment that this decoder can learn together."""
 
     @abstractmethod
     def loss(self, vectors: Tensor, lengths: Tensor, targets: Sequence[Target]) -> Tensor:
         """Compute the loss, summed over the segments. Every target mention is representable."""
 
     @abstractmethod
-    def decode(self, vectors: Tensor, lengths: Tensor, decoding: DecodingT) -> PredictionArrays:
+    def decode(self, vectors: Tensor, lengths: Tensor, decoding: DecodingT) -> MentionArrays:
         """Find each segment's distinct mentions that score at least the threshold."""
 
     @abstractmethod

@@ -5,9 +5,8 @@ from collections.abc import Sequence
 
 from torch import nn
 
-from ..spans.mentions import Mention, Prediction
-from .decoder import Head
-from .layers.attributes import KindClassifier
+from ..spans.mentions import Mention
+from .decoder import Decoder
 from .network import Network, NetworkPlan, Shapes
 
 # A member's score below this counts as 0. It is fixed so that no score depends on the threshold.
@@ -26,31 +25,31 @@ class Ensemble(nn.Module):
 
     def resize(self, n_labels: int) -> None:
         for member in self.members:
-            member.head.resize(n_labels)
+            member.decoder.resize(n_labels)
         self.shapes["n_labels"] = n_labels
 
     def restrict_labels(self, labels: Sequence[int]) -> None:
         for member in self.members:
-            member.head.restrict_labels(labels)
+            member.decoder.restrict_labels(labels)
         self.shapes["n_labels"] = len(labels)
 
-    def add_kinds(self) -> None:
-        """Give each member an untrained classifier of kinds."""
-        device = next(self.parameters()).device
+    def grow_attributes(self, shapes: Shapes) -> None:
+        """Give each member untrained layers for the attributes that are new in these shapes."""
+        self.shapes, device = shapes, next(self.parameters()).device
         for member in self.members:
-            member.kinds = KindClassifier(width=member.width).to(device)
-        self.shapes["has_kinds"] = True
+            member.grow_attributes(shapes)
+        self.to(device)
 
 
-def vote(by_member: Sequence[Sequence[Prediction]], threshold: float) -> list[Prediction]:
+def vote(by_member: Sequence[Sequence[Mention]], threshold: float) -> list[Mention]:
     """Pool the members' predictions for one segment, and keep those with a high mean score.
 
-    A mention keeps the anchor and kind of its most confident member.
+    A mention keeps the anchor and the attributes of its most confident member.
     """
     by_mention = defaultdict(list)
     for predictions in by_member:
         for prediction in predictions:
-            by_mention[prediction[:3]].append(prediction)
+            by_mention[prediction.key].append(prediction)
     n_members = len(by_member)
     pooled = (
         max(votes, key=lambda p: p.score)._replace(score=sum(p.score for p in votes) / n_members)
@@ -59,15 +58,15 @@ def vote(by_member: Sequence[Sequence[Prediction]], threshold: float) -> list[Pr
     return [prediction for prediction in pooled if prediction.score >= threshold]
 
 
-def reconcile(head: Head, predictions: list[Prediction], length: int) -> list[Prediction]:
+def reconcile(decoder: Decoder, predictions: list[Mention], length: int) -> list[Mention]:
     """Drop the less likely mentions until the algorithm can represent the rest together."""
 
-    def is_representable(some: list[Prediction]) -> bool:
-        return len(head.representable([Mention(*p[:3]) for p in some], length)) == len(some)
+    def is_representable(some: list[Mention]) -> bool:
+        return len(decoder.representable([p.key for p in some], length)) == len(some)
 
     if is_representable(predictions):
         return predictions
-    kept: list[Prediction] = []
+    kept: list[Mention] = []
     for prediction in sorted(predictions, key=lambda p: -p.score):
         if is_representable([*kept, prediction]):
             kept.append(prediction)

@@ -1,4 +1,4 @@
-"""Assembles one network, from the word embedding to the head."""
+"""Assembles one network, from the word embedding to the decoder."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -8,13 +8,13 @@ import torch
 from torch import Tensor, nn
 
 from ..spans.mentions import Target
-from .adversarial import backpropagate
-from .decoder import Decoding, Head
-from .layers.attributes import KindClassifier
+from .augmentation import backpropagate
+from .decoder import Decoder, Decoding
+from .layers.attributes import Attributes
 from .layers.bilstm import BiLSTM, BiLSTMSettings
 from .layers.blocks import dropout
 from .layers.embed import WordEmbed, WordEmbedSettings, Words
-from .predictions import PredictionArrays
+from .predictions import MentionArrays
 
 
 class Shapes(TypedDict):
@@ -23,10 +23,14 @@ class Shapes(TypedDict):
     n_labels: int
     # This is the width of the static vectors (0 for none), or of an outside encoder's output.
     input_width: int
-    word_counts: NotRequired[dict[str, int]]
-    # This lists the words of the network's `QuantizedVectors`, one on each line.
-    kept_words: NotRequired[str]
+    # These are the hashes of the words in the word table, and how often training saw each.
+    word_hashes: NotRequired[Tensor]
+    word_counts: NotRequired[Tensor]
+    # These are the hashes of the words of the network's `QuantizedVectors`.
+    vector_hashes: NotRequired[Tensor]
     has_kinds: NotRequired[bool]
+    has_heads: NotRequired[bool]
+    n_subtypes: NotRequired[int]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,22 +39,22 @@ class NetworkPlan:
 
     embed: The word embedding, or None if an outside spaCy encoder supplies the token vectors.
     encoders: BiLSTMs that read the same input, and whose outputs are concatenated.
-    head: A function that builds the algorithm's head from `width` and `n_labels`.
+    decoder: A function that builds the algorithm's decoder from `width` and `n_labels`.
     n_members: The number of networks in the ensemble.
-    swap_rate: The share of mentions that `swaps.py` replaces in training.
-    adversarial: The size of the step that `adversarial.py` takes, or 0 for none.
+    swap_rate: The share of mentions that `swap_mentions` replaces in training.
+    adversarial: The size of the adversarial step, or 0 for none.
     """
 
     embed: WordEmbedSettings | None
     encoders: Sequence[BiLSTMSettings]
-    head: Callable[..., Head]
+    decoder: Callable[..., Decoder]
     n_members: int
     swap_rate: float
     adversarial: float
 
 
 class Network(nn.Module):
-    """Runs a word embedding, any BiLSTM encoders and an algorithm's head, in that order.
+    """Runs a word embedding, any BiLSTM encoders and an algorithm's decoder, in that order.
 
     The tokens of all segments are laid end to end. They come as `Words`, or from an outside
     encoder as (n_tokens, input_width). `lengths` is (n_segments,).
@@ -64,20 +68,28 @@ class Network(nn.Module):
         if plan.embed is not None:
             self.embed = WordEmbed(
                 plan.embed,
+                word_hashes=shapes["word_hashes"],
                 word_counts=shapes["word_counts"],
                 static_width=width,
-                vector_words=shapes.get("kept_words", "").split(),
+                vector_hashes=shapes.get("vector_hashes"),
             )
             width = self.embed.output_width
         self.encoders = nn.ModuleList(encoder.build(width) for encoder in plan.encoders)
         if plan.encoders:
             width = sum(encoder.output_width for encoder in plan.encoders)
-        self.width = width
-        self.head = plan.head(width=width, n_labels=shapes["n_labels"])
-        self.kinds = KindClassifier(width=width) if shapes.get("has_kinds") else None
+        self.decoder = plan.decoder(width=width, n_labels=shapes["n_labels"])
+        self.attributes = Attributes(width=width)
+        self.grow_attributes(shapes)
+
+    def grow_attributes(self, shapes: Shapes) -> None:
+        self.attributes.grow(
+            has_kinds=shapes.get("has_kinds", False),
+            has_heads=shapes.get("has_heads", False),
+            n_subtypes=shapes.get("n_subtypes", 0),
+        )
 
     def forward(self, tokens: Words | Tensor, lengths: Tensor) -> Tensor:
-        """Compute the vectors that the head reads, (n_tokens, width)."""
+        """Compute the vectors that the decoder reads, (n_tokens, width)."""
         vectors = self._embed(tokens)
         if self.encoders:
             vectors = _side_by_side([encoder(vectors, lengths) for encoder in self.encoders])
@@ -94,15 +106,18 @@ class Network(nn.Module):
 
         def loss_of(inputs: Tensor) -> Tensor:
             vectors = dropout(self(inputs, lengths), dropout_rate, self.training)
-            loss = self.head.loss(vectors, lengths, targets)
-            return loss if self.kinds is None else loss + self.kinds.loss(vectors, lengths, targets)
+            loss = self.decoder.loss(vectors, lengths, targets)
+            if self.attributes.is_empty:
+                return loss
+            gold = MentionArrays.from_lists([list(target.mentions.values()) for target in targets])
+            return loss + self.attributes.loss(vectors, lengths, gold)
 
         return backpropagate(loss_of, self._embed(tokens), lengths, size=self.plan.adversarial)
 
-    def decode(self, vectors: Tensor, lengths: Tensor, decoding: Decoding) -> PredictionArrays:
-        """Find the mentions in the output of `forward`, with their kinds if those were learned."""
-        found = self.head.decode(vectors, lengths, decoding)
-        return found if self.kinds is None else self.kinds.classify(vectors, lengths, found)
+    def decode(self, vectors: Tensor, lengths: Tensor, decoding: Decoding) -> MentionArrays:
+        """Find the mentions in the output of `forward`, with the attributes that were learned."""
+        found = self.decoder.decode(vectors, lengths, decoding)
+        return self.attributes.describe(vectors, lengths, found)
 
     @property
     def can_share_words(self) -> bool:

@@ -7,17 +7,17 @@ from typing import Any, NamedTuple
 import numpy
 from numpy.typing import NDArray
 
-from ..spans.mentions import Prediction
+from ..spans.mentions import Mention
 
-# An array holds this in place of the anchor or kind of a mention that has none.
+# An array holds this where a `Mention` holds None.
 MISSING = -1
 
 
-class PredictionArrays(NamedTuple):
-    """Holds many `Prediction`s, as one (n_mentions,) array for each field.
+class MentionArrays(NamedTuple):
+    """Holds many `Mention`s, as one (n_mentions,) array for their owners and one for each field.
 
     A mention's owner is the index of the segment, or later of the Doc, that it lies in. Its offsets
-    and anchor count from the start of its owner.
+    count from the start of its owner.
     """
 
     owners: NDArray[numpy.int64]
@@ -27,37 +27,38 @@ class PredictionArrays(NamedTuple):
     scores: NDArray[numpy.float64]
     anchors: NDArray[numpy.int64]
     kinds: NDArray[numpy.int64]
+    subtypes: NDArray[numpy.int64]
+    head_starts: NDArray[numpy.int64]
+    head_ends: NDArray[numpy.int64]
 
     @classmethod
-    def from_rows(cls, rows: NDArray[numpy.int64], scores: NDArray[Any]) -> "PredictionArrays":
+    def from_rows(cls, rows: NDArray[numpy.int64], scores: NDArray[Any]) -> "MentionArrays":
         """Read rows of (owner, start, end, label, anchor), which is how decoders write them."""
-        owners, starts, ends, labels, anchors = rows.T
-        kinds = numpy.full(len(rows), MISSING)
-        return cls(owners, starts, ends, labels, scores.astype(numpy.float64), anchors, kinds)
+        columns: list[Any] = [*rows.T[:4], scores.astype(numpy.float64), rows[:, 4]]
+        return cls(*columns, *numpy.full((len(cls._fields) - len(columns), len(rows)), MISSING))
 
     @classmethod
-    def from_lists(cls, lists: Sequence[Sequence[Prediction]]) -> "PredictionArrays":
+    def from_lists(cls, lists: Sequence[Sequence[Mention]]) -> "MentionArrays":
         """Read a list of predictions for each owner."""
         rows = [
-            (owner, p.start, p.end, p.label, _or_missing(p.anchor), _or_missing(p.kind))
-            for owner, predictions in enumerate(lists)
-            for p in predictions
+            (owner, *[MISSING if value is None else value for value in mention])
+            for owner, mentions in enumerate(lists)
+            for mention in mentions
         ]
-        table = numpy.array(rows, dtype=numpy.int64).reshape(-1, 6)
-        scores = numpy.array([p.score for predictions in lists for p in predictions])
-        return cls.from_rows(table[:, :5], scores)._replace(kinds=table[:, 5])
+        exact = cls(*numpy.array(rows, dtype=numpy.float64).reshape(-1, len(cls._fields)).T)
+        return cls._make(field.astype(numpy.int64) for field in exact)._replace(scores=exact.scores)
 
     @classmethod
-    def join(cls, parts: Sequence["PredictionArrays"]) -> "PredictionArrays":
+    def join(cls, parts: Sequence["MentionArrays"]) -> "MentionArrays":
         if len(parts) == 1:
             return parts[0]
         return cls(*map(numpy.concatenate, zip(*parts, strict=True)))
 
-    def select(self, rows: NDArray[Any]) -> "PredictionArrays":
+    def select(self, rows: NDArray[Any]) -> "MentionArrays":
         """Take some of the mentions, by their indices or by a mask."""
-        return PredictionArrays(*(field[rows] for field in self))
+        return MentionArrays(*(field[rows] for field in self))
 
-    def deduplicate(self, *keys: NDArray[numpy.int64]) -> "PredictionArrays":
+    def deduplicate(self, *keys: NDArray[numpy.int64]) -> "MentionArrays":
         """Keep the most confident of the mentions that agree in all these keys."""
         order = numpy.lexsort((self.anchors, self.scores, *keys))
         table = numpy.stack(keys)[:, order]
@@ -65,19 +66,29 @@ class PredictionArrays(NamedTuple):
         is_last[:-1] = (table[:, 1:] != table[:, :-1]).any(axis=0)
         return self.select(order[is_last])
 
-    def to_lists(self, n_owners: int) -> list[list[Prediction]]:
+    def to_lists(self, n_owners: int) -> list[list[Mention]]:
         """Give a list of predictions for each owner, in the order that they have here."""
         found = self.select(self.owners.argsort(kind="stable"))
         columns = [field.tolist() for field in found[1:5]]
-        columns += [_with_none(found.anchors), _with_none(found.kinds)]
-        predictions = list(map(Prediction._make, zip(*columns, strict=True)))
+        columns += map(_with_none, found[5:])
+        predictions = list(map(Mention._make, zip(*columns, strict=True)))
         bounds = found.owners.searchsorted(numpy.arange(n_owners + 1)).tolist()
         return [predictions[start:end] for start, end in pairwise(bounds)]
 
 
-def _or_missing(value: int | None) -> int:
-    return MISSING if value is None else value
-
-
 def _with_none(values: NDArray[numpy.int64]) -> list[int | None]:
-    return [None if value == MISSING else value for value in values.tolist()]
+    boxed = values.astype(object)
+    boxed[values == MISSING] = None
+    return boxed.tolist()
+
+
+def soften(probability: Any, temperature: float) -> Any:
+    """Divide the log-odds of a probability, or of an array of them, by `temperature`.
+
+    This calibrates an overconfident network.
+    Softening with the reciprocal of the temperature undoes this.
+    """
+    if temperature == 1:
+        return probability
+    right, wrong = probability ** (1 / temperature), abs(1 - probability) ** (1 / temperature)
+    return right / (right + wrong)

@@ -12,7 +12,7 @@ from itertools import accumulate, count, pairwise
 from typing import NamedTuple
 from unicodedata import category, east_asian_width
 
-from ..spans.marks import Mark
+from ..spans.mentions import Mark
 from .lines import letter_directions
 
 # Each run repeats every box around it, so a page grows with the square of the number of mentions

@@ -4,8 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from zlib import crc32
 
-from ..spans.marks import Mark
-from ..spans.mentions import KINDS
+from ..spans.mentions import KINDS, Mark
 
 # templates/colours.css defines this many colours.
 N_COLOURS = 10

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from unicodedata import bidirectional
 
-from ..spans.marks import Mark, divide, uncrossed
+from ..spans.mentions import Mark, divide, uncrossed
 
 # A browser lays out a block as a whole, so a longer one is cut, at a full stop if one comes soon.
 _LONG_LINE = 4000

@@ -12,7 +12,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from ..spans.marks import Mark
+from ..spans.mentions import Mark
 from .lines import show_controls
 
 # Mentions that would need more lanes than this on one side of the text are only counted.

@@ -8,7 +8,8 @@ from typing import IO, NamedTuple
 
 from spacy.tokens import Doc
 
-from ..spans.marks import Mark, read_marks
+from ..spans.groups import read_marks
+from ..spans.mentions import Mark
 from ..spans.offsets import text_of
 from ..spans.table import number_docs
 from .layout import MOST_OVERLAPS, count_overlaps

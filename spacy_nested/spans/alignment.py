@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from enum import Enum, auto
 from typing import Any, NamedTuple
 
@@ -11,14 +11,14 @@ from spacy.attrs import IDX, LENGTH
 from spacy.training import Example
 
 from .coverage import Coverage
-from .evidence import read_evidence
-from .mentions import ANY_LABEL, Evidence, Mention, Target
-from .offsets import CharSpan, project_spans, text_of, trim
+from .groups import read_gold
+from .mentions import ANY_LABEL, KINDS, Mark, Mention, MentionKey, Target
+from .offsets import map_offsets, project_spans, text_of, trim
 from .text.segments import Segments
 from .text.sentences import find_sentences
 from .text.tokens import TokenTable
 
-Representable = Callable[[Iterable[Mention], int], list[Mention]]
+Representable = Callable[[Iterable[MentionKey], int], list[MentionKey]]
 
 
 class Cause(Enum):
@@ -38,7 +38,7 @@ class Alignment(NamedTuple):
 
     targets: dict[int, Target]
     n_gold: int
-    problems: dict[CharSpan, Cause]
+    problems: dict[MentionKey, Cause]
 
 
 class Aligner:
@@ -54,6 +54,7 @@ class Aligner:
         tokens: TokenTable,
         *,
         labels: Sequence[str],
+        subtypes: Sequence[str],
         window: int,
         representable: Representable,
     ) -> None:
@@ -61,6 +62,7 @@ class Aligner:
         self.segments = Segments.of(sentences, window)
         self._tokens, self._representable = tokens, representable
         self._label_ids = {label: i for i, label in enumerate(labels)}
+        self._subtype_ids = {subtype: i for i, subtype in enumerate(subtypes)}
         self._cuts = sentences.cuts.tolist()
         self._firsts = self.segments.firsts.tolist()
         self._ends = (self.segments.firsts + self.segments.lengths).tolist()
@@ -68,11 +70,13 @@ class Aligner:
 
     def align(self, i: int, example: Example, spans_key: str) -> Alignment:
         """Align the example whose predicted Doc is Doc i of the batch."""
-        gold = read_evidence(example, spans_key)
+        place = map_offsets(example)
+        marks = (mark.move(place) for mark in read_gold(example.reference.spans[spans_key]))
+        gold = dict(sorted({mark.key: mark for mark in marks}.items()))
         words = _Words(self._tokens, self.segments, i, self._doc_firsts[i : i + 2])
         unknown = self._find_unannotated(example, spans_key, words)
-        problems: dict[CharSpan, Cause] = {}
-        sources: dict[Mention, CharSpan] = {}
+        problems: dict[MentionKey, Cause] = {}
+        sources: dict[MentionKey, MentionKey] = {}
         for span in gold:
             mention, cause = self._place(span, words)
             if cause is not None:
@@ -82,25 +86,26 @@ class Aligner:
             elif mention is not None:
                 unknown.append(mention)
 
-        targets = self._divide(words, {m: gold[span] for m, span in sources.items()}, unknown)
+        mentions = [self._describe(key, gold[span], words) for key, span in sources.items()]
+        targets = self._divide(words, mentions, unknown)
         for k, target in targets.items():
             first, length = self._firsts[k], self._ends[k] - self._firsts[k]
             targets[k] = target.restricted_to(self._representable(target.mentions, length))
             for start, end, label in target.mentions.keys() - targets[k].mentions.keys():
                 if self.segments.owns(*numpy.array([[k], [start], [end]]))[0]:
-                    lost = sources[Mention(first + start, first + end, label)]
+                    lost = sources[MentionKey(first + start, first + end, label)]
                     problems[lost] = Cause.UNREPRESENTABLE
         return Alignment(targets, len(gold), problems)
 
-    def _place(self, span: CharSpan, words: "_Words") -> tuple[Mention | None, Cause | None]:
+    def _place(self, span: MentionKey, words: "_Words") -> tuple[MentionKey | None, Cause | None]:
         """Find the words that a span touches, and what keeps it from being learned as given."""
         start, end = trim(words.text, span.start, span.end)
         first, last = words.touching(start, end)
         if start >= end or first >= last:
             return None, Cause.BLANK if span.label else Cause.UNLABELLED
         if not span.label:
-            return Mention(first, last, ANY_LABEL), Cause.UNLABELLED
-        mention = Mention(first, last, self._label_ids[span.label])
+            return MentionKey(first, last, ANY_LABEL), Cause.UNLABELLED
+        mention = MentionKey(first, last, self._label_ids[span.label])
         if words.extent(first, last) != (start, end):
             return mention, Cause.INSIDE_TOKEN
         if last > self._cuts[bisect_right(self._cuts, first)]:
@@ -109,37 +114,52 @@ class Aligner:
             return mention, Cause.OVER_WINDOW
         return mention, None if (start, end) == span[:2] else Cause.TRIMMED
 
-    def _find_unannotated(self, example: Example, spans_key: str, words: "_Words") -> list[Mention]:
+    def _describe(self, key: MentionKey, mark: Mark, words: "_Words") -> Mention:
+        """Give a placed mention what its mark carries. Its head grows to whole words."""
+        mention = Mention(
+            *key,
+            score=1.0 if mark.weight is None else float(mark.weight),
+            kind=None if mark.kind is None else KINDS.index(mark.kind),
+            subtype=None if mark.subtype is None else self._subtype_ids.get(mark.subtype),
+        )
+        first, last = words.touching(*mark.head) if mark.head else (0, 0)
+        if key.start <= first < last <= key.end:
+            return mention._replace(head_start=first, head_end=last)
+        return mention
+
+    def _find_unannotated(
+        self, example: Example, spans_key: str, words: "_Words"
+    ) -> list[MentionKey]:
         coverage = Coverage.of(example.reference.spans[spans_key])
         unknown = []
         if coverage.labels is not None:
             others = (i for label, i in self._label_ids.items() if label not in coverage.labels)
-            unknown += [Mention(words.first, words.end, label) for label in others]
+            unknown += [MentionKey(words.first, words.end, label) for label in others]
         if coverage.ranges is not None:
             known_until = words.first
-            for known in project_spans(example, [CharSpan(*r, "") for r in coverage.ranges]):
+            for known in project_spans(example, [MentionKey(*r, "") for r in coverage.ranges]):
                 first, last = words.touching(known.start, known.end)
-                unknown.append(Mention(known_until, first, ANY_LABEL))
+                unknown.append(MentionKey(known_until, first, ANY_LABEL))
                 known_until = max(known_until, last)
-            unknown.append(Mention(known_until, words.end, ANY_LABEL))
+            unknown.append(MentionKey(known_until, words.end, ANY_LABEL))
         return [run for run in unknown if run.length > 0]
 
     def _divide(
-        self, words: "_Words", mentions: Mapping[Mention, Evidence], unknown: Sequence[Mention]
+        self, words: "_Words", mentions: Sequence[Mention], unknown: Sequence[MentionKey]
     ) -> dict[int, Target]:
         """Give each segment its target. A segment of which nothing is known is left out."""
-        inside: dict[int, dict[Mention, Evidence]] = defaultdict(dict)
-        for (start, end, label), evidence in mentions.items():
+        inside = defaultdict(list)
+        for mention in mentions:
+            start, end = mention.start, mention.end
             for k in range(bisect_left(self._ends, end), bisect_right(self._firsts, start)):
-                first = self._firsts[k]
-                inside[k][Mention(start - first, end - first, label)] = evidence
+                inside[k].append(mention.shift(-self._firsts[k]))
         runs = defaultdict(list)
         for start, end, label in unknown:
             for k in range(bisect_right(self._ends, start), bisect_left(self._firsts, end)):
                 first, last = self._firsts[k], self._ends[k]
-                runs[k].append(Mention(max(start, first) - first, min(end, last) - first, label))
+                runs[k].append(MentionKey(max(start, first) - first, min(end, last) - first, label))
         return {
-            k: Target(inside[k], runs[k])
+            k: Target.of(inside[k], runs[k])
             for k in range(*(bisect_left(self._firsts, i) for i in (words.first, words.end)))
             if inside[k] or (0, self._ends[k] - self._firsts[k], ANY_LABEL) not in runs[k]
         }

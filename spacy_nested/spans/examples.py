@@ -12,7 +12,7 @@ from spacy.tokens import Doc, Span, SpanGroup
 from spacy.training import Example
 
 from .coverage import Coverage
-from .evidence import read_list
+from .groups import GOLD_ATTRS, read_attr, require_whole_attrs
 from .offsets import text_of
 from .text.sentences import sentence_words
 
@@ -59,15 +59,19 @@ def _cut_doc(doc: Doc, cuts: Sequence[int]) -> list[Doc]:
         for start, end in pairwise(cuts)
     ]
     for key, group in doc.spans.items():
+        require_whole_attrs(group)
+        columns = {name: read_attr(group, name) for name in GOLD_ATTRS if name in group.attrs}
         rows: list[list[int]] = [[] for _ in pieces]
         for row, span in enumerate(group):
             rows[min(bisect_right(cuts, span.start), len(pieces)) - 1].append(row)
         for piece, first, some in zip(pieces, cuts, rows, strict=False):
-            piece.spans[key] = _cut_group(group, some, piece, first)
+            piece.spans[key] = _cut_group(group, columns, some, piece, first)
     return pieces
 
 
-def _cut_group(group: SpanGroup, rows: list[int], piece: Doc, first: int) -> SpanGroup:
+def _cut_group(
+    group: SpanGroup, columns: dict[str, list[Any]], rows: list[int], piece: Doc, first: int
+) -> SpanGroup:
     """Move these rows of a group, with their attributes, to the piece that starts at `first`."""
     spans = [
         Span(piece, s.start - first, s.end - first, s.label, kb_id=s.kb_id, span_id=s.id)
@@ -79,8 +83,7 @@ def _cut_group(group: SpanGroup, rows: list[int], piece: Doc, first: int) -> Spa
         clipped = ((max(a - zero, 0), min(b - zero, length)) for a, b in coverage.ranges)
         coverage = replace(coverage, ranges=tuple((a, b) for a, b in clipped if a < b))
     attrs = coverage.as_attrs()
-    for name in ("weights", "kinds"):
-        if group.attrs.get(name) is not None:
-            values = read_list(group, name)
-            attrs[name] = [values[row] for row in rows]
+    attrs |= {name: [values[row] for row in rows] for name, values in columns.items()}
+    if "heads" in attrs:
+        attrs["heads"] = [head and (head[0] - first, head[1] - first) for head in attrs["heads"]]
     return SpanGroup(piece, name=group.name, attrs=attrs, spans=spans)

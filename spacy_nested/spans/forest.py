@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from spacy.tokens import Span, SpanGroup
 
-from .marks import read_scores
+from .groups import read_marks
 from .mentions import find_parents
 
 
@@ -26,8 +26,8 @@ def forest(spans: SpanGroup | Iterable[Span]) -> list[Node]:
     chain, the first outermost. Siblings are in the order of the text.
     """
     members = list(spans)
-    scores = read_scores(spans) if isinstance(spans, SpanGroup) else [None] * len(members)
-    nodes = [Node(span, score) for span, score in zip(members, scores, strict=True)]
+    marks = read_marks(spans if isinstance(spans, SpanGroup) else members)
+    nodes = [Node(span, mark.score) for span, mark in zip(members, marks, strict=True)]
     nodes.sort(key=lambda node: (node.span.start, -node.span.end))
     parents = find_parents([(node.span.start, node.span.end) for node in nodes])
     for node, parent in zip(nodes, parents, strict=True):

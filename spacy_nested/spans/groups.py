@@ -1,69 +1,176 @@
-"""Writes predictions to a Doc."""
+"""Reads and writes span groups, whose `attrs` hold what each mention carries."""
 
-from collections.abc import Sequence
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Mapping, Sequence
+from math import isnan
 from typing import Any
 
 import numpy
+from spacy.attrs import IDX, LENGTH
 from spacy.tokens import Doc, Span, SpanGroup
 
-from .mentions import KINDS, Prediction
+from .mentions import KINDS, Extent, Mark
 
-FLAT_VIEWS = ("outermost", "innermost")
+# These attributes hold one value for each span. They stand in the order of the fields of `Mark`.
+SPAN_ATTRS = ("scores", "anchors", "kinds", "subtypes", "heads", "weights")
+# Training learns from these.
+GOLD_ATTRS = SPAN_ATTRS[2:]
+# These attributes list all that the pipeline can predict.
+VOCABULARY_ATTRS = ("known_labels", "known_subtypes")
+
+
+def read_marks(spans: SpanGroup | Iterable[Span]) -> list[Mark]:
+    """Make a `Mark` of each span, in order, with all that its group's attributes say of it."""
+    if not isinstance(spans, SpanGroup):
+        return [Mark(span.start_char, span.end_char, span.label_) for span in spans]
+    if not spans:
+        return []
+    starts, ends = token_offsets(spans.doc)
+    columns = [read_scores(spans), *(read_attr(spans, name) for name in SPAN_ATTRS[1:])]
+    marks = []
+    for span, score, anchor, kind, subtype, head, weight in zip(spans, *columns, strict=True):
+        _require_same_tokens(span, starts, ends)
+        anchor = None if anchor is None else (starts[anchor], ends[anchor])
+        head = None if head is None else _locate_head(span, head, starts, ends)
+        key = span.start_char, span.end_char, span.label_
+        marks.append(Mark(*key, score, anchor, kind, subtype, head, weight))
+    return marks
+
+
+def require_whole_attrs(group: SpanGroup) -> None:
+    """Refuse a gold group with a list that does not have one value for each span."""
+    for name in GOLD_ATTRS:
+        values = group.attrs.get(name)
+        if values is not None and len(values) != len(group):
+            raise ValueError(
+                f"The gold span group of {group.doc.text[:40]!r} has {len(group)} spans but "
+                f"{len(values)} {name}. Give attrs[{name!r}] one value for each span, or remove it."
+            )
+
+
+def read_gold(group: SpanGroup) -> list[Mark]:
+    """Read the marks of a gold group, and refuse attributes that cannot be learned from."""
+    require_whole_attrs(group)
+    marks = read_marks(group)
+    for mark in marks:
+        if not (mark.weight is None or 0 <= mark.weight <= 1) or mark.kind not in (None, *KINDS):
+            raise ValueError(
+                f"The gold mention {group.doc.text[mark.start : mark.end]!r} has the weight "
+                f"{mark.weight} and the kind {mark.kind!r}. Give a weight from 0 to 1, and a kind "
+                f"that is None or one of {KINDS}."
+            )
+    return marks
 
 
 def make_group(
-    doc: Doc,
-    predictions: Sequence[Prediction],
-    *,
-    spans_key: str,
-    label_hashes: Sequence[int],
-    with_anchors: bool,
-    with_kinds: bool,
+    doc: Doc, marks: Sequence[Mark], *, name: str = "", attrs: Mapping[str, Any] = {}
 ) -> SpanGroup:
-    """Make a span group of the predictions, in their order."""
-    attrs: dict[str, Any] = {"scores": numpy.array([p.score for p in predictions], dtype="float32")}
-    if with_anchors:
-        attrs["anchors"] = [p.anchor for p in predictions]
-    if with_kinds:
-        attrs["kinds"] = [None if p.kind is None else KINDS[p.kind] for p in predictions]
-    spans = [Span(doc, p.start, p.end, label_hashes[p.label]) for p in predictions]
-    return SpanGroup(doc, name=spans_key, attrs=attrs, spans=spans)
+    """Undo `read_marks`. The group also gets `attrs`, and an extent grows to whole tokens."""
+    starts, _ = token_offsets(doc)
+
+    def tokens(start: int, end: int) -> Extent:
+        return bisect_right(starts, start) - 1, bisect_left(starts, end)
+
+    columns: dict[str, list[Any]] = {
+        "scores": [mark.score for mark in marks],
+        "anchors": [mark.anchor and tokens(*mark.anchor)[0] for mark in marks],
+        "kinds": [mark.kind for mark in marks],
+        "subtypes": [mark.subtype for mark in marks],
+        "heads": [mark.head and tokens(*mark.head) for mark in marks],
+        "weights": [mark.weight for mark in marks],
+    }
+    known = {key: values for key, values in columns.items() if values.count(None) < len(values)}
+    if "scores" in known:
+        known["scores"] = [numpy.nan if score is None else score for score in known["scores"]]
+    if "weights" in known:
+        known["weights"] = [1.0 if weight is None else weight for weight in known["weights"]]
+    spans = [Span(doc, *tokens(mark.start, mark.end), mark.label) for mark in marks]
+    return SpanGroup(doc, name=name, attrs={**attrs, **known}, spans=spans)
 
 
 def merge_groups(predicted: SpanGroup, earlier: SpanGroup) -> SpanGroup:
-    """Add the spans of an earlier component to the predicted ones. They get no score.
+    """Add the spans of an earlier component to the predicted ones, each with what it carries.
 
     The result is sorted by start, then longest first, then by label. A span that is in both groups
-    keeps its score, and takes the earlier component's id.
+    has the predicted attributes, and the earlier component's id.
     """
-    spans = {_key(span): span for span in (*predicted, *earlier)}
-    rows = {_key(span): i for i, span in enumerate(predicted)}
-    keys = sorted(spans)
-    attrs: dict[str, Any] = {
-        name: [values[rows[key]] if key in rows else None for key in keys]
-        for name, values in predicted.attrs.items()
-    }
+    spans = {_sort_key(span): span for span in (*predicted, *earlier)}
+    keys, groups = sorted(spans), (earlier, predicted)
+    attrs: dict[str, Any] = {}
+    for name in SPAN_ATTRS:
+        if any(name in group.attrs for group in groups):
+            pairs = (zip(map(_sort_key, g), read_attr(g, name), strict=True) for g in groups)
+            values = {key: value for some in pairs for key, value in some}
+            attrs[name] = [values[key] for key in keys]
     attrs["scores"] = numpy.array(attrs["scores"], dtype="float32")  # None becomes NaN.
+    for name in VOCABULARY_ATTRS:
+        if known := {value for group in groups for value in group.attrs.get(name, ())}:
+            attrs[name] = sorted(known)
     ordered = [spans[key] for key in keys]
     return SpanGroup(predicted.doc, name=predicted.name, attrs=attrs, spans=ordered)
 
 
-def _key(span: Span) -> tuple[int, int, str]:
-    return span.start, -span.end, span.label_
+def read_scores(group: SpanGroup) -> list[float | None]:
+    """List the score of each span, with None for a span that has no score."""
+    scores = read_attr(group, "scores")
+    return [None if score is None or isnan(score) else float(score) for score in scores]
 
 
-def write_ents(
-    doc: Doc, predictions: Sequence[Prediction], *, view: str, labels: Sequence[str]
-) -> None:
-    """Replace `doc.ents` with the longest, or shortest, mentions that do not overlap.
+def read_attr(group: SpanGroup, name: str) -> list[Any]:
+    """List each span's value of a group attribute, with None for a span that has no value.
 
-    Between equally long ones, the higher score wins.
+    spaCy's `span_ruler` appends spans to a group and leaves its attributes as they are, so a
+    short list belongs to the first spans. Any other edit that can be seen here is refused.
     """
-    sign = -1 if view == "outermost" else 1
-    taken = numpy.zeros(len(doc), dtype=bool)
-    ents = []
-    for p in sorted(predictions, key=lambda p: (sign * (p.end - p.start), -p.score)):
-        if not taken[p.start : p.end].any():
-            taken[p.start : p.end] = True
-            ents.append(Span(doc, p.start, p.end, labels[p.label]))
-    doc.set_ents(ents)
+    if group.attrs.get(name) is None:
+        return [None] * len(group)
+    values = list(group.attrs[name])
+    if len(values) > len(group) or (len(values) < len(group) and _has_shifted(group, name)):
+        raise ValueError(
+            f"The span group has {len(group)} spans but {len(values)} {name}: spans were removed "
+            f"or put in front after it was predicted. Filter with spacy_nested.select, and add "
+            f"spans at the end; or update attrs[{name!r}] too."
+        )
+    return values + [None] * (len(group) - len(values))
+
+
+def _has_shifted(group: SpanGroup, name: str) -> bool:
+    """Tell whether spans were put before those that the group's attributes describe."""
+    # The sum `rules + predicted` takes its name from `rules` and its attributes from `predicted`.
+    namesake = group.doc.spans.get(group.name)
+    if namesake and name not in namesake.attrs:
+        return True
+    anchors = group.attrs.get("anchors")
+    pairs = zip(group, () if anchors is None else anchors, strict=False)
+    return any(i is not None and not span.start <= i < span.end for span, i in pairs)
+
+
+def token_offsets(doc: Doc) -> tuple[list[int], list[int]]:
+    """List the character at which each token starts, and the one at which it ends."""
+    rows: Any = doc.to_array([IDX, LENGTH]).reshape(-1, 2)
+    return rows[:, 0].tolist(), rows.sum(axis=1).tolist()
+
+
+def _require_same_tokens(span: Span, starts: list[int], ends: list[int]) -> None:
+    """spaCy leaves a group's token offsets as they were when it merges or splits tokens."""
+    extent = span.start_char, span.end_char
+    if len(span) and (span.end > len(ends) or (starts[span.start], ends[span.end - 1]) != extent):
+        raise ValueError(
+            f"The tokens of the Doc were merged or split after the mention "
+            f"{span.doc.text[slice(*extent)]!r} was found, so its spans point at other words. Find "
+            "the mentions last: put the component after merge_entities and any other retokenizing."
+        )
+
+
+def _locate_head(span: Span, head: Extent, starts: list[int], ends: list[int]) -> Extent:
+    start, end = head
+    if not span.start <= start < end <= span.end:
+        raise ValueError(
+            f"The mention {span.text!r} has the tokens {span.start} to {span.end}, and its head "
+            f"{start} to {end}. Give attrs['heads'] a (start, end) inside each span, or None."
+        )
+    return starts[start], ends[end - 1]
+
+
+def _sort_key(span: Span) -> tuple[int, int, str]:
+    return span.start, -span.end, span.label_

@@ -1,12 +1,13 @@
-"""Defines mentions as plain offsets, and finds how they nest. End offsets are always exclusive.
+"""Defines a mention, and finds how mentions nest. End offsets are always exclusive.
 
-The networks count tokens and number their labels, so they use `Mention` and `Prediction`. The code
-that shows mentions counts characters and names the labels, so it uses `CharSpan` and `Mark` from
-`annotations`.
+The networks count tokens and number their labels, so they use `Mention`. Files, tables and pages
+count characters and name their labels, so they use `Mark`. Two mentions are the same if their
+`key`, which is the extent and the label, is the same.
 """
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from typing import NamedTuple
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from typing import Generic, NamedTuple, TypeVar
 
 # Reports group mentions by length. This maps each group's name to its greatest number of tokens.
 LENGTH_GROUPS = {"1": 1, "2-3": 3, "4-8": 8, "9-20": 20, "21-50": 50, "over 50": float("inf")}
@@ -17,56 +18,110 @@ KINDS = ("name", "nominal", "pronoun")
 ANY_LABEL = -1
 
 
-class Mention(NamedTuple):
-    """A mention is identified by its token offsets and the index of its label."""
+Extent = tuple[int, int]
+Label = TypeVar("Label", int, str)
+
+
+class MentionKey(NamedTuple, Generic[Label]):
+    """The extent and label by which a `Mention` or a `Mark` is compared with others."""
 
     start: int
     end: int
-    label: int
+    label: Label
 
     @property
     def length(self) -> int:
         return self.end - self.start
 
 
-class Prediction(NamedTuple):
-    """A prediction is a mention in token offsets, with the probability that a model gives it.
+class Mention(NamedTuple):
+    """A mention in token offsets, as a network learns or predicts it. None means not known.
 
-    The anchor is the index of a token, and the kind is an index into `KINDS`. Either is None if the
-    model does not predict it.
+    score: The probability of a prediction, or the weight of a gold mention.
+    anchor: The token from which `anchor_region` found the mention.
+    kind: An index into `KINDS`.
+    subtype: An index into the component's subtypes, of which the first stands for having none.
     """
 
     start: int
     end: int
     label: int
-    score: float
+    score: float = 1.0
     anchor: int | None = None
     kind: int | None = None
+    subtype: int | None = None
+    head_start: int | None = None
+    head_end: int | None = None
+
+    @property
+    def key(self) -> MentionKey[int]:
+        return MentionKey(self.start, self.end, self.label)
+
+    def move(self, place: Callable[[int], int]) -> "Mention":
+        """Put each offset where `place` says."""
+        start, end, label, score, anchor, kind, subtype, *head = self
+        anchor, first, last = (None if i is None else place(i) for i in (anchor, *head))
+        return Mention(place(start), place(end), label, score, anchor, kind, subtype, first, last)
+
+    def shift(self, distance: int) -> "Mention":
+        return self.move(lambda offset: offset + distance)
 
 
-class Evidence(NamedTuple):
-    """The training data gives each mention a weight from 0 to 1, and maybe an index in `KINDS`."""
+class Mark(NamedTuple):
+    """A mention in character offsets, with names for its classes. None means not known.
 
-    weight: float = 1.0
-    kind: int | None = None
+    score: The probability of a prediction. Gold and a rule's spans have none.
+    anchor: The token from which `anchor_region` found the mention.
+    kind: "name", "nominal" or "pronoun".
+    subtype: A finer type than the label. In gold, "" says that the mention has none.
+    head: The bare name, the value, or else the head noun. It lies inside the mention.
+    weight: How much a gold mention counts in training, from 0 to 1.
+    error: The type of error, if evaluation has found one.
+    """
+
+    start: int
+    end: int
+    label: str
+    score: float | None = None
+    anchor: Extent | None = None
+    kind: str | None = None
+    subtype: str | None = None
+    head: Extent | None = None
+    weight: float | None = None
+    error: str | None = None
+
+    @property
+    def key(self) -> MentionKey[str]:
+        return MentionKey(self.start, self.end, self.label)
+
+    def move(self, place: Callable[[int, int], Extent]) -> "Mark":
+        """Put the mention, its anchor and its head where `place` says, given a start and an end."""
+        start, end = place(self.start, self.end)
+        anchor, head = self.anchor and place(*self.anchor), self.head and place(*self.head)
+        return self._replace(start=start, end=end, anchor=anchor, head=head)
+
+    def shift(self, distance: int) -> "Mark":
+        return self.move(lambda start, end: (start + distance, end + distance))
 
 
 class Target(NamedTuple):
-    """A target holds all that a head learns from one segment.
+    """A target holds all that a network learns from one segment.
 
     A span that is not among `mentions` is taught as no mention, unless it is unknown. Each entry
     of `unknown` is a run of tokens in which mentions with that label may be missing.
     """
 
-    mentions: Mapping[Mention, Evidence]
-    unknown: Sequence[Mention] = ()
+    mentions: Mapping[MentionKey, Mention]
+    unknown: Sequence[MentionKey] = ()
 
     @classmethod
-    def of(cls, mentions: Iterable[Mention]) -> "Target":
-        """Make the target of a fully annotated segment whose mentions are all certain."""
-        return cls(dict.fromkeys(mentions, Evidence()))
+    def of(
+        cls, mentions: Iterable[Mention | MentionKey], unknown: Sequence[MentionKey] = ()
+    ) -> "Target":
+        """Make a target of mentions. One that is given by its key alone is certain."""
+        return cls({MentionKey(*m[:3]): Mention(*m) for m in mentions}, unknown)
 
-    def restricted_to(self, learnable: Collection[Mention]) -> "Target":
+    def restricted_to(self, learnable: Collection[MentionKey]) -> "Target":
         """Make a target with only these mentions. The others become unknown, and not absent."""
         if len(learnable) == len(self.mentions):
             return self
@@ -104,3 +159,25 @@ def find_depths(extents: Sequence[tuple[int, int]]) -> list[int]:
         if (parent := parents[i]) is not None:
             depths[i] = depths[parent] + 1
     return depths
+
+
+def uncrossed(cuts: Sequence[int], marks: Iterable[Mark]) -> list[int]:
+    """Keep those of the sorted offsets that are not inside a mention."""
+    inside = {
+        i
+        for mark in marks
+        for i in range(bisect_right(cuts, mark.start), bisect_left(cuts, mark.end))
+    }
+    return [cut for i, cut in enumerate(cuts) if i not in inside]
+
+
+def divide(marks: Iterable[Mark], starts: Sequence[int]) -> list[list[Mark]]:
+    """Share mentions out among the stretches of a text that begin at `starts`, the first at 0.
+
+    The offsets of each mention then count from the start of its stretch.
+    """
+    parts: list[list[Mark]] = [[] for _ in starts]
+    for mark in marks:
+        i = bisect_right(starts, mark.start) - 1
+        parts[i].append(mark.shift(-starts[i]))
+    return parts

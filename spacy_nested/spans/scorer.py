@@ -14,7 +14,8 @@ from spacy.training import Example
 from spacy.util import registry
 
 from .coverage import Coverage
-from .offsets import CharSpan, gold_char_spans, project_spans, text_of
+from .mentions import MentionKey
+from .offsets import gold_char_spans, project_spans, text_of
 
 
 @registry.scorers("spacy_nested.Scorer.v1")
@@ -43,7 +44,7 @@ def score_mentions(examples: Iterable[Example], *, spans_key: str, **_: Any) -> 
     for example, coverage in zip(annotated, coverages, strict=True):
         gold = set(gold_char_spans(example, spans_key))
         found = {
-            CharSpan(span.start_char, span.end_char, span.label_)
+            MentionKey(span.start_char, span.end_char, span.label_)
             for span in example.predicted.spans.get(spans_key, ())
         }
         for span in found & gold:
@@ -71,5 +72,5 @@ def gold_coverage(example: Example, spans_key: str) -> Coverage:
     if not coverage.ranges:
         return coverage
     length = len(text_of(example.reference))
-    ranges = [CharSpan(start, min(end, length), "") for start, end in coverage.ranges]
+    ranges = [MentionKey(start, min(end, length), "") for start, end in coverage.ranges]
     return Coverage(coverage.labels, tuple(span[:2] for span in project_spans(example, ranges)))

@@ -1,12 +1,12 @@
-"""Filters a span group, and keeps each span's score, anchor and kind with it."""
+"""Filters a span group, and keeps all that each span carries with it."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from copy import deepcopy
 
 import numpy
 from spacy.tokens import SpanGroup
 
-from .marks import SPAN_ATTRS, Mark, read_attr, read_marks
+from .groups import SPAN_ATTRS, read_attr, read_marks
 from .mentions import KINDS
 
 
@@ -15,12 +15,13 @@ def select(
     *,
     kinds: Iterable[str] | None = None,
     labels: Iterable[str] | None = None,
+    subtypes: Iterable[str] | None = None,
     threshold: float | None = None,
 ) -> SpanGroup:
-    """Make a new group of the spans with one of these kinds and labels, and at least this score.
+    """Make a new group of the spans with one of these kinds, labels and subtypes, and this score.
 
-    The new group has the attributes of the old one, which is left as it was. A span without a
-    score, such as a rule's, passes every threshold. A span without a kind matches no kind.
+    The new group has the attributes of the old one, which is left as it was. A rule's span among
+    the predicted ones passes every threshold, and matches no kind or subtype.
     """
     if not isinstance(spans, SpanGroup):
         raise TypeError(
@@ -29,34 +30,54 @@ def select(
         )
     if threshold is not None and not 0 <= threshold <= 1:
         raise ValueError(f"select: the threshold is {threshold}. Give a probability from 0 to 1.")
-    marks = read_marks(spans)
-    wanted_kinds, wanted_labels = _as_set(kinds), _as_set(labels)
-    if wanted_kinds is not None:
-        _check_kinds(wanted_kinds, spans, marks)
+    marks, attrs = read_marks(spans), spans.attrs
+    conditions = {"kind": kinds, "label": labels, "subtype": subtypes}
+    wanted = {field: _as_set(names) for field, names in conditions.items() if names is not None}
+    known = {
+        "kind": KINDS,
+        "label": attrs.get("known_labels"),
+        "subtype": attrs.get("known_subtypes"),
+    }
+    for field, names in wanted.items():
+        if (choices := known[field]) is not None:
+            present = {getattr(mark, field) for mark in marks} - {None}
+            require_known(field, names, {*choices, *present}, caller="select")
+    for attr, condition in ("kinds", kinds), ("subtypes", subtypes), ("scores", threshold):
+        if condition is not None and attr not in attrs and marks:
+            raise _explain_missing(attr, is_predicted="scores" in attrs)
     chosen = [
         i
         for i, mark in enumerate(marks)
-        if (wanted_kinds is None or mark.kind in wanted_kinds)
-        and (wanted_labels is None or mark.label in wanted_labels)
+        if all(getattr(mark, field) in names for field, names in wanted.items())
         and _reaches(mark.score, threshold)
     ]
     return _take(spans, chosen)
 
 
-def _as_set(names: Iterable[str] | None) -> set[str] | None:
-    if names is None:
-        return None
+def require_known(field: str, names: Iterable[str], known: Collection[str], *, caller: str) -> None:
+    """Refuse a label, kind or subtype that a pipeline does not have, and list those that it has."""
+    if unknown := sorted(set(names) - set(known)):
+        raise ValueError(
+            f"{caller}: {unknown[0]!r} is not a {field} of this pipeline. "
+            f"Choose from {', '.join(sorted(known))}."
+        )
+
+
+def _as_set(names: Iterable[str]) -> set[str]:
     return {names} if isinstance(names, str) else set(names)
 
 
-def _check_kinds(kinds: set[str], group: SpanGroup, marks: list[Mark]) -> None:
-    if unknown := sorted(kinds - set(KINDS)):
-        raise ValueError(f"select: {unknown[0]!r} is not a kind. Choose from {', '.join(KINDS)}.")
-    if "kinds" not in group.attrs and any(mark.score is not None for mark in marks):
-        raise ValueError(
-            "select: these mentions have no kinds, because their pipeline did not learn any. "
-            "Leave out `kinds`, or use a pipeline that was trained on data with kinds."
+def _explain_missing(attr: str, *, is_predicted: bool) -> ValueError:
+    if is_predicted:
+        return ValueError(
+            f"select: these mentions have no {attr}, because their pipeline did not learn any. "
+            f"Leave out `{attr}`, or use a pipeline that was trained on data with {attr}."
         )
+    return ValueError(
+        f"select: these spans have no {attr}. spaCy drops a group's attrs in Doc.from_docs, and "
+        "when a list or a span ruler's matches are assigned to its key. Select before that step, "
+        "or run the pipeline on the Doc again."
+    )
 
 
 def _reaches(score: float | None, threshold: float | None) -> bool:

@@ -6,13 +6,14 @@ from typing import Any
 
 from spacy.tokens import Doc
 
-from .marks import Mark, read_marks
-from .mentions import find_depths, find_parents
+from .groups import read_marks
+from .mentions import Mark, find_depths, find_parents
 from .offsets import text_of
 
 COLUMNS = (
     *("id", "start", "end", "text", "label", "kind", "score"),
     *("depth", "parent", "head", "context"),
+    *("subtype", "head_start", "head_end"),
 )
 # The most characters of context on each side of a mention.
 _CONTEXT_WIDTH = 60
@@ -33,7 +34,7 @@ def table(docs: Doc | Iterable[Doc], *, spans_key: str = "nested") -> list[dict[
 def make_rows(id_: object, text: str, marks: Iterable[Mark]) -> list[dict[str, Any]]:
     """Make a row with the keys `COLUMNS` for each mention of a text, each before those inside it.
 
-    `parent` is the text of the mention around it, and `head` its anchor word. A value that a
+    `parent` is the text of the mention around it, and `head` that of its head. A value that a
     mention does not have is None.
     """
     ordered = sorted(marks, key=lambda mark: (mark.start, -mark.end))
@@ -50,8 +51,11 @@ def make_rows(id_: object, text: str, marks: Iterable[Mark]) -> list[dict[str, A
             "score": None if mark.score is None else round(mark.score, 4),
             "depth": depth,
             "parent": None if parent is None else text[slice(*extents[parent])],
-            "head": None if mark.anchor is None else text[slice(*mark.anchor)],
+            "head": mark.head and text[slice(*mark.head)],
             "context": text[slice(*find_context(text, mark.start, mark.end))],
+            "subtype": mark.subtype or None,
+            "head_start": mark.head and mark.head[0],
+            "head_end": mark.head and mark.head[1],
         }
         for mark, depth, parent in nesting
     ]

@@ -9,8 +9,8 @@ from spacy.language import Language
 from spacy.util import registry
 from thinc.api import Optimizer
 
+from ..component.errors import require_at_least
 from ..component.optimizer import Stepper
-from ..component.settings import require_at_least
 
 CHEAP_ENCODER = "spacy_nested.CheapEncoder.v1"
 

@@ -10,7 +10,7 @@ from thinc.api import Config
 from ..component.pipe import NestedMentions
 from ..pretrained import locate
 from ..spans.coverage import Coverage
-from ..spans.marks import read_attr, read_marks
+from ..spans.groups import read_attr, read_marks
 from .presets import apply_preset
 from .progress import Log
 

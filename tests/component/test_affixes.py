@@ -10,7 +10,7 @@ from spacy.lang.char_classes import LIST_UNITS
 from spacy.lang.punctuation import TOKENIZER_PREFIXES, TOKENIZER_SUFFIXES
 from spacy.util import compile_suffix_regex
 
-from spacy_nested.component.affixes import add_shortcuts
+from spacy_nested.spans.text.affixes import add_shortcuts
 
 from ..helpers import initialized
 

@@ -103,7 +103,7 @@ def test_training_averaging_saving_and_loading_on_a_simulated_device(factory):
             return nlp.to_bytes(), history
 
     def first_weights(nlp):
-        return next(network(nlp, factory).head.parameters()).detach().cpu().clone()
+        return next(network(nlp, factory).decoder.parameters()).detach().cpu().clone()
 
     with second_device():
         data, history = train()

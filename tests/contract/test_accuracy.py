@@ -6,7 +6,7 @@ import spacy
 from thinc.api import Adam
 
 from spacy_nested.component.bridge import get_shim
-from spacy_nested.component.vectors import keep_vectors
+from spacy_nested.component.inputs import keep_vectors
 
 from ..helpers import (
     CNN,

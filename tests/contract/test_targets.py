@@ -6,7 +6,7 @@ import torch
 from spacy.training import Example
 
 from spacy_nested.spans.examples import cut_example
-from spacy_nested.spans.mentions import ANY_LABEL, Mention, Target
+from spacy_nested.spans.mentions import ANY_LABEL, MentionKey, Target
 
 from ..helpers import GOLD, SENTENCES, TEXTS, blank, initialized, make_examples, network, offsets
 
@@ -22,9 +22,9 @@ def loss_of(nlp, factory, example):
 
 
 def test_what_is_wholly_unknown_gives_no_gradient(factory):
-    head = network(initialized(factory)[0], factory).head
+    decoder = network(initialized(factory)[0], factory).decoder
     vectors = torch.randn(6, 160, requires_grad=True)
-    loss = head.loss(vectors, torch.tensor([6]), [Target({}, [Mention(0, 6, ANY_LABEL)])])
+    loss = decoder.loss(vectors, torch.tensor([6]), [Target({}, [MentionKey(0, 6, ANY_LABEL)])])
     assert loss.item() == pytest.approx(0, abs=1e-4)
     assert torch.autograd.grad(loss, vectors)[0].abs().max() < 1e-5
 

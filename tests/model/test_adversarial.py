@@ -2,7 +2,7 @@ import pytest
 import torch
 from torch.testing import assert_close
 
-from spacy_nested.model.adversarial import backpropagate
+from spacy_nested.model.augmentation import backpropagate
 
 
 @pytest.mark.parametrize("size", [0.0, 0.1])

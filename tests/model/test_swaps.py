@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from spacy_nested.model.augmentation import TrainingSegment, swap_mentions
-from spacy_nested.spans.mentions import Mention, Target
+from spacy_nested.spans.mentions import MentionKey, Target
 
 from ..helpers import mention_sets
 
@@ -28,9 +28,11 @@ def described(passage):
 
 def test_a_mention_moves_with_what_is_inside_it_and_its_host_grows():
     host = TrainingSegment(
-        numpy.arange(6), Target.of([Mention(0, 5, 0), Mention(1, 4, 1), Mention(5, 6, 2)])
+        numpy.arange(6), Target.of([MentionKey(0, 5, 0), MentionKey(1, 4, 1), MentionKey(5, 6, 2)])
     )
-    donor = TrainingSegment(numpy.arange(6, 10), Target.of([Mention(0, 4, 1), Mention(3, 4, 3)]))
+    donor = TrainingSegment(
+        numpy.arange(6, 10), Target.of([MentionKey(0, 4, 1), MentionKey(3, 4, 3)])
+    )
     results = [swap_mentions([host, donor], IS_LOWER, 0.5)[0] for _ in range(100)]
     assert {tuple(result.tokens) for result in results} == {(*range(6),), (0, 6, 7, 8, 9, 4, 5)}
     changed = next(result for result in results if len(result.tokens) == 7)
@@ -38,7 +40,7 @@ def test_a_mention_moves_with_what_is_inside_it_and_its_host_grows():
 
 
 def test_a_name_is_not_replaced_by_a_noun():
-    passages = passages_of([[Mention(0, 1, 0)]] * 3)
+    passages = passages_of([[MentionKey(0, 1, 0)]] * 3)
     is_lower = numpy.arange(30) == 20
     firsts = {swap_mentions(passages, is_lower, 1.0)[0].tokens[0] for _ in range(50)}
     assert firsts == {0, 10}
@@ -65,9 +67,9 @@ def test_what_is_outside_mentions_stays_and_every_mention_fits(sets, seed):
 
 
 def test_what_is_unknown_moves_with_its_words_and_is_not_swapped():
-    mentions = Target.of([Mention(0, 3, 0), Mention(4, 7, 0)]).mentions
-    host = TrainingSegment(numpy.arange(8), Target(mentions, unknown=[Mention(5, 8, 1)]))
-    donor = TrainingSegment(numpy.arange(10, 14), Target.of([Mention(0, 4, 0)]))
+    mentions = Target.of([MentionKey(0, 3, 0), MentionKey(4, 7, 0)]).mentions
+    host = TrainingSegment(numpy.arange(8), Target(mentions, unknown=[MentionKey(5, 8, 1)]))
+    donor = TrainingSegment(numpy.arange(10, 14), Target.of([MentionKey(0, 4, 0)]))
     results = [swap_mentions([host, donor], IS_LOWER, 1.0)[0] for _ in range(30)]
     assert {len(result.tokens) for result in results} == {8, 9}
     for tokens, target in results:

@@ -13,8 +13,8 @@ from thinc.api import Adam, fix_random_seed
 
 from spacy_nested.cli.convert import convert
 from spacy_nested.component.bridge import get_shim
+from spacy_nested.component.inputs import keep_vectors
 from spacy_nested.component.shim import FORMAT_VERSION
-from spacy_nested.component.vectors import keep_vectors
 
 from ..helpers import CNN, SENTENCES, learn, make_examples, parse, snapshot
 

@@ -14,7 +14,8 @@ from spacy_nested.reports.evaluation import render_report
 from spacy_nested.reports.review import render_review
 from spacy_nested.reports.tracks import line_up
 from spacy_nested.reports.viewer import PageWriter, Sheet
-from spacy_nested.spans.marks import Mark, read_marks
+from spacy_nested.spans.groups import read_marks
+from spacy_nested.spans.mentions import Mark
 
 from ..analysis.evaluation.canned import report_on
 from ..helpers import gold_doc, mention_sets

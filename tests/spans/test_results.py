@@ -11,7 +11,7 @@ from spacy.tokens import Doc, Span, SpanGroup
 
 import spacy_nested
 from spacy_nested import forest, render, select, table
-from spacy_nested.spans.marks import read_marks
+from spacy_nested.spans.groups import read_marks
 from spacy_nested.spans.table import COLUMNS, find_context
 
 from ..helpers import mention_sets

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ...model.anchor_region.bags import make_bags
-from ...spans.marks import Mark
-from ...spans.mentions import Mention
+from ...spans.mentions import Mark, MentionKey
 from .case import Case, Words, list_words
 
 N_WORDS = 10
@@ -30,16 +29,14 @@ def score_anchors(
         spans = list_words(case.example.predicted)
         words, texts = Words(spans), [case.text[start:end] for start, end, _ in spans]
         extents = [(words.under(span), ids[span.label]) for span in case.gold]
-        gold = [Mention(under.start, under.stop, label) for under, label in extents]
+        gold = [MentionKey(under.start, under.stop, label) for under, label in extents]
         bags = [{(i, b.mention.label) for i in b.tokens} for b in make_bags(gold, len(gold))]
         in_bags = set().union(*bags)
-        positions = {
-            mark: (words.under(mark.span).start, ids.get(mark.label, -1)) for mark in marks
-        }
+        positions = {mark: (words.under(mark.key).start, ids.get(mark.label, -1)) for mark in marks}
         detected = {
             position
             for mark, position in positions.items()
-            if position in in_bags or case.coverage.covers(*mark.span)
+            if position in in_bags or case.coverage.covers(*mark.key)
         }
         n_anchors += len(detected)
         n_correct += len(detected & in_bags)

@@ -9,9 +9,9 @@ from spacy.scorer import PRFScore
 from spacy.tokens import Doc
 from spacy.training import Example
 
-from ...spans.marks import Mark, read_marks
-from ...spans.mentions import find_depths
-from ...spans.offsets import CharSpan, project_spans, text_of
+from ...spans.groups import read_marks
+from ...spans.mentions import Mark, MentionKey, find_depths
+from ...spans.offsets import project_spans, text_of
 from ...spans.scorer import gold_coverage
 from ...spans.text.sentences import sentence_words
 from .errors import Error, classify_errors
@@ -20,11 +20,11 @@ from .errors import Error, classify_errors
 class Words:
     """Holds the character offsets of a text's words: its tokens other than white space."""
 
-    def __init__(self, spans: list[CharSpan]) -> None:
+    def __init__(self, spans: list[MentionKey]) -> None:
         self.starts = [span.start for span in spans]
         self.ends = [span.end for span in spans]
 
-    def under(self, span: CharSpan) -> range:
+    def under(self, span: MentionKey) -> range:
         """Give the indices of the words that a span touches."""
         return range(bisect_right(self.ends, span.start), bisect_left(self.starts, span.end))
 
@@ -42,16 +42,16 @@ class Case:
         self.text = text_of(example.predicted)
         self.gold = _read_gold(example, spans_key)
         self.coverage = gold_coverage(example, spans_key)
-        predicted = {mark.span: mark for mark in found}
+        predicted = {mark.key: mark for mark in found}
         self.found = {span: mark for span, mark in predicted.items() if self.can_judge(span)}
         self.n_unjudged = len(predicted) - len(self.found)
 
-    def can_judge(self, span: CharSpan) -> bool:
+    def can_judge(self, span: MentionKey) -> bool:
         """Tell whether the annotation, which may be partial, says if this is a mention."""
         return span in self.gold or self.coverage.covers(*span)
 
     @property
-    def spans(self) -> set[CharSpan]:
+    def spans(self) -> set[MentionKey]:
         """The gold mentions and the predictions together."""
         return self.gold.keys() | self.found.keys()
 
@@ -69,31 +69,31 @@ class Case:
         """The offsets of the corpus's sentences, or else of guessed ones. The first is 0."""
         doc = self.example.reference
         firsts = [doc[int(words[0])] for words in sentence_words(doc)[1:]]
-        spans = [CharSpan(token.idx, token.idx + len(token), "") for token in firsts]
+        spans = [MentionKey(token.idx, token.idx + len(token), "") for token in firsts]
         return [0, *(span.start for span in project_spans(self.example, spans))]
 
-    def sentence_of(self, span: CharSpan) -> int:
+    def sentence_of(self, span: MentionKey) -> int:
         """Give the index of the sentence in which a span starts."""
         return bisect_right(self.sentence_starts, span.start) - 1
 
     @cached_property
-    def depths(self) -> dict[CharSpan, int]:
+    def depths(self) -> dict[MentionKey, int]:
         """The depth of each gold mention in the gold, and of each other one in the predictions."""
-        depths: dict[CharSpan, int] = {}
+        depths: dict[MentionKey, int] = {}
         for spans in (sorted(self.found), sorted(self.gold)):
             depths.update(zip(spans, find_depths([span[:2] for span in spans]), strict=True))
         return depths
 
-    def count(self, spans: Iterable[CharSpan]) -> PRFScore:
+    def count(self, spans: Iterable[MentionKey]) -> PRFScore:
         """Count the correct, wrong and missed mentions among some of the document's `spans`."""
         sides = [(span in self.gold, span in self.found) for span in spans]
         tp, fp, fn = map(sides.count, [(True, True), (False, True), (True, False)])
         return PRFScore(tp=tp, fp=fp, fn=fn)
 
 
-def list_words(doc: Doc) -> list[CharSpan]:
+def list_words(doc: Doc) -> list[MentionKey]:
     """List the offsets of a Doc's tokens other than white space."""
-    return [CharSpan(t.idx, t.idx + len(t), "") for t in doc if not t.is_space]
+    return [MentionKey(t.idx, t.idx + len(t), "") for t in doc if not t.is_space]
 
 
 def figures(score: PRFScore) -> dict[str, Any]:
@@ -106,12 +106,12 @@ def figures(score: PRFScore) -> dict[str, Any]:
     }
 
 
-def _read_gold(example: Example, spans_key: str) -> dict[CharSpan, Mark]:
+def _read_gold(example: Example, spans_key: str) -> dict[MentionKey, Mark]:
     marks = read_marks(example.reference.spans[spans_key])
     # Projection reorders the spans, so each carries its index in place of its label.
-    numbered = sorted(CharSpan(mark.start, mark.end, str(i)) for i, mark in enumerate(marks))
+    numbered = sorted(MentionKey(mark.start, mark.end, str(i)) for i, mark in enumerate(marks))
     gold = {}
     for start, end, number in project_spans(example, numbered):
         mark = marks[int(number)]
-        gold[CharSpan(start, end, mark.label)] = Mark(start, end, mark.label, kind=mark.kind)
+        gold[MentionKey(start, end, mark.label)] = Mark(start, end, mark.label, kind=mark.kind)
     return gold

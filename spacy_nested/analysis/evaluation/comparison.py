@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy
 from numpy.typing import NDArray
 
-from ...spans.marks import Mark
+from ...spans.mentions import Mark
 from .case import Case
 from .confidence import LEVEL, find_interval, resample
 
@@ -49,7 +49,7 @@ def compare(cases: Sequence[Case], others: Sequence[Case]) -> dict[str, Any]:
         **describe(-1),
         "by_label": {label: describe(i) for i, label in enumerate(labels)},
         "changes": [
-            {"id": case.id, **mark.span._asdict(), "change": name} for name, case, mark in changes
+            {"id": case.id, **mark.key._asdict(), "change": name} for name, case, mark in changes
         ],
     }
 

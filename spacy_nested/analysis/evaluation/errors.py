@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ...spans.offsets import CharSpan
+from ...spans.mentions import MentionKey
 
 ERROR_TYPES = ("boundary", "label", "missed", "spurious")
 
@@ -12,18 +12,18 @@ class Error(NamedTuple):
     """A gold mention that was not found, a wrong prediction, or a pair of the two."""
 
     type: str
-    gold: CharSpan | None
-    found: CharSpan | None
+    gold: MentionKey | None
+    found: MentionKey | None
 
     @property
-    def span(self) -> CharSpan:
+    def span(self) -> MentionKey:
         """The gold mention or, if the error is a spurious one, the prediction."""
         span = self.gold or self.found
         assert span is not None
         return span
 
 
-def classify_errors(gold: set[CharSpan], found: set[CharSpan]) -> list[Error]:
+def classify_errors(gold: set[MentionKey], found: set[MentionKey]) -> list[Error]:
     """List the errors of one document. A mention is part of at most one.
 
     The pairs that overlap most are made first, so a label error comes before any boundary error.
@@ -46,13 +46,13 @@ def classify_errors(gold: set[CharSpan], found: set[CharSpan]) -> list[Error]:
 
 
 def _near_misses(
-    missed: set[CharSpan], spurious: set[CharSpan]
-) -> Iterator[tuple[float, CharSpan, CharSpan]]:
+    missed: set[MentionKey], spurious: set[MentionKey]
+) -> Iterator[tuple[float, MentionKey, MentionKey]]:
     """Yield (distance, gold, prediction) for overlapping pairs with one extent or one label.
 
     The distance is the share of the pair's characters that only one of the two covers.
     """
-    still_open: list[CharSpan] = []
+    still_open: list[MentionKey] = []
     for b in sorted(missed | spurious):
         still_open = [a for a in still_open if a.end > b.start]
         for a in still_open:

@@ -6,8 +6,7 @@ from typing import Any
 
 from spacy.scorer import PRFScore
 
-from ...spans.mentions import KINDS, LENGTH_GROUPS, length_group
-from ...spans.offsets import CharSpan
+from ...spans.mentions import KINDS, LENGTH_GROUPS, MentionKey, length_group
 from .case import Case, figures
 
 
@@ -18,7 +17,7 @@ def score_groups(cases: Sequence[Case]) -> dict[str, dict[str, Any]]:
         for case in cases
     }
 
-    def nesting(case: Case, span: CharSpan) -> str:
+    def nesting(case: Case, span: MentionKey) -> str:
         return "nested" if case.sentence_of(span) in nested[case] else "flat"
 
     return {
@@ -83,7 +82,10 @@ def count_confusions(cases: Sequence[Case]) -> dict[str, dict[str, Any]]:
 
 
 def _score_by(
-    cases: Sequence[Case], group_of: Callable[[Case, CharSpan], str], *, order: Callable[[str], Any]
+    cases: Sequence[Case],
+    group_of: Callable[[Case, MentionKey], str],
+    *,
+    order: Callable[[str], Any],
 ) -> dict[str, Any]:
     scores: dict[str, PRFScore] = defaultdict(PRFScore)
     for case in cases:

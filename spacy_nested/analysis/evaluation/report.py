@@ -9,7 +9,7 @@ from spacy.language import Language
 from spacy.scorer import PRFScore
 from spacy.training import Example
 
-from ...spans.marks import Mark
+from ...spans.mentions import Mark
 from .anchors import score_anchors
 from .case import Case, figures
 from .confidence import Outcome, best_point, bootstrap, calibrate, trace_curve
@@ -96,10 +96,10 @@ def _list_outcomes(cases: Sequence[Case], found: Sequence[Sequence[Mark]]) -> li
     A span without a score, such as a rule's, is output at every threshold, so it gets infinity.
     """
     outcomes = [
-        (inf if mark.score is None else mark.score, mark.span in case.gold)
+        (inf if mark.score is None else mark.score, mark.key in case.gold)
         for case, marks in zip(cases, found, strict=True)
         for mark in marks
-        if case.can_judge(mark.span)
+        if case.can_judge(mark.key)
     ]
     scores = [score for score, _ in outcomes if score != inf]
     return outcomes if scores and all(0 <= score <= 1 for score in scores) else []

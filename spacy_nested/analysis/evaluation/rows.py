@@ -3,8 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from ...spans.marks import Mark
-from ...spans.offsets import CharSpan
+from ...spans.mentions import Mark, MentionKey
 from ...spans.table import find_context
 from .case import Case
 from .comparison import Change
@@ -41,14 +40,14 @@ def make_change_rows(changes: Iterable[Change]) -> Iterator[dict[str, Any]]:
         yield {
             "id": case.id,
             "change": name,
-            **_describe(case.text, mark.span),
+            **_describe(case.text, mark.key),
             "score": _round_score(mark),
             "context": case.text[low:high],
             "context_start": low,
         }
 
 
-def _describe(text: str, span: CharSpan | None, prefix: str = "") -> dict[str, Any]:
+def _describe(text: str, span: MentionKey | None, prefix: str = "") -> dict[str, Any]:
     names = [prefix + name for name in _SPAN_COLUMNS]
     if span is None:
         return dict.fromkeys(names)

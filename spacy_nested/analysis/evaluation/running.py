@@ -10,8 +10,8 @@ from spacy.training import Example
 from spacy.util import minibatch
 
 from ...component.prediction import MentionFinder
-from ...spans.marks import Mark, read_marks
-from ...spans.mentions import Prediction
+from ...spans.groups import read_marks
+from ...spans.mentions import Mark, Mention
 
 ENTS = "ents"
 # At a threshold of 0, spancat would give every label to every span that it considers.
@@ -106,9 +106,7 @@ def _apply_writer(
     return _apply([writer], docs), _apply([lenient], weaker), []
 
 
-def _make_marks(
-    doc: Doc, predictions: Iterable[Prediction], labels: Sequence[str]
-) -> Iterator[Mark]:
+def _make_marks(doc: Doc, predictions: Iterable[Mention], labels: Sequence[str]) -> Iterator[Mark]:
     for prediction in predictions:
         span = doc[prediction.start : prediction.end]
         yield Mark(span.start_char, span.end_char, labels[prediction.label], prediction.score)
@@ -124,7 +122,7 @@ def _read_groups(doc: Doc) -> dict[str, list[Mark]]:
             marks = read_marks(list(group))
         # If a span is repeated, only its most confident copy stays.
         marks.sort(key=lambda mark: mark.score or 0)
-        groups[key] = list({mark.span: mark for mark in marks}.values())
+        groups[key] = list({mark.key: mark for mark in marks}.values())
     return groups
 
 

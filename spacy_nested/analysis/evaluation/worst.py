@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from heapq import nsmallest
 from typing import Any
 
-from ...spans.marks import divide, uncrossed
+from ...spans.mentions import divide, uncrossed
 from .case import Case
 
 

@@ -45,7 +45,7 @@ def measure_ceilings(corpus: Corpus, nlp: Language, spans_key: str) -> Ceilings:
         findings += report(
             lost[Cause.UNREPRESENTABLE],
             f"Mentions beyond {factory}",
-            f"They are {component.head_limits}.",
+            f"They are {component.decoder_limits}.",
         )
     return Ceilings(recall, findings)
 

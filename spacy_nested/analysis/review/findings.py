@@ -5,8 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
-from ...spans.marks import Mark
-from ...spans.offsets import CharSpan
+from ...spans.mentions import Mark, MentionKey
 from ..evaluation.case import Case
 
 # A finding with a lower score is not reported.
@@ -25,14 +24,14 @@ class Finding(NamedTuple):
 
     type: str  # "missed", "label", "boundary" or "inconsistent"
     case: Case
-    annotated: CharSpan | None  # This is None for a missed mention.
-    suggested: CharSpan
+    annotated: MentionKey | None  # This is None for a missed mention.
+    suggested: MentionKey
     score: float
     # For an inconsistent phrase, this counts its mentions with the suggested label, and in all.
     votes: tuple[int, int] | None = None
 
     @property
-    def span(self) -> CharSpan:
+    def span(self) -> MentionKey:
         """The annotation in doubt or, if a mention was missed, the suggestion."""
         return self.annotated or self.suggested
 
@@ -47,7 +46,7 @@ def rank_findings(cases: Sequence[Case], known_labels: Collection[str]) -> list[
     labels = used_labels.intersection(known_labels)
     findings = [finding for case in cases for finding in _find_disagreements(case, labels)]
     findings += _find_inconsistencies(cases)
-    best: dict[tuple[Case, CharSpan], Finding] = {}
+    best: dict[tuple[Case, MentionKey], Finding] = {}
     for finding in sorted(findings, key=lambda finding: -finding.score):
         if finding.score >= MIN_SCORE:
             best.setdefault((finding.case, finding.span), finding)
@@ -69,22 +68,22 @@ def _find_disagreements(case: Case, labels: Collection[str]) -> Iterator[Finding
         if span not in case.gold and span.label in labels and span[:2] not in with_unknown_label
         if _get_score(case, span) >= MIN_SCORE
     ]
-    already_reported: set[CharSpan] = set()
-    for mark in sorted(candidates, key=lambda mark: (-_get_score(case, mark.span), mark.span)):
-        score = _get_score(case, mark.span)
+    already_reported: set[MentionKey] = set()
+    for mark in sorted(candidates, key=lambda mark: (-_get_score(case, mark.key), mark.key)):
+        score = _get_score(case, mark.key)
         nearby = gold[bisect_left(gold, (mark.start - longest,)) : bisect_left(gold, (mark.end,))]
         doubted = (g for g in nearby if _get_score(case, g) < min(score, _ACCEPTED))
         competitors = [g for g in doubted if _competes(g, mark)]
         competitor = max(competitors, key=lambda span: _overlap(span, mark), default=None)
         if competitor is None:
-            yield Finding("missed", case, None, mark.span, score)
+            yield Finding("missed", case, None, mark.key, score)
         elif competitor not in already_reported:
             already_reported.add(competitor)
             name = "label" if competitor[:2] == mark[:2] else "boundary"
             doubt = 1 - _get_score(case, competitor)
             shift = abs(competitor.start - mark.start) + abs(competitor.end - mark.end)
             nearness = _HALVING_SHIFT / (_HALVING_SHIFT + shift)
-            yield Finding(name, case, competitor, mark.span, score * doubt * nearness)
+            yield Finding(name, case, competitor, mark.key, score * doubt * nearness)
 
 
 def _find_inconsistencies(cases: Sequence[Case]) -> Iterator[Finding]:
@@ -108,7 +107,7 @@ def _find_inconsistencies(cases: Sequence[Case]) -> Iterator[Finding]:
                 yield Finding("inconsistent", case, span, suggested, score, (n, len(occurrences)))
 
 
-def _get_score(case: Case, span: CharSpan) -> float:
+def _get_score(case: Case, span: MentionKey) -> float:
     """Give the model's probability of a mention, which is 0 if it is no candidate."""
     if span not in case.found:
         return 0.0
@@ -116,12 +115,12 @@ def _get_score(case: Case, span: CharSpan) -> float:
     return _UNSCORED if score is None or not 0 <= score <= 1 else score
 
 
-def _competes(annotated: CharSpan, candidate: Mark) -> bool:
+def _competes(annotated: MentionKey, candidate: Mark) -> bool:
     """Tell whether the two may be one mention, with either its label or its extent in doubt."""
     if annotated[:2] == candidate[:2]:
         return True
     return annotated.label == candidate.label and _overlap(annotated, candidate) > 0
 
 
-def _overlap(a: CharSpan, b: Mark) -> float:
+def _overlap(a: MentionKey, b: Mark) -> float:
     return (min(a.end, b.end) - max(a.start, b.start)) / (max(a.end, b.end) - min(a.start, b.start))

@@ -14,7 +14,7 @@ from spacy.training import Example
 
 from ...io.corpus_reader import make_example
 from ...spans.examples import cut_example
-from ...spans.marks import Mark
+from ...spans.mentions import Mark
 from ...training.run import train_pipeline
 from ..evaluation.running import run_pipeline
 

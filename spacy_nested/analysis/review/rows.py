@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ...spans.marks import Mark
+from ...spans.mentions import Mark
 from ...spans.table import find_context
 from .findings import Finding
 

@@ -11,7 +11,8 @@ from typing import Any, NamedTuple
 from spacy.tokens import Doc, SpanGroup
 
 from ...spans.coverage import Coverage
-from ...spans.marks import Mark, read_marks
+from ...spans.groups import read_marks
+from ...spans.mentions import Mark
 from ..files import base_name
 from .docs import SPANS_KEY
 from .record import Record

@@ -12,18 +12,18 @@ holds the paper's bags; each further slot applies the same rule to the mentions 
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from ...spans.mentions import Mention
+from ...spans.mentions import MentionKey
 
 
 class Bag(NamedTuple):
     """A bag holds the tokens that compete, in one slot, to be the anchor of one mention."""
 
-    mention: Mention
+    mention: MentionKey
     slot: int
     tokens: list[int]
 
 
-def make_bags(mentions: Iterable[Mention], n_slots: int) -> list[Bag]:
+def make_bags(mentions: Iterable[MentionKey], n_slots: int) -> list[Bag]:
     """Make a bag for each mention that gets one within `n_slots` slots.
 
     Of two mentions, the inner one is the shorter, or else the earlier, or else has the lower label.

@@ -10,7 +10,7 @@ from torch import Tensor
 
 from ..layers.padding import take
 from ..layers.products import as_arrays, linear
-from ..predictions import PredictionArrays
+from ..predictions import MentionArrays
 from .detector import AnchorDetector
 from .regions import N_DISTANCES, RegionRecognizer, distance_buckets
 
@@ -23,7 +23,7 @@ def find_candidates(
     *,
     min_anchor: float,
     threshold: float,
-) -> PredictionArrays:
+) -> MentionArrays:
     """Find each anchor's mention. Several anchors may give the same one.
 
     `vectors` are the inputs of the detector and of the region recognizer, each (n_tokens, width).
@@ -56,4 +56,4 @@ def find_candidates(
             scores,
         )
     is_found = scores >= threshold
-    return PredictionArrays.from_rows(mentions[is_found], scores[is_found])
+    return MentionArrays.from_rows(mentions[is_found], scores[is_found])

@@ -8,11 +8,11 @@ import numpy
 import torch
 from torch import Tensor
 
-from ...spans.mentions import Mention, Target
-from ..decoder import Decoding, Head, mark_unknown
+from ...spans.mentions import MentionKey, Target
+from ..decoder import Decoder, Decoding, mark_unknown
 from ..kernels.backend import uses_kernels
 from ..layers.padding import locate, starts_of, take
-from ..predictions import PredictionArrays
+from ..predictions import MentionArrays
 from .bags import make_bags
 from .compiled import find_candidates
 from .detector import NIL, AnchorDetector
@@ -25,7 +25,7 @@ MIN_ANCHOR_PROBABILITY = 0.01
 
 @dataclass(frozen=True, kw_only=True)
 class AnchorDecoding(Decoding):
-    """The settings with which an `AnchorRegionHead` decodes.
+    """The settings with which an `AnchorRegionDecoder` decodes.
 
     With `anchors_only`, the region recognizer does not run. Each detected anchor is then returned
     as a one-token mention, scored by the probability of its label.
@@ -37,8 +37,8 @@ class AnchorDecoding(Decoding):
         return replace(self, anchors_only=True)
 
 
-class AnchorRegionHead(Head[AnchorDecoding]):
-    """The Anchor-Region Network of Lin et al. (2019), sections 3 and 4. `Head` gives the shapes.
+class AnchorRegionDecoder(Decoder[AnchorDecoding]):
+    """The Anchor-Region Network of Lin et al. (2019), sections 3 and 4. `Decoder` gives the shapes.
 
     region_width: The number of the vectors' last columns that come from the region recognizer's own
         encoder, as in the paper. With None, both parts read one shared encoder, which costs less.
@@ -85,7 +85,7 @@ class AnchorRegionHead(Head[AnchorDecoding]):
             self.limits += f", or longer than model.max_length = {max_length}"
         self.limits += ": raise the setting"
 
-    def representable(self, mentions: Iterable[Mention], length: int) -> list[Mention]:
+    def representable(self, mentions: Iterable[MentionKey], length: int) -> list[MentionKey]:
         short = [m for m in mentions if m.length <= (self.max_length or length)]
         return [bag.mention for bag in make_bags(short, self.n_slots)]
 
@@ -117,9 +117,7 @@ class AnchorRegionHead(Head[AnchorDecoding]):
             alpha=self.alpha,
         )
 
-    def decode(
-        self, vectors: Tensor, lengths: Tensor, decoding: AnchorDecoding
-    ) -> PredictionArrays:
+    def decode(self, vectors: Tensor, lengths: Tensor, decoding: AnchorDecoding) -> MentionArrays:
         threshold = decoding.threshold
         min_anchor = max(threshold, MIN_ANCHOR_PROBABILITY)
         if decoding.anchors_only:
@@ -147,11 +145,11 @@ class AnchorRegionHead(Head[AnchorDecoding]):
 
     def _find_candidates(
         self, vectors: Tensor, lengths: Tensor, min_anchor: float, threshold: float
-    ) -> PredictionArrays:
+    ) -> MentionArrays:
         """Find each anchor's mention in torch, as `compiled.find_candidates` does in Numba."""
         anchors, labels, scores = self._detect(vectors, lengths, min_anchor)
         if not len(labels):
-            return PredictionArrays.from_lists([])
+            return MentionArrays.from_lists([])
         left, right = self.regions(vectors[:, -self.region_width :], lengths, anchors)
         firsts, lasts = self.regions.best_regions(left, right)
         if self.margin is None:
@@ -195,19 +193,21 @@ def _list_candidates(
 ) -> tuple[list[tuple[int, ...]], list[float]]:
     """List (segment, token, slot, bag, start, end, label) for each token of each bag.
 
-    The second result is the weight of each bag's mention.
+    The second result is the weight of each bag's mention. The paper has no gold heads. Where we
+    have one, only its tokens compete to be the anchor, and the rest of the bag is taught as NIL.
     """
     candidates: list[tuple[int, ...]] = []
     weights: list[float] = []
     for segment, target in enumerate(targets):
         for mention, slot, tokens in make_bags(target.mentions, n_slots):
             bag = len(weights)
-            weights.append(target.mentions[mention].weight)
+            gold = target.mentions[mention]
+            weights.append(gold.score)
+            if gold.head_start is not None and gold.head_end is not None:
+                tokens = [i for i in tokens if gold.head_start <= i < gold.head_end] or tokens
             candidates += [(segment, token, slot, bag, *mention) for token in tokens]
     return candidates, weights
 
 
-def _as_predictions(columns: list[Tensor], scores: Tensor) -> PredictionArrays:
-    return PredictionArrays.from_rows(
-        torch.stack(columns, dim=1).cpu().numpy(), scores.cpu().numpy()
-    )
+def _as_predictions(columns: list[Tensor], scores: Tensor) -> MentionArrays:
+    return MentionArrays.from_rows(torch.stack(columns, dim=1).cpu().numpy(), scores.cpu().numpy())

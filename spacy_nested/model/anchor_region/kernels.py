@@ -1,4 +1,4 @@
-"""Compiles the decoder's inner loops. Their plain twin is `AnchorRegionHead._find_candidates`."""
+"""Compiles the decoder's inner loops. Their plain twin is its method `_find_candidates`."""
 
 import numpy
 from numpy import float32

@@ -1,58 +1,217 @@
-"""Tells whether a mention is a name, a nominal or a pronoun. Neither paper has this layer."""
+"""Gives each mention its kind, head and subtype, for either algorithm. Neither paper does this.
+
+Each layer learns from the mentions whose gold has its attribute, and passes over the others.
+"""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy
 import torch
 from torch import Tensor, nn
 
-from ...spans.mentions import KINDS, Target
-from ..predictions import PredictionArrays
-from .padding import starts_of, take
+from ...spans.mentions import KINDS
+from ..predictions import MISSING, MentionArrays
+from .padding import locate, starts_of, take
 from .products import linear
 
-_HIDDEN_WIDTH = 32
+_KIND_WIDTH, _HEAD_WIDTH, _SUBTYPE_WIDTH = 32, 32, 64
+# Greater distances between tokens share one embedding.
+_N_DISTANCES = 8
+# A subtype that is less likely than this is not given.
+_LOWEST_SUBTYPE_PROBABILITY = 0.4
 
 
-class KindClassifier(nn.Module):
-    """Classifies a mention by the vectors of its first, second and last token.
+class Extents(NamedTuple):
+    """The first and the last token of some spans, as (n_spans,) rows of a batch's vectors."""
 
-    In both methods, `vectors` is (n_tokens, width) and `lengths` is (n_segments,).
+    firsts: Tensor
+    lasts: Tensor
+
+    def select(self, rows: Tensor) -> "Extents":
+        return Extents(self.firsts[rows], self.lasts[rows])
+
+
+class Classifier(nn.Module):
+    """Classifies a mention by the vectors of a fixed number of its tokens."""
+
+    def __init__(self, *, input_width: int, hidden_width: int, n_classes: int) -> None:
+        super().__init__()
+        self.hidden = nn.Linear(input_width, hidden_width)
+        self.output = nn.Linear(hidden_width, n_classes)
+
+    def forward(self, vectors: Tensor, tokens: Sequence[Tensor]) -> Tensor:
+        """Score the classes, (n_mentions, n_classes). Each of `tokens` is (n_mentions,)."""
+        features = take(vectors, torch.stack(tuple(tokens), dim=1)).flatten(1)
+        hidden = linear(features, self.hidden.weight, self.hidden.bias).relu_()
+        return linear(hidden, self.output.weight, self.output.bias)
+
+    @torch.no_grad()
+    def resize(self, n_classes: int) -> None:
+        """Add classes, and keep what is learned about the others."""
+        old = self.output
+        self.output = nn.Linear(old.in_features, n_classes).to(old.weight.device)
+        self.output.weight[: old.out_features] = old.weight
+        self.output.bias[: old.out_features] = old.bias
+
+
+class HeadFinder(nn.Module):
+    """Points to the last token of a mention's head, and then from there to its first token."""
+
+    def __init__(self, *, width: int) -> None:
+        super().__init__()
+        self.tokens = nn.Linear(width, _HEAD_WIDTH)
+        self.edges = nn.Linear(2 * width, _HEAD_WIDTH)
+        self.places = nn.Embedding(_N_DISTANCES**2, _HEAD_WIDTH)
+        self.distances = nn.Embedding(_N_DISTANCES, _HEAD_WIDTH)
+        self.from_last = nn.Linear(_HEAD_WIDTH, _HEAD_WIDTH)
+        self.last_output = nn.Linear(_HEAD_WIDTH, 1, bias=False)
+        self.first_output = nn.Linear(_HEAD_WIDTH, 1, bias=False)
+        for table in (self.places, self.distances):
+            nn.init.normal_(table.weight, std=0.1)
+
+    def forward(
+        self, vectors: Tensor, mentions: Extents, gold: Extents | None = None
+    ) -> tuple[Extents, Tensor]:
+        """Find the heads. Given the `gold` ones, return those with each one's loss instead.
+
+        A candidate is one token of one mention, and the candidates are laid end to end.
+        """
+        sizes = mentions.lasts - mentions.firsts + 1
+        owners, positions = locate(sizes)
+        zeros, most = starts_of(sizes), _N_DISTANCES - 1
+        to_end = take(sizes, owners) - 1 - positions
+        edges = take(vectors, torch.stack(tuple(mentions), dim=1)).flatten(1)
+        keys = linear(vectors, self.tokens.weight, self.tokens.bias)
+        states = take(keys, take(mentions.firsts, owners) + positions)
+        states += take(linear(edges, self.edges.weight, self.edges.bias), owners)
+        states += self.places(positions.clamp(max=most) * _N_DISTANCES + to_end.clamp(max=most))
+        hidden = states.relu()
+
+        def point(scores: Tensor, right: Tensor | None) -> tuple[Tensor, Tensor]:
+            """Choose a position in each mention, or give the cross-entropy of the right one."""
+            best = scores.new_full(sizes.shape, -torch.inf)
+            scores = scores - take(best.scatter_reduce_(0, owners, scores.detach(), "amax"), owners)
+            if right is None:
+                chosen = torch.zeros_like(sizes)
+                chosen.scatter_reduce_(0, owners, positions * (scores == 0), "amax")
+                return chosen, torch.zeros_like(best)
+            totals = torch.zeros_like(best).index_add(0, owners, scores.exp())
+            right = right - mentions.firsts
+            return right, totals.log() - take(scores, zeros + right)
+
+        lasts, last_losses = point(hidden @ self.last_output.weight[0], gold and gold.lasts)
+        distances = take(lasts, owners) - positions
+        states = states + take(self.from_last(take(hidden, zeros + lasts)), owners)
+        states += self.distances(distances.clamp(0, most))
+        scores = (states.relu_() @ self.first_output.weight[0]).masked_fill(distances < 0, -1e9)
+        firsts, first_losses = point(scores, gold and gold.firsts)
+        heads = Extents(mentions.firsts + firsts, mentions.firsts + lasts)
+        return heads, first_losses + last_losses
+
+
+class Attributes(nn.Module):
+    """Holds a layer for each attribute that the training data has had.
+
+    In both passes, `vectors` is (n_tokens, width) and `lengths` is (n_segments,).
     """
 
     def __init__(self, *, width: int) -> None:
         super().__init__()
-        self.hidden = nn.Linear(3 * width, _HIDDEN_WIDTH)
-        self.output = nn.Linear(_HIDDEN_WIDTH, len(KINDS))
+        self.width = width
+        self.kinds: Classifier | None = None
+        self.heads: HeadFinder | None = None
+        self.subtypes: Classifier | None = None
 
-    def loss(self, vectors: Tensor, lengths: Tensor, targets: Sequence[Target]) -> Tensor:
-        """Sum the cross-entropy over the mentions whose kind is known."""
-        rows = [
-            (segment, mention.start, mention.end, evidence.kind)
-            for segment, target in enumerate(targets)
-            for mention, evidence in target.mentions.items()
-            if evidence.kind is not None
-        ]
-        if not rows:
-            return vectors.new_zeros(())
-        table = torch.as_tensor(numpy.array(rows), device=vectors.device)
-        scores = self._score(vectors, lengths, table[:, :3])
-        return nn.functional.cross_entropy(scores, table[:, 3], reduction="sum")
+    def grow(self, *, has_kinds: bool, has_heads: bool, n_subtypes: int) -> None:
+        """Add the layers and subtypes that are missing. Having no subtype counts as a subtype."""
+        if has_kinds and self.kinds is None:
+            self.kinds = Classifier(
+                input_width=3 * self.width, hidden_width=_KIND_WIDTH, n_classes=len(KINDS)
+            )
+        if has_heads and self.heads is None:
+            self.heads = HeadFinder(width=self.width)
+        if n_subtypes and self.subtypes is None:
+            self.subtypes = Classifier(
+                input_width=2 * self.width, hidden_width=_SUBTYPE_WIDTH, n_classes=n_subtypes
+            )
+        elif self.subtypes is not None and n_subtypes > self.subtypes.output.out_features:
+            self.subtypes.resize(n_subtypes)
 
-    def classify(
-        self, vectors: Tensor, lengths: Tensor, found: PredictionArrays
-    ) -> PredictionArrays:
-        """Give each found mention its likeliest kind."""
-        if not len(found.owners):
+    @property
+    def is_empty(self) -> bool:
+        return self.kinds is None and self.heads is None and self.subtypes is None
+
+    def loss(self, vectors: Tensor, lengths: Tensor, gold: MentionArrays) -> Tensor:
+        """Sum the cross-entropy of each attribute, over the mentions of which it is known."""
+        total, zeros = vectors.new_zeros(()), _find_zeros(lengths, gold)
+        mentions = _place(zeros, gold.starts, gold.ends)
+
+        def rows(is_wanted: numpy.ndarray) -> Tensor:
+            return torch.as_tensor(numpy.flatnonzero(is_wanted), device=vectors.device)
+
+        def cross_entropy(scores: Tensor, classes: numpy.ndarray) -> Tensor:
+            known = torch.as_tensor(classes[classes != MISSING], device=vectors.device)
+            return nn.functional.cross_entropy(scores, known, reduction="sum")
+
+        if self.kinds is not None and len(known := rows(gold.kinds != MISSING)):
+            scores = self.kinds(vectors, _kind_tokens(mentions.select(known)))
+            total = total + cross_entropy(scores, gold.kinds)
+        has_head, has_subtype = gold.head_starts != MISSING, gold.subtypes != MISSING
+        heads = _place(
+            zeros,
+            numpy.where(has_head, gold.head_starts, gold.starts),
+            numpy.where(has_head, gold.head_ends, gold.ends),
+        )
+        is_long = gold.ends - gold.starts > 1
+        if self.heads is not None and len(known := rows(has_head & is_long)):
+            _, losses = self.heads(vectors, mentions.select(known), heads.select(known))
+            total = total + losses.sum()
+        if self.subtypes is not None and has_subtype.any():
+            # A subtype is read from the head, so the predicted head stands in for a missing one.
+            if self.heads is not None and len(guessed := rows(has_subtype & is_long & ~has_head)):
+                with torch.no_grad():
+                    found, _ = self.heads(vectors, mentions.select(guessed))
+                heads = _overwrite(heads, guessed, found)
+            scores = self.subtypes(vectors, heads.select(rows(has_subtype)))
+            total = total + cross_entropy(scores, gold.subtypes)
+        return total
+
+    def describe(self, vectors: Tensor, lengths: Tensor, found: MentionArrays) -> MentionArrays:
+        """Give the found mentions each attribute that was learned."""
+        if self.is_empty or not len(found.owners):
             return found
-        extents = torch.as_tensor(numpy.stack(found[:3], axis=1), device=vectors.device)
-        kinds = self._score(vectors, lengths, extents).argmax(dim=1)
-        return found._replace(kinds=kinds.cpu().numpy())
+        zeros, fields = _find_zeros(lengths, found), {}
+        heads = mentions = _place(zeros, found.starts, found.ends)
+        if self.kinds is not None:
+            fields["kinds"] = self.kinds(vectors, _kind_tokens(mentions)).argmax(dim=1)
+        if self.heads is not None:
+            if len(long := numpy.flatnonzero(found.ends - found.starts > 1)):
+                rows = torch.as_tensor(long, device=vectors.device)
+                heads = _overwrite(heads, rows, self.heads(vectors, mentions.select(rows))[0])
+            fields.update(head_starts=heads.firsts - zeros, head_ends=heads.lasts + 1 - zeros)
+        if self.subtypes is not None:
+            probabilities, subtypes = self.subtypes(vectors, heads).softmax(dim=1).max(dim=1)
+            fields["subtypes"] = subtypes * (probabilities >= _LOWEST_SUBTYPE_PROBABILITY)
+        values = torch.stack(list(fields.values())).cpu().numpy()
+        return found._replace(**dict(zip(fields, values, strict=True)))
 
-    def _score(self, vectors: Tensor, lengths: Tensor, extents: Tensor) -> Tensor:
-        """Map (n_mentions, 3) rows of segment, start and end to (n_mentions, n_kinds) scores."""
-        segments, starts, ends = extents.unbind(dim=1)
-        lasts = ends - 1
-        tokens = torch.stack([starts, torch.minimum(starts + 1, lasts), lasts], dim=1)
-        features = take(vectors, tokens + take(starts_of(lengths), segments)[:, None])
-        return self.output(linear(features.flatten(1), self.hidden.weight, self.hidden.bias).relu())
+
+def _find_zeros(lengths: Tensor, mentions: MentionArrays) -> Tensor:
+    """Give each mention the row of its segment's first token."""
+    return take(starts_of(lengths), torch.as_tensor(mentions.owners, device=lengths.device))
+
+
+def _place(zeros: Tensor, starts: numpy.ndarray, ends: numpy.ndarray) -> Extents:
+    offsets = torch.as_tensor(numpy.stack([starts, ends - 1]), device=zeros.device)
+    return Extents(*(offsets + zeros))
+
+
+def _overwrite(extents: Extents, rows: Tensor, new: Extents) -> Extents:
+    return Extents(*(old.index_copy(0, rows, part) for old, part in zip(extents, new, strict=True)))
+
+
+def _kind_tokens(mentions: Extents) -> tuple[Tensor, Tensor, Tensor]:
+    """A mention's kind is read from its first, second and last token."""
+    firsts, lasts = mentions
+    return firsts, torch.minimum(firsts + 1, lasts), lasts

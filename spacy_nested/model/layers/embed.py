@@ -1,20 +1,20 @@
 """Embeds each token by its word, its spelling and, optionally, its static vector and POS tag."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 
-from ...spans.text.invisible import WITHOUT_INVISIBLE
 from ..kernels.backend import uses_kernels
 from .blocks import dropout
 from .characters import CHARACTER_ENCODERS
 from .padding import take
 from .products import make_buffer
-from .quantized_vectors import QuantizedVectors
+from .quantized_vectors import QuantizedVectors, WordIndex
 
+# The word at place i of the table's index has the row i + 1.
 UNKNOWN_WORD = 0
 # Tags are hashed, since a tagger in the same pipeline has set none when the table is built.
 N_TAG_ROWS = 4093
@@ -62,9 +62,10 @@ class WordEmbed(nn.Module):
     papers fine-tune pretrained vectors. We freeze and project them beside a small trained table,
     because updating a large table would take most of the training time on a CPU.
 
-    word_counts: The vocabulary, with each word's frequency in the training data.
+    word_hashes: (n_words,), the words of the table. No word is kept as text.
+    word_counts: (n_words,), each word's frequency in the training data.
     static_width: The width of the pipeline's static vectors, or 0 if they are not used.
-    vector_words: The words of the `QuantizedVectors` that are used in their place, if any.
+    vector_hashes: The words of the `QuantizedVectors` that are used in their place, if any.
     """
 
     keep_rates: Tensor
@@ -73,21 +74,19 @@ class WordEmbed(nn.Module):
         self,
         settings: WordEmbedSettings,
         *,
-        word_counts: Mapping[str, int],
+        word_hashes: Tensor,
+        word_counts: Tensor,
         static_width: int,
-        vector_words: Sequence[str] = (),
+        vector_hashes: Tensor | None = None,
     ) -> None:
         super().__init__()
         self.settings = settings
         self.static_width = static_width
-        self.rows = {word: row for row, word in enumerate(word_counts, start=UNKNOWN_WORD + 1)}
-        self.words = nn.Embedding(len(self.rows) + 1, settings.width)
-        # An older vocabulary may hold invisible characters, which words no longer have.
-        for word in [word for word in word_counts if not word.isascii()]:
-            self.rows.setdefault(word.translate(WITHOUT_INVISIBLE), self.rows[word])
+        self.index = WordIndex(word_hashes)
+        self.words = nn.Embedding(len(word_hashes) + 1, settings.width)
         nn.init.normal_(self.words.weight, std=0.1)
         # Word dropout makes rare words stand in for unseen ones (Kiperwasser and Goldberg, 2016).
-        counts = torch.tensor([1, *word_counts.values()], dtype=torch.float32)
+        counts = nn.functional.pad(word_counts.float(), (1, 0), value=1)
         keep_rates = counts / (counts + settings.word_dropout)
         self.register_buffer("keep_rates", keep_rates, persistent=False)
 
@@ -100,8 +99,8 @@ class WordEmbed(nn.Module):
             )
         if static_width:
             self.static = nn.Linear(static_width, settings.width, bias=False)
-        elif vector_words:
-            self.static = QuantizedVectors(vector_words, width=settings.width)
+        elif vector_hashes is not None:
+            self.static = QuantizedVectors(vector_hashes, width=settings.width)
         if self.static is not None:
             self.output_width += settings.width
         if settings.pos_attr:

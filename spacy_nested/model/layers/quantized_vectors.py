@@ -1,11 +1,25 @@
-"""Stores static word vectors inside a component, so that its pipeline needs none."""
+"""Finds words by their hashes, and stores static vectors so that a pipeline needs none."""
 
-from collections.abc import Sequence
-
+import numpy
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 
 _MAX_LEVEL = 7
+
+
+class WordIndex:
+    """Finds the places of words in a list of their 64-bit hashes."""
+
+    def __init__(self, hashes: Tensor) -> None:
+        values = hashes.numpy()
+        order = values.argsort(kind="stable")
+        self._hashes, self._places = numpy.append(values[order], 0), numpy.append(order, -1)
+
+    def find(self, hashes: NDArray[numpy.int64]) -> NDArray[numpy.int64]:
+        """Give each word's place, or -1 if it is not in the list."""
+        rows = self._hashes[:-1].searchsorted(hashes)
+        return numpy.where(self._hashes[rows] == hashes, self._places[rows], -1)
 
 
 class QuantizedVectors(nn.Module):
@@ -18,11 +32,11 @@ class QuantizedVectors(nn.Module):
     packed: Tensor
     scales: Tensor
 
-    def __init__(self, words: Sequence[str], *, width: int) -> None:
+    def __init__(self, hashes: Tensor, *, width: int) -> None:
         super().__init__()
         self.width = width
-        self.rows = {word: row for row, word in enumerate(words)}
-        n_rows, n_bytes = len(words) + 1, (width + 1) // 2
+        self.index = WordIndex(hashes)
+        n_rows, n_bytes = len(hashes) + 1, (width + 1) // 2
         self.register_buffer("packed", torch.zeros(n_rows, n_bytes, dtype=torch.uint8))
         self.register_buffer("scales", torch.zeros(n_rows, 1, dtype=torch.float16))
 

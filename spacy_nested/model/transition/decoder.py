@@ -1,4 +1,4 @@
-"""Trains and decodes the transition-based parser, through the `Head` interface."""
+"""Trains and decodes the transition-based parser, through the `Decoder` interface."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -8,11 +8,11 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from ...spans.mentions import Mention, Prediction, Target
-from ..decoder import Decoding, Head, mark_unknown
+from ...spans.mentions import Mention, MentionKey, Target
+from ..decoder import Decoder, Decoding, mark_unknown
 from ..kernels.backend import uses_kernels
 from ..layers.padding import starts_of
-from ..predictions import PredictionArrays
+from ..predictions import MentionArrays
 from .beam import Step, search
 from .greedy import decode_greedily
 from .parser import Parser
@@ -22,13 +22,13 @@ from .trace import Trace, trace_gold
 
 @dataclass(frozen=True, kw_only=True)
 class TransitionDecoding(Decoding):
-    """The settings with which a `TransitionHead` decodes. The paper's beam has a width of 1."""
+    """The settings with which a `TransitionDecoder` decodes. The paper's beam has a width of 1."""
 
     beam_width: int = 1
 
 
-class TransitionHead(Head[TransitionDecoding]):
-    """The transition-based model of Wang et al. (2018), section 3. `Head` gives the shapes.
+class TransitionDecoder(Decoder[TransitionDecoding]):
+    """The transition-based model of Wang et al. (2018), section 3. `Decoder` gives the shapes.
 
     labels_per_span: The most labels that one span may have. The paper allows one.
     layers: The other arguments of `Parser`.
@@ -43,7 +43,7 @@ class TransitionHead(Head[TransitionDecoding]):
             f"model.labels_per_span = {labels_per_span} labels on one span"
         )
 
-    def representable(self, mentions: Iterable[Mention], length: int) -> list[Mention]:
+    def representable(self, mentions: Iterable[MentionKey], length: int) -> list[MentionKey]:
         return self.system.representable(mentions)
 
     def loss(self, vectors: Tensor, lengths: Tensor, targets: Sequence[Target]) -> Tensor:
@@ -63,15 +63,13 @@ class TransitionHead(Head[TransitionDecoding]):
 
     def decode(
         self, vectors: Tensor, lengths: Tensor, decoding: TransitionDecoding
-    ) -> PredictionArrays:
+    ) -> MentionArrays:
         if decoding.beam_width == 1 and uses_kernels():
             found = decode_greedily(self.parser, self.system, vectors, lengths)
         else:
             width = decoding.beam_width
             sequences = search(self.parser, self.system, vectors, lengths, beam_width=width)
-            found = PredictionArrays.from_lists(
-                [list(score_mentions(steps)) for steps in sequences]
-            )
+            found = MentionArrays.from_lists([list(score_mentions(steps)) for steps in sequences])
         return found.select(found.scores >= decoding.threshold)
 
     def resize(self, n_labels: int) -> None:
@@ -98,7 +96,7 @@ def _acceptable_actions(trace: Trace, unknown: Tensor, lengths: Tensor) -> Tenso
     return torch.nn.functional.pad(by_label, (1, 0)) | (actions == trace.actions[:, None])
 
 
-def score_mentions(steps: Iterable[Step]) -> Iterator[Prediction]:
+def score_mentions(steps: Iterable[Step]) -> Iterator[Mention]:
     """Read the mentions that a sequence of actions builds.
 
     A mention's score is the probability of all actions from after its first word's SHIFT to the
@@ -112,4 +110,4 @@ def score_mentions(steps: Iterable[Step]) -> Iterator[Prediction]:
         if action == SHIFT:
             totals_at_shift.append(total)
         elif top.status == COMPLETE:
-            yield Prediction(top.start, top.end, top.label, exp(total - totals_at_shift[top.start]))
+            yield Mention(top.start, top.end, top.label, exp(total - totals_at_shift[top.start]))

@@ -9,7 +9,7 @@ from torch import Tensor
 from torch.nn.functional import pad
 
 from ..layers.products import as_arrays, linear
-from ..predictions import MISSING, PredictionArrays
+from ..predictions import MISSING, MentionArrays
 from .parser import Parser
 from .rules import tabulate
 from .system import System
@@ -17,7 +17,7 @@ from .system import System
 
 def decode_greedily(
     parser: Parser, system: System, vectors: Tensor, lengths: Tensor
-) -> PredictionArrays:
+) -> MentionArrays:
     """Parse each segment of `vectors`, (n_tokens, width), by taking the likeliest legal action."""
     from ..kernels.matmul import TILE_WIDTH
     from .greedy_kernels import parse_greedily
@@ -54,4 +54,4 @@ def decode_greedily(
         scores,
     )
     mentions[:n_found, 4] = MISSING  # This algorithm has no anchors.
-    return PredictionArrays.from_rows(mentions[:n_found], scores[:n_found])
+    return MentionArrays.from_rows(mentions[:n_found], scores[:n_found])

@@ -18,7 +18,7 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import NamedTuple
 
-from ...spans.mentions import Mention
+from ...spans.mentions import MentionKey
 
 # Action 0 is SHIFT. Each label's three follow in turn, so a new label renumbers nothing.
 SHIFT = 0
@@ -73,13 +73,13 @@ class System:
     def n_actions(self) -> int:
         return 1 + ACTIONS_PER_LABEL * self.n_labels
 
-    def representable(self, mentions: Iterable[Mention]) -> list[Mention]:
+    def representable(self, mentions: Iterable[MentionKey]) -> list[MentionKey]:
         """Choose the mentions that fit in one forest.
 
         Of two crossing mentions the earlier is kept, and of a span's labels the lowest.
         Mentions are taken by start, so one that is left out excludes no other.
         """
-        kept: list[Mention] = []
+        kept: list[MentionKey] = []
         open_ends: list[int] = []
         ordered = sorted(set(mentions), key=lambda m: (m.start, -m.end, m.label))
         for (start, end), group in groupby(ordered, key=lambda m: m[:2]):
@@ -106,15 +106,15 @@ def apply(top: Node, action: int) -> Node:
     return Node(left.start, top.end, label, COMPLETE, 1, rest.n_temporary, rest)
 
 
-def oracle(mentions: Iterable[Mention], length: int) -> list[tuple[int, Mention | None]]:
+def oracle(mentions: Iterable[MentionKey], length: int) -> list[tuple[int, MentionKey | None]]:
     """Give the one sequence of actions that builds these representable mentions.
 
     Each action comes with the mention that it works on, which for SHIFT is None.
     """
     # The outermost mention is popped first, so a span's highest label opens first and closes last.
     waiting = sorted(mentions, key=lambda m: (-m.start, m.end, m.label))
-    opened: list[Mention] = []
-    steps: list[tuple[int, Mention | None]] = []
+    opened: list[MentionKey] = []
+    steps: list[tuple[int, MentionKey | None]] = []
     for i in range(length):
         while waiting and waiting[-1].start == i:
             opened.append(waiting.pop())

@@ -52,7 +52,7 @@ def trace_gold(system: System, targets: Sequence[Target], lengths: Tensor) -> Tr
             right = NOTHING if move == SHIFT else stack.pop()
             left = NOTHING if move in (SHIFT, UNARY) else stack.pop()
             children.append((left, right))
-            weights.append(1.0 if mention is None else target.mentions[mention].weight)
+            weights.append(1.0 if mention is None else target.mentions[mention].score)
             summary = StateSummary.of(state, length)
             steps.append((segment, action, state.end, top, stack[-1], len(stack) - 1, *summary))
             stack.append(len(steps) - 1)

@@ -14,7 +14,7 @@ from spacy.tokens import SpanGroup
 from spacy.training import Example
 from spacy.util import registry
 
-from ...component.settings import require_one_of, require_share
+from ...component.errors import require_one_of, require_share
 from ...io.corpus_reader import make_corpus
 from ...spans.coverage import Coverage
 from .distortions import DISTORTIONS, hyphenated
@@ -115,9 +115,9 @@ class _StudentCorpus:
 def make_example(nlp: Language, passage: Passage) -> Example:
     """Tokenize a passage. Around a mention that does not fit the tokens, nothing is known."""
     doc = nlp.make_doc(passage.text)
-    pairs = [(mark, doc.char_span(*mark.span)) for mark in passage.marks]
+    pairs = [(mark, doc.char_span(*mark.key)) for mark in passage.marks]
     kept = [(mark, span) for mark, span in pairs if span is not None]
-    around = (doc.char_span(*mark.span, alignment_mode="expand") for mark, s in pairs if s is None)
+    around = (doc.char_span(*mark.key, alignment_mode="expand") for mark, s in pairs if s is None)
     gaps = [(span.start_char, span.end_char) for span in around if span is not None]
     attrs = _without(passage.coverage, gaps, len(passage.text)).as_attrs()
     attrs["weights"] = [mark.score for mark, _ in kept]

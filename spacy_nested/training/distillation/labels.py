@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from ...io.formats.tools.jsonl import span_object
-from ...spans.marks import Mark
+from ...spans.mentions import Mark
 from .passages import Passage
 
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from spacy.tokens import Doc
 
 from ...spans.coverage import Coverage
-from ...spans.evidence import read_list
-from ...spans.marks import Mark
+from ...spans.groups import read_gold
+from ...spans.mentions import Mark
 
 # A passage of this many characters is about one window of a transformer.
 PASSAGE_LENGTH = 900
@@ -30,8 +30,7 @@ class Passage(NamedTuple):
     @classmethod
     def of_gold(cls, doc: Doc, spans_key: str) -> "Passage":
         group = doc.spans[spans_key]
-        rows = zip(group, read_list(group, "weights"), read_list(group, "kinds"), strict=True)
-        marks = [Mark(s.start_char, s.end_char, s.label_, w, kind=kind) for s, w, kind in rows]
+        marks = [mark._replace(score=mark.weight) for mark in read_gold(group)]
         return cls(doc.text, marks, Coverage.of(group))
 
 

@@ -9,7 +9,7 @@ from spacy.language import Language
 from spacy.tokens import Doc, Span
 
 from ...component.prediction import MentionFinder
-from ...spans.marks import read_marks
+from ...spans.groups import read_marks
 from ..encoder import as_float32, find_transformers, has_bfloat16, has_int8
 from .integers import use_int8
 from .passages import Passage

@@ -3,7 +3,7 @@ import pytest
 import spacy_nested
 from spacy_nested.analysis.evaluation.report import evaluate_pipeline
 from spacy_nested.component.prediction import Survey
-from spacy_nested.spans.mentions import Prediction
+from spacy_nested.spans.mentions import Mention
 
 from ...helpers import TEXTS, initialized, make_examples, network, parse, snapshot
 
@@ -16,7 +16,7 @@ def test_an_anchor_counts_in_a_bag_of_its_type(monkeypatch):
 
     def predictions(markup):
         spans = (doc.char_span(*span) for span in parse(markup)[1])
-        return [[Prediction(s.start, s.end, pipe.labels.index(s.label_), 1.0) for s in spans]]
+        return [[Mention(s.start, s.end, pipe.labels.index(s.label_), 1.0) for s in spans]]
 
     survey = Survey(predictions(gold), predictions(gold), predictions(anchors))
     monkeypatch.setattr(pipe, "survey", lambda *_, **__: survey)
@@ -40,7 +40,7 @@ def test_the_component_gives_every_anchor_that_its_detector_finds():
     assert snapshot(nlp(TEXTS[3])) == before
 
     outputs = []
-    detector = network(nlp, "anchor_region").head.detector
+    detector = network(nlp, "anchor_region").decoder.detector
     detector.register_forward_hook(lambda _, __, output: outputs.append(output.exp()))
     pipe.cfg.update(temperature=1.0)  # so the scores are the detector's own
     (anchors,) = pipe.survey([nlp.make_doc(TEXTS[3])], lowest_threshold=0.01).anchors

@@ -7,7 +7,7 @@ from spacy.training import Example
 from spacy_nested.analysis.evaluation.case import Case
 from spacy_nested.analysis.review.findings import rank_findings
 from spacy_nested.analysis.review.rows import make_passage, make_row
-from spacy_nested.spans.marks import Mark
+from spacy_nested.spans.mentions import Mark
 
 from ...helpers import gold_doc, mention_sets, parse
 

@@ -33,7 +33,7 @@ def test_each_mention_is_predicted_once_by_a_model_that_never_saw_its_text(n_sen
     candidates, _ = cross_validate(docs, "nested", n_folds=3, log=lambda _: None)
     for doc, marks in zip(docs, candidates, strict=True):
         expected = [(span.start_char, span.end_char, "NEW") for span in doc.spans["nested"]]
-        assert sorted(mark.span for mark in marks) == expected
+        assert sorted(mark.key for mark in marks) == expected
 
 
 def test_too_little_data_is_explained():

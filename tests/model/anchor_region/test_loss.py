@@ -14,9 +14,9 @@ import pytest
 import torch
 
 from spacy_nested.model.anchor_region.loss import anchor_weights, margin_loss
-from spacy_nested.spans.mentions import Mention, Target
+from spacy_nested.spans.mentions import MentionKey, Target
 
-from .test_decoder import make_head
+from .test_decoder import make_decoder
 
 TYPE = torch.tensor([0.2, 0.8, 0.5])
 LEFT = torch.tensor([[0, -inf, -inf], [2, 0, -inf]])
@@ -24,10 +24,12 @@ RIGHT = torch.tensor([[1, 0, 0], [-inf, 0, 0]])
 
 
 def loss_of(**settings):
-    head = make_head(n_labels=1, n_slots=1, **settings)
-    head.detector.forward = lambda _: torch.stack([1 - TYPE, TYPE]).log().view(2, 1, 3)
-    head.regions.forward = lambda *_: (LEFT, RIGHT)
-    return head.loss(torch.zeros(3, 6), torch.tensor([3]), [Target.of([Mention(0, 2, 0)])]).item()
+    decoder = make_decoder(n_labels=1, n_slots=1, **settings)
+    decoder.detector.forward = lambda _: torch.stack([1 - TYPE, TYPE]).log().view(2, 1, 3)
+    decoder.regions.forward = lambda *_: (LEFT, RIGHT)
+    return decoder.loss(
+        torch.zeros(3, 6), torch.tensor([3]), [Target.of([MentionKey(0, 2, 0)])]
+    ).item()
 
 
 # With a margin of 0.75, token 0's region loss is 0 + 1.75 and token 1's is 0 + 0.75. Token 1 has

@@ -8,9 +8,13 @@ from torch.testing import assert_close
 
 from spacy_nested.model.kernels.backend import using_kernels
 from spacy_nested.model.transition.beam import Step, search
-from spacy_nested.model.transition.decoder import TransitionDecoding, TransitionHead, score_mentions
+from spacy_nested.model.transition.decoder import (
+    TransitionDecoder,
+    TransitionDecoding,
+    score_mentions,
+)
 from spacy_nested.model.transition.system import EMPTY, SHIFT, UNARY, apply, split_action
-from spacy_nested.spans.mentions import Mention, Target
+from spacy_nested.spans.mentions import MentionKey, Target
 
 from ...helpers import mention_sets
 from .test_system import all_sequences, legal
@@ -22,23 +26,23 @@ PAPER = {"buffer_width": 7, "hidden_width": 0, "composition_tanh": False, "label
 DEFAULT = {"buffer_width": 0, "hidden_width": 8, "composition_tanh": True, "labels_per_span": 2}
 
 
-def make_head(variant, n_labels=3):
+def make_decoder(variant, n_labels=3):
     torch.manual_seed(0)
     sizes = {"width": 6, "stack_width": 5, "action_width": 3, "history_width": 4}
-    head = TransitionHead(n_labels=n_labels, **sizes, **variant)
-    for parameter in head.parameters():
+    decoder = TransitionDecoder(n_labels=n_labels, **sizes, **variant)
+    for parameter in decoder.parameters():
         torch.nn.init.normal_(parameter, std=0.5)
-    return head
+    return decoder
 
 
-def decode(head, vectors, lengths, beam_width):
+def decode(decoder, vectors, lengths, beam_width):
     decoding = TransitionDecoding(threshold=0.0, beam_width=beam_width)
-    return head.decode(vectors, lengths, decoding).to_lists(len(lengths))
+    return decoder.decode(vectors, lengths, decoding).to_lists(len(lengths))
 
 
-def slow_log_probs(head, vectors, prefix):
+def slow_log_probs(decoder, vectors, prefix):
     """P(next action | prefix), with every LSTM run from its start."""
-    parser, width = head.parser, head.parser.stack.width
+    parser, width = decoder.parser, decoder.parser.stack.width
     words = torch.cat([vectors, parser.buffer.terminal[None]])
 
     def buffer(i):
@@ -68,17 +72,17 @@ def slow_log_probs(head, vectors, prefix):
     features = torch.cat([buffer(state.end), memory[0], history])
     if parser.classifier.hidden:
         features = parser.classifier.hidden(features).relu()
-    actions = legal(head.system, state, len(vectors))
+    actions = legal(decoder.system, state, len(vectors))
     return dict(
         zip(actions, parser.classifier.output(features)[actions].log_softmax(0), strict=True)
     )
 
 
-def slow_score(head, vectors, actions):
-    return sum(slow_log_probs(head, vectors, actions[:i])[a] for i, a in enumerate(actions))
+def slow_score(decoder, vectors, actions):
+    return sum(slow_log_probs(decoder, vectors, actions[:i])[a] for i, a in enumerate(actions))
 
 
-def slow_search(head, vectors, beam_width):
+def slow_search(decoder, vectors, beam_width):
     def finished(actions):
         return actions.count(SHIFT) > len(vectors)
 
@@ -87,7 +91,7 @@ def slow_search(head, vectors, beam_width):
         candidates = [entry for entry in beam if finished(entry[1])]
         for total, actions in beam:
             if not finished(actions):
-                options = slow_log_probs(head, vectors, actions).items()
+                options = slow_log_probs(decoder, vectors, actions).items()
                 candidates += [(total + float(p), (*actions, a)) for a, p in options]
         beam = sorted(candidates, reverse=True)[:beam_width]
     return beam[0]
@@ -98,16 +102,16 @@ def slow_search(head, vectors, beam_width):
 @settings(max_examples=10)
 @given(mention_sets(length=4), mention_sets(length=10))
 def test_loss_and_gradients(variant, first, second):
-    head = make_head(variant)
-    gold = [head.representable(first, 4), head.representable(second, 10), []]
+    decoder = make_decoder(variant)
+    gold = [decoder.representable(first, 4), decoder.representable(second, 10), []]
     flat = torch.randn(15, 6, requires_grad=True)
-    fast = head.loss(flat, LENGTHS, list(map(Target.of, gold)))
+    fast = decoder.loss(flat, LENGTHS, list(map(Target.of, gold)))
     slow = -sum(
-        slow_score(head, vectors, oracle(mentions, len(vectors)))
+        slow_score(decoder, vectors, oracle(mentions, len(vectors)))
         for vectors, mentions in zip(flat.split(SIZES), gold, strict=True)
     )
     assert_close(fast, slow)
-    inputs = [flat, *head.parameters()]
+    inputs = [flat, *decoder.parameters()]
     gradients = [torch.autograd.grad(loss, inputs, materialize_grads=True) for loss in (fast, slow)]
     assert_close(*gradients, atol=1e-4, rtol=1e-4)
 
@@ -116,13 +120,13 @@ def test_loss_and_gradients(variant, first, second):
 @pytest.mark.parametrize("beam_width", [1, 2, 6])
 @torch.no_grad()
 def test_search(variant, beam_width):
-    head = make_head(variant)
+    decoder = make_decoder(variant)
     flat = torch.randn(15, 6)
-    sequences = search(head.parser, head.system, flat, LENGTHS, beam_width=beam_width)
-    decoded = decode(head, flat, LENGTHS, beam_width)
+    sequences = search(decoder.parser, decoder.system, flat, LENGTHS, beam_width=beam_width)
+    decoded = decode(decoder, flat, LENGTHS, beam_width)
     assert any(decoded)
     for vectors, steps, predictions in zip(flat.split(SIZES), sequences, decoded, strict=True):
-        total, actions = slow_search(head, vectors, beam_width)
+        total, actions = slow_search(decoder, vectors, beam_width)
         assert sum(step.log_prob for step in steps) == pytest.approx(total, abs=1e-4)
         assert [p[:3] for p in predictions] == list(replay(actions))
 
@@ -132,12 +136,12 @@ def test_search(variant, beam_width):
 @given(st.lists(st.integers(1, 40), min_size=1, max_size=8), st.integers(1, 5), st.floats(-2, 4))
 @torch.no_grad()
 def test_the_compiled_greedy_loop_equals_the_lock_step_search(variant, sizes, n_labels, bias):
-    head = make_head(variant, n_labels)
-    head.parser.classifier.output.bias[SHIFT] += bias
+    decoder = make_decoder(variant, n_labels)
+    decoder.parser.classifier.output.bias[SHIFT] += bias
     vectors, lengths = torch.randn(sum(sizes), 6), torch.tensor(sizes)
-    plain = decode(head, vectors, lengths, 1)
+    plain = decode(decoder, vectors, lengths, 1)
     with using_kernels(True):
-        compiled = decode(head, vectors, lengths, 1)
+        compiled = decode(decoder, vectors, lengths, 1)
     for found, expected in zip(compiled, plain, strict=True):
         assert [p[:3] for p in found] == [p[:3] for p in expected]
         assert [p.score for p in found] == pytest.approx([p.score for p in expected], abs=1e-4)
@@ -145,16 +149,18 @@ def test_the_compiled_greedy_loop_equals_the_lock_step_search(variant, sizes, n_
 
 @torch.no_grad()
 def test_a_wide_beam_finds_the_likeliest_of_all_sequences():
-    head = make_head(DEFAULT, n_labels=2)
+    decoder = make_decoder(DEFAULT, n_labels=2)
     vectors = torch.randn(2, 6)
-    scores = {s: float(slow_score(head, vectors, s)) for s in all_sequences(head.system, 2)}
+    scores = {s: float(slow_score(decoder, vectors, s)) for s in all_sequences(decoder.system, 2)}
     assert torch.tensor(list(scores.values())).exp().sum() == pytest.approx(1)
-    (found,) = decode(head, vectors, torch.tensor([2]), 100)
+    (found,) = decode(decoder, vectors, torch.tensor([2]), 100)
     assert [p[:3] for p in found] == list(replay(max(scores, key=scores.get)))
 
 
 def test_a_score_covers_the_actions_that_build_the_mention():
-    actions = oracle([Mention(1, 3, 0), Mention(2, 3, 1)], 3)  # SHIFT x 3, UNARY, REDUCE, SHIFT
+    actions = oracle(
+        [MentionKey(1, 3, 0), MentionKey(2, 3, 1)], 3
+    )  # SHIFT x 3, UNARY, REDUCE, SHIFT
     log_probs = torch.tensor([1, 0.3, 0.9, 0.8, 0.5, 0.1]).log().tolist()
     scores = [p.score for p in score_mentions(map(Step, actions, log_probs))]
     assert scores == pytest.approx([0.8, 0.9 * 0.8 * 0.5])
@@ -162,9 +168,11 @@ def test_a_score_covers_the_actions_that_build_the_mention():
 
 def test_the_plain_gradients_work_is_linear_in_the_length():
     def floats_in_backward(length):
-        head, total = make_head(DEFAULT).double(), 0
+        decoder, total = make_decoder(DEFAULT).double(), 0
         vectors = torch.randn(length, 6, dtype=torch.float64, requires_grad=True)
-        loss = head.loss(vectors, torch.tensor([length]), [Target.of([Mention(0, length // 2, 0)])])
+        loss = decoder.loss(
+            vectors, torch.tensor([length]), [Target.of([MentionKey(0, length // 2, 0)])]
+        )
 
         def count(gradients, _):
             nonlocal total
@@ -185,9 +193,9 @@ def test_the_plain_gradients_work_is_linear_in_the_length():
 @pytest.mark.usefixtures("either_path")
 @torch.no_grad()
 def test_the_first_of_tied_actions_wins():
-    head = make_head(DEFAULT)
-    head.parser.classifier.output.weight[:] = 0
-    head.parser.classifier.output.bias[:] = 0
-    head.parser.classifier.output.bias[UNARY::3] = 1
-    (found,) = decode(head, torch.randn(2, 6), torch.tensor([2]), 1)
+    decoder = make_decoder(DEFAULT)
+    decoder.parser.classifier.output.weight[:] = 0
+    decoder.parser.classifier.output.bias[:] = 0
+    decoder.parser.classifier.output.bias[UNARY::3] = 1
+    (found,) = decode(decoder, torch.randn(2, 6), torch.tensor([2]), 1)
     assert [p[:3] for p in found] == [(0, 1, 0), (0, 1, 1), (1, 2, 0), (1, 2, 1)]

@@ -18,7 +18,7 @@ from spacy_nested.model.transition.system import (
     apply,
     make_action,
 )
-from spacy_nested.spans.mentions import Mention
+from spacy_nested.spans.mentions import MentionKey
 
 from ...helpers import convert_in_memory, mention_sets
 from .twins import allows, oracle, replay
@@ -48,7 +48,7 @@ def all_forests(length, n_labels, labels_per_span):
     label_sets = [c for k in range(labels_per_span + 1) for c in combinations(range(n_labels), k)]
     for chosen in product(label_sets, repeat=len(extents)):
         mentions = [
-            Mention(*e, x) for e, labels in zip(extents, chosen, strict=True) for x in labels
+            MentionKey(*e, x) for e, labels in zip(extents, chosen, strict=True) for x in labels
         ]
         if not any(cross(a, b) for a, b in combinations(mentions, 2)):
             yield mentions
@@ -62,7 +62,7 @@ def test_the_worked_example():
     per, gpe = 0, 1
     temporary = make_action(REDUCE_TEMPORARY, per)
     closing = [make_action(UNARY, gpe), make_action(REDUCE, per)]
-    assert oracle([Mention(0, 4, per), Mention(3, 4, gpe)], 5) == [
+    assert oracle([MentionKey(0, 4, per), MentionKey(3, 4, gpe)], 5) == [
         *(SHIFT, SHIFT, temporary, SHIFT, temporary, SHIFT),
         *closing,
         *(SHIFT, SHIFT),
@@ -113,7 +113,7 @@ def test_only_mentions_that_cross_a_kept_earlier_one_are_left_out(mentions):
 
 
 def test_a_span_keeps_its_lowest_labels():
-    mentions = [Mention(0, 2, label) for label in (2, 0, 1)]
+    mentions = [MentionKey(0, 2, label) for label in (2, 0, 1)]
     assert System(n_labels=3, labels_per_span=2).representable(mentions) == sorted(mentions)[:2]
 
 
@@ -138,7 +138,9 @@ def test_replay_is_exact_on_real_corpora(corpora, read, n_mentions):
     system = System(n_labels=6, labels_per_span=2)
     labels, n_replayed = {}, 0
     for length, spans in read(corpora):
-        gold = sorted(Mention(a, b, labels.setdefault(x, len(labels))) for a, b, x in sorted(spans))
+        gold = sorted(
+            MentionKey(a, b, labels.setdefault(x, len(labels))) for a, b, x in sorted(spans)
+        )
         actions, state = oracle(system.representable(gold), length), EMPTY
         for action in actions:
             assert allows(system, state, length, action)

@@ -11,7 +11,7 @@ from spacy_nested.model.transition.system import (
     apply,
     split_action,
 )
-from spacy_nested.spans.mentions import Mention
+from spacy_nested.spans.mentions import MentionKey
 
 
 def allows(system, top, length, action):
@@ -38,4 +38,4 @@ def replay(actions):
     for action in actions:
         top = apply(top, action)
         if action != SHIFT and top.status == COMPLETE:
-            yield Mention(top.start, top.end, top.label)
+            yield MentionKey(top.start, top.end, top.label)

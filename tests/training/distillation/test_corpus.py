@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from scripts.bundled import packing
 from scripts.bundled.pooling import pool
-from spacy_nested.spans.marks import Mark
+from spacy_nested.spans.mentions import Mark
 from spacy_nested.training.distillation.distortions import DISTORTIONS
 from spacy_nested.training.distillation.labels import write_passages
 from spacy_nested.training.distillation.passages import PASSAGE_LENGTH, Passage, cut_text

@@ -68,7 +68,7 @@ def test_a_teacher_may_be_any_pipeline_that_writes_entities(nested):
     nlp = spacy.blank("en")
     nlp.add_pipe("entity_ruler").add_patterns([{"label": "CITY", "pattern": "Oslo"}])
     (passage,) = Teacher(nlp).label(["We left Oslo."])
-    assert [mark.span for mark in passage.marks] == [(8, 12, "CITY")]
+    assert [mark.key for mark in passage.marks] == [(8, 12, "CITY")]
     nlp.to_disk("rules")
     Path("other.txt").write_text("Nothing is here.")
     assert "found no mention" in nested("distill", "rules", "other.txt", "-o", "run").stderr

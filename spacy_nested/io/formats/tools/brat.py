@@ -5,8 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from ....spans.marks import Mark
-from ....spans.mentions import KINDS
+from ....spans.mentions import KINDS, Mark
 from ...errors import FormatError, quote
 from ...files import File
 from ..export import Export, Holds, Writer, color_labels, name_files

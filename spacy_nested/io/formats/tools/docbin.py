@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from spacy.tokens import Doc, Span, SpanGroup
 
 from ....spans.coverage import Coverage
-from ....spans.marks import read_attr, read_marks
+from ....spans.groups import read_attr, read_marks
 from ...docbins import load_docs
 from ...errors import FormatError
 from ...files import File

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ....spans.coverage import Coverage
-from ....spans.marks import Mark
+from ....spans.mentions import Mark
 from ...files import File
 from ...json_rows import Value, row_id
 from ..export import Export, Holds, Writer, json_line

@@ -8,7 +8,7 @@ from statistics import fmean
 from typing import Any
 from xml.sax.saxutils import quoteattr
 
-from ....spans.marks import Mark
+from ....spans.mentions import Mark
 from ...errors import FormatError, quote
 from ...tables import TABLE_SUFFIXES
 from ..export import SOURCE_ID, Export, Holds, Writer, color_labels, json_line

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from pathlib import Path
 
-from ....spans.marks import uncrossed
+from ....spans.mentions import uncrossed
 from ....spans.offsets import trim
 from ....spans.text.sentences import sentence_words
 from ..export import Export, Holds, Writer, name_files
