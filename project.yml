@@ -69,9 +69,8 @@ workflows:
   benchmark: [convert-litbank, fit-benchmark, run-benchmark]
   # Each of these converts all three corpora, to keep their dev and test texts out of its training.
   general: [convert-genia, convert-gum, convert-litbank, fit-general, bundle-general]
-  biomedical: [convert-genia, convert-gum, convert-litbank, fit-biomedical, bundle-biomedical]
+  genia: [convert-genia, convert-gum, convert-litbank, fit-bundled-genia, bundle-genia]
   fiction: [convert-genia, convert-gum, convert-litbank, fit-starter, bundle-starter]
-  starter: [convert-genia, convert-gum, convert-litbank, fit-starter, bundle-starter]
   check-claims: [convert-litbank, fit-benchmark, fit-seeds, fit-ablations]
   check-defaults: [convert-others, fit-others]
 
@@ -417,20 +416,20 @@ commands:
     script:
       - python -m scripts bundled bundle general spacy_nested/pretrained/general
 
-  - name: fit-biomedical
-    help: Fetch the pinned texts, and train the student biomedical on their labels and on GENIA
+  - name: fit-bundled-genia
+    help: Fetch the pinned texts, and train the student genia on their labels and on GENIA
     no_skip: true
     script:
-      - python -m scripts bundled texts biomedical "${vars.litbank_dir}/splits/train.ids"
+      - python -m scripts bundled texts genia "${vars.litbank_dir}/splits/train.ids"
       - >-
-        python -m scripts bundled train biomedical "${vars.starter_vectors}" --gpu-id ${vars.gpu_id}
+        python -m scripts bundled train genia "${vars.starter_vectors}" --gpu-id ${vars.gpu_id}
         ${vars.train_options}
 
-  - name: bundle-biomedical
-    help: Replace the pipeline biomedical inside the package with that student, and score it
+  - name: bundle-genia
+    help: Replace the pipeline genia inside the package with that student, and score it
     no_skip: true
     script:
-      - python -m scripts bundled bundle biomedical spacy_nested/pretrained/biomedical
+      - python -m scripts bundled bundle genia spacy_nested/pretrained/genia
 
   - name: fit-starter
     help: Fetch the pinned texts, and train the student fiction on their labels and on LitBank

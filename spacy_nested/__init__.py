@@ -1,10 +1,10 @@
 """Nested entity mentions for spaCy. docs/compatibility.md lists what is public."""
 
-from .pretrained import load, load_starter
+from .pretrained import load
 from .reports.viewer import render
 from .spans.forest import forest
 from .spans.selection import select
 from .spans.table import table
 
 __version__ = "0.1.0"
-__all__ = ["forest", "load", "load_starter", "render", "select", "table"]
+__all__ = ["forest", "load", "render", "select", "table"]

@@ -18,7 +18,7 @@ from .helpers import convert_in_memory, mentions, read_corpus, snapshot
 TEXT = "The daughter of the old doctor sailed for the coast of Ireland. Her brother stayed."
 LABELS = {
     "general": "abstract animal event object organization person place plant substance time",
-    "biomedical": "DNA RNA cell_line cell_type protein",
+    "genia": "DNA RNA cell_line cell_type protein",
     "fiction": "FAC GPE LOC ORG PER VEH",
 }
 
@@ -32,7 +32,7 @@ def pipelines():
     ("name", "author", "licence"),
     [
         ("general", "Zeldes", "CC BY-SA 4.0"),
-        ("biomedical", "GENIA", "CC BY 3.0"),
+        ("genia", "GENIA", "CC BY 3.0"),
         ("fiction", "Bamman", "CC BY 4.0"),
     ],
 )
@@ -46,9 +46,8 @@ def test_each_is_small_and_says_what_it_is(pipelines, name, author, licence):
     assert all(f"| {label} |" in card for label in LABELS[name].split())
 
 
-def test_the_starter_is_fiction_and_finds_nested_mentions_and_their_heads(pipelines):
-    doc = spacy_nested.load_starter()(TEXT)
-    assert snapshot(doc) == snapshot(pipelines["fiction"](TEXT))
+def test_fiction_finds_nested_mentions_and_their_heads(pipelines):
+    doc = pipelines["fiction"](TEXT)
     group = doc.spans["nested"]
     outer = spacy_nested.forest(group)[0]
     assert outer.span.text == "The daughter of the old doctor"
@@ -67,8 +66,8 @@ def test_general_tells_names_from_nominals_and_pronouns(pipelines):
     } <= {(s.text, s.label_, kind) for s, kind in zip(group, group.attrs["kinds"], strict=True)}
 
 
-def test_biomedical_finds_a_protein_inside_its_gene(pipelines):
-    doc = pipelines["biomedical"]("Expression of the IL-2 gene rose in T cells.")
+def test_genia_finds_a_protein_inside_its_gene(pipelines):
+    doc = pipelines["genia"]("Expression of the IL-2 gene rose in T cells.")
     assert {
         ("IL-2 gene", "DNA"),
         ("IL-2", "protein"),

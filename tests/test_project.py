@@ -292,7 +292,7 @@ def test_a_bundled_pipeline_is_labelled_trained_and_bundled(checkout, run, capsy
     files = {"texts/novels/a.txt": novel, "texts/novels/b.txt": f"{novel} {dev_text} ".upper()}
     write(checkout / "assets", {**files, "litbank/splits/train.ids": "a_brat.tsv b_brat.tsv"})
 
-    output = run("label-texts", bundled="fiction", teachers="fiction,starter")
+    output = run("label-texts", bundled="fiction", teachers="fiction,fiction")
     assert "documents left out for overlap 1 of 2" in output
     options = {"train_options": "--training.max_steps 60 --training.batcher.size 300"}
     run("fit-starter", starter_vectors=write_vectors(checkout), **options)

@@ -99,7 +99,7 @@ RECIPES = {
             _VECTORS,
         ],
     ),
-    "biomedical": Recipe(
+    "genia": Recipe(
         corpus="genia",
         tokenizer=FINE_TOKENIZER,
         n_passages=12840,

@@ -72,7 +72,7 @@ def list_parts(name: str, litbank_ids: Path) -> list[Part]:
             Part("sotu", sources.read_speeches, 1200),
             Part("ami", sources.read_meetings, 1200),
         ],
-        "biomedical": [
+        "genia": [
             Part("pubmed", sources.read_abstracts, 8000, interest=is_cell_biology),
             Part("oanc", oanc("biomed/*.txt"), 5000, interest=is_cell_biology),
         ],

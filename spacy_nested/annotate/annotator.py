@@ -11,7 +11,7 @@ from spacy.tokens import Doc
 
 from ..component.pipe import NestedMentions
 from ..io.sources import walk
-from ..pretrained import load_starter, locate
+from ..pretrained import load, locate
 from ..spans.selection import select
 from ..spans.text.tokenizing import tokenize
 from .items import Batch, Failure, Item
@@ -45,7 +45,7 @@ class Result(NamedTuple):
 def load_pipeline(model: str | None) -> Language:
     """Load a pipeline by its bundled name, package name or folder. None stands for "fiction"."""
     try:
-        nlp = load_starter() if model is None else spacy.load(locate(model))
+        nlp = load("fiction") if model is None else spacy.load(locate(model))
         nlp("")
     except (OSError, ValueError) as error:
         raise PipelineError(f"Cannot load the pipeline {model or 'fiction'!r}: {error}") from None

@@ -24,7 +24,7 @@ from .options import Encoding, GpuId, check_encoding, choose_device
 
 _DEFAULT_NOTICE = (
     "Using the pipeline fiction, trained on old novels. For other text, try --model general or "
-    "--model biomedical."
+    "--model genia."
 )
 
 
@@ -35,7 +35,7 @@ def annotate(
     ] = None,
     text: Annotated[str | None, Option(help="A text to annotate, instead of inputs.")] = None,
     model: Annotated[
-        str | None, Option(help="general, biomedical, fiction (the default), or your pipeline.")
+        str | None, Option(help="general, genia, fiction (the default), or your pipeline.")
     ] = None,
     output: Annotated[
         Path | None,

@@ -5,16 +5,15 @@ from pathlib import Path
 import spacy
 from spacy.language import Language
 
-NAMES = ("general", "biomedical", "fiction")
-_ALIASES = {"starter": "fiction"}
+NAMES = ("general", "genia", "fiction")
 
 
 def load(name: str) -> Language:
-    """Load a new copy of the bundled English pipeline "general", "biomedical" or "fiction".
+    """Load a new copy of the bundled English pipeline "general", "genia" or "fiction".
 
     Nothing is downloaded. The pipeline's `meta` has its credit, limits and scores.
     """
-    if name not in (*NAMES, *_ALIASES):
+    if name not in NAMES:
         raise ValueError(
             f"No bundled pipeline is named {name!r}. Choose from {', '.join(NAMES)}, or load a "
             "pipeline of your own with spacy.load."
@@ -22,19 +21,14 @@ def load(name: str) -> Language:
     return spacy.load(_bundled_folder(name))
 
 
-def load_starter() -> Language:
-    """Load a new copy of the pipeline "fiction", which is also called the starter."""
-    return load("fiction")
-
-
 def locate(name: str) -> str:
     """Turn a pipeline's name, as a user gives it to a command, into an argument for `spacy.load`.
 
     A bundled name means the bundled pipeline, unless a pipeline's folder here has that name.
     """
-    is_bundled = name in (*NAMES, *_ALIASES) and not Path(name, "config.cfg").exists()
+    is_bundled = name in NAMES and not Path(name, "config.cfg").exists()
     return str(_bundled_folder(name)) if is_bundled else name
 
 
 def _bundled_folder(name: str) -> Path:
-    return Path(__file__).parent / _ALIASES.get(name, name)
+    return Path(__file__).parent / name

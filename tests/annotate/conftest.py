@@ -31,14 +31,14 @@ def fiction(monkeypatch, loaded):
 
     at_first_run = {}
 
-    def load_again():
+    def load_again(_name):
         """Undo what an earlier run changed, as a new process would."""
         if not at_first_run:
             at_first_run.update(loaded.get_pipe(name).cfg)
         loaded.get_pipe(name).cfg.update(at_first_run)
         return loaded
 
-    monkeypatch.setattr(annotator, "load_starter", load_again)
+    monkeypatch.setattr(annotator, "load", load_again)
     yield loaded
     loaded.get_pipe(name).cfg.update(settings)
 

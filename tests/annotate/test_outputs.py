@@ -32,7 +32,7 @@ def test_order_and_fields_are_kept_and_spans_are_the_pipelines(annotate, fiction
     assert [spans(record) for record in records] == [offsets(fiction(r["text"])) for r in RECORDS]
     assert all(0 < span["score"] <= 1 for span in records[0]["spans"]) and records[0]["spans"]
     assert [{k: v for k, v in r.items() if k != "spans"} for r in records] == RECORDS
-    assert "--model general or --model biomedical" in messages.splitlines()[0]
+    assert "--model general or --model genia" in messages.splitlines()[0]
 
 
 @pytest.mark.parametrize("n_process", N_PROCESSES)

@@ -35,12 +35,12 @@ def save_ruler(path, factory, patterns):
 @pytest.mark.slow
 def test_a_bundled_pipeline_gets_spacys_scores_and_a_page_with_plots(nested, corpus, tmp_path):
     files = "-o", tmp_path / "r.json", "-o", tmp_path / "r.html"
-    output = nested("evaluate", "starter", corpus, *files).output
+    output = nested("evaluate", "fiction", corpus, *files).output
     page = html.parse(tmp_path / "r.html").getroot()
     assert len(page.xpath("//svg[@role='img'][.//polyline]")) == 3
     assert page.xpath("//td[.='anchor detector']") and page.find_class("sn-tracks")
     report = json.loads((tmp_path / "r.json").read_text())
-    nlp = spacy_nested.load_starter()
+    nlp = spacy_nested.load("fiction")
     assert report["f"] == nlp.evaluate(make_examples(nlp))["spans_nested_f"] > 0
     assert f"{100 * report['f']:.2f}" in output
     for part in ("Documents: 5. Gold mentions: 9", "Documents left out", "anchor detector"):

@@ -33,7 +33,7 @@ def test_an_anchor_counts_in_a_bag_of_its_type(monkeypatch):
 
 @pytest.mark.slow
 def test_the_component_gives_every_anchor_that_its_detector_finds():
-    nlp = spacy_nested.load_starter()
+    nlp = spacy_nested.load("fiction")
     pipe, doc = nlp.get_pipe("anchor_region"), nlp(TEXTS[3])
     before = snapshot(doc)
     assert evaluate_pipeline(nlp, make_examples(nlp), "nested")["anchors"]["r"] > 0
