@@ -6,7 +6,7 @@ import spacy
 from spacy.tokens import DocBin
 
 from spacy_nested.cli.errors import echo
-from spacy_nested.reports.terminal import draw_table
+from spacy_nested.reports.tables import draw_table
 
 # The two dev documents and the two test documents of each open genre. All others are train.
 GUM_HELD_OUT = {

@@ -11,7 +11,7 @@ from spacy.language import Language
 from spacy.tokens import Doc, DocBin
 from spacy.training import Example
 
-from spacy_nested.analysis.evaluation.report import evaluate_pipeline
+from spacy_nested.analysis.evaluation import evaluate_pipeline
 from spacy_nested.component.bridge import get_shim
 from spacy_nested.component.inputs import keep_vectors
 from spacy_nested.io.corpus_reader import make_example

@@ -13,7 +13,7 @@ from ..annotate.annotator import load_pipeline
 from ..annotate.items import Failure
 from ..annotate.texts import TextReader, find_files
 from ..io.sources import Sources
-from ..reports.terminal import draw_table
+from ..reports.tables import draw_table
 from ..training.distillation.run import distill as distill_pipeline
 from ..training.presets import make_config
 from .errors import echo, fail

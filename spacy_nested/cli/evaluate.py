@@ -9,21 +9,14 @@ from spacy.language import Language
 from spacy.tokens import Doc
 from typer import Option
 
-from ..analysis.evaluation.comparison import compare, list_changes
-from ..analysis.evaluation.report import Evaluation, make_report, run_evaluation
-from ..analysis.evaluation.rows import (
-    CHANGE_COLUMNS,
-    ERROR_COLUMNS,
-    make_change_rows,
-    make_error_rows,
-)
+from ..analysis.comparison import compare, list_changes
+from ..analysis.evaluation import Evaluation, make_report, run_evaluation
+from ..analysis.examples import CHANGE_COLUMNS, ERROR_COLUMNS, make_change_rows, make_error_rows
 from ..annotate.annotator import load_pipeline
 from ..io.corpus_reader import make_example
 from ..pretrained import locate
-from ..reports.evaluation import render_report
-from ..reports.summary import summarize
-from ..reports.tables import make_tables
-from ..reports.terminal import draw_table
+from ..reports.pages import render_report
+from ..reports.tables import draw_table, make_tables, summarize
 from .errors import echo, fail
 from .gold import load_gold
 from .options import DataPaths, GpuId, SpansKey, choose_device

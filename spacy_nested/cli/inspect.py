@@ -6,13 +6,17 @@ from typing import Annotated
 import typer
 from spacy.language import Language
 
-from ..analysis.inspection.ceilings import measure_ceilings
-from ..analysis.inspection.comparison import compare
-from ..analysis.inspection.corpus import Corpus, Document, Finding
-from ..analysis.inspection.figures import describe
-from ..analysis.inspection.partial import find_partial_annotation
-from ..analysis.inspection.problems import find_problems
-from ..reports.terminal import draw_table
+from ..analysis.inspection import (
+    Corpus,
+    Document,
+    Finding,
+    compare,
+    describe,
+    find_problems,
+    measure_ceilings,
+)
+from ..analysis.partial_annotation import find_partial_annotation
+from ..reports.tables import draw_table
 from .errors import echo
 from .gold import CorpusPath, load_gold
 from .options import Lang, SpansKey, Tokenizer, blank_pipeline

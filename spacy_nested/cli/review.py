@@ -9,15 +9,14 @@ from typing import Annotated
 from spacy.training import Example
 from typer import Option
 
-from ..analysis.evaluation.case import Case
-from ..analysis.inspection.partial import find_partial_annotation
-from ..analysis.review.findings import Finding, rank_findings
-from ..analysis.review.predictions import N_FOLDS, cross_validate, predict
-from ..analysis.review.rows import COLUMNS, make_passage, make_row
+from ..analysis.cross_validation import N_FOLDS, cross_validate, predict
+from ..analysis.matching import Case
+from ..analysis.partial_annotation import find_partial_annotation
+from ..analysis.review import COLUMNS, Finding, make_passage, make_row, rank_findings
 from ..annotate.annotator import load_pipeline
 from ..pretrained import locate
-from ..reports.review import render_review
-from ..reports.terminal import draw_table
+from ..reports.pages import render_review
+from ..reports.tables import draw_table
 from .errors import echo, fail
 from .gold import load_gold
 from .options import DataPaths, GpuId, SpansKey, Tokenizer, blank_pipeline, choose_device

@@ -8,7 +8,7 @@ from spacy.tokens import Doc
 from spacy.util import load_model_from_config
 from typer import Option
 
-from ..analysis.inspection.partial import find_partial_annotation
+from ..analysis.partial_annotation import find_partial_annotation
 from ..annotate.annotator import load_pipeline
 from ..training.configuring import configure
 from ..training.presets import override

@@ -6,14 +6,14 @@
  -----------------------
 """
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, count, pairwise
 from typing import NamedTuple
-from unicodedata import category, east_asian_width
+from unicodedata import bidirectional, category, east_asian_width
 
-from ..spans.mentions import Mark
-from .lines import letter_directions
+from ..spans.mentions import Mark, divide, uncrossed
 
 # Each run repeats every box around it, so a page grows with the square of the number of mentions
 # that overlap. A browser also stops nesting elements at a depth of about 500.
@@ -139,3 +139,41 @@ def _cut(text: str, start: int, end: int, boxes: list[Box]) -> list[Piece]:
 def _only_direction(text: str) -> str | None:
     directions = set(letter_directions(text))
     return directions.pop() if len(directions) == 1 else None
+
+
+# A browser lays out a block as a whole, so a longer one is cut, at a full stop if one comes soon.
+_LONG_LINE = 4000
+_BREAKS = re.compile(r"\n|[.!?\u061f] +|[\u3002\uff01\uff1f]| +")
+# A browser would drop or hide these control characters.
+_CONTROLS = {code: 0x2400 + code for code in range(32) if chr(code) not in "\t\n\r"}
+_DIRECTIONS = {"L": "ltr", "R": "rtl", "AL": "rtl"}
+
+
+def split_lines(text: str, marks: Sequence[Mark]) -> Iterator[tuple[str, list[Mark]]]:
+    """Yield each line with its mentions. Lines that a mention joins are yielded as one."""
+    text, starts = show_controls(text), [0]
+    for cut in uncrossed([match.end() for match in _BREAKS.finditer(text)], marks):
+        length, is_stop = cut - starts[-1], text[cut - 2] in ".!?\u061f" or text[cut - 1] != " "
+        longest = _LONG_LINE if is_stop else 2 * _LONG_LINE
+        if cut < len(text) and (text[cut - 1] == "\n" or length > longest):
+            starts.append(cut)
+    ends = [*starts[1:], len(text)]
+    for start, end, inside in zip(starts, ends, divide(marks, starts), strict=True):
+        yield text[start:end], inside
+
+
+def show_controls(text: str) -> str:
+    """Replace each control character with its picture, so that the text keeps its length."""
+    return text.translate(_CONTROLS)
+
+
+def letter_directions(text: str) -> list[str]:
+    """List "ltr" or "rtl" for each character that has a direction of its own."""
+    return [_DIRECTIONS[kind] for kind in map(bidirectional, text) if kind in _DIRECTIONS]
+
+
+def line_direction(text: str) -> str:
+    """Give "rtl" if a line's first letter, or over two thirds of its letters, run right to left."""
+    letters = [] if text.isascii() else letter_directions(text)
+    is_rtl = letters[:1] == ["rtl"] or letters.count("rtl") > 2 * letters.count("ltr")
+    return "rtl" if is_rtl else "ltr"

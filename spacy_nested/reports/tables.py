@@ -1,7 +1,12 @@
 """Arranges an evaluation report as tables, for the terminal and for the page."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
+
+from wasabi import table
+
+from ..spans.forest import Node
 
 Report = Mapping[str, Any]
 
@@ -110,3 +115,72 @@ def _format_prf(scores: Report) -> list[str]:
     """Write precision, recall and F1 as percentages, with a dash where the divisor is 0."""
     bases = {"p": scores.get("n_predicted"), "r": scores.get("n_gold"), "f": None}
     return ["-" if n == 0 else f"{100 * scores[measure]:.2f}" for measure, n in bases.items()]
+
+
+def summarize(report: Report) -> Iterator[str]:
+    """Yield the lines that stand above the tables of a report."""
+    yield (
+        f"Documents: {report['n_documents']}. Gold mentions: {report['n_gold']}. "
+        f"Predicted: {report['n_predicted']}. Correct: {report['n_correct']}."
+    )
+    key, written = report["spans_key"], report["predicted_key"]
+    if n := report["n_unannotated"]:
+        yield f"Documents left out, for lack of doc.spans[{key!r}]: {n}."
+    if n := report["n_partial"]:
+        yield (
+            f"Partly annotated documents: {n}. Predictions not judged, because their label or "
+            f"place is not annotated: {report['n_unjudged']}."
+        )
+    if written != key:
+        yield f"The gold is under {key!r}, and the pipeline's mentions under {written!r}."
+    if n := report["n_unscored"]:
+        yield f"Predictions without a probability, which no threshold affects: {n}."
+    if (kinds := report["kinds"]) and kinds["n_compared"]:
+        yield (
+            f"Correct mentions with the right kind: {kinds['n_right']} of {kinds['n_compared']} "
+            f"({kinds['accuracy']:.1%})."
+        )
+    if calibration := report["calibration"]:
+        yield f"Expected calibration error: {calibration['error']:.3f}."
+    if comparison := report.get("against"):
+        yield from _summarize_comparison(comparison)
+
+
+def _summarize_comparison(comparison: Report) -> Iterator[str]:
+    interval = comparison["interval"]
+    if interval is None:
+        verdict = "One document is too few for an interval."
+    else:
+        verdict = f"The {comparison['level']:.0%} interval is {format_interval(interval)}, so "
+        if interval[0] > 0:
+            verdict += "this pipeline is better."
+        elif interval[1] < 0:
+            verdict += "the other pipeline is better."
+        else:
+            verdict += "these documents do not show which is better."
+    yield f"F1 against {comparison['pipeline']}: {100 * comparison['difference']:+.2f}. {verdict}"
+    counts = Counter(change["change"] for change in comparison["changes"])
+    yield (
+        f"Gold mentions gained: {counts['gained']}, lost: {counts['lost']}. "
+        f"Wrong predictions removed: {counts['error removed']}, added: {counts['error added']}."
+    )
+
+
+def draw_table(header: Sequence[str], rows: Iterable[Sequence[object]], aligns: str) -> str:
+    """Draw a table under its header. `aligns` has an l or r for each column."""
+    sides: Any = tuple(aligns)
+    text = table(list(rows), header=header, divider=True, aligns=sides, max_col=100)
+    return "\n".join(line.rstrip() for line in text.splitlines())
+
+
+def draw_forest(roots: Sequence[Node]) -> Iterator[str]:
+    """Yield a line for each mention, with its label, text and score, under its parent's line."""
+    # A stack takes the place of recursion, whose depth Python limits.
+    stack = [(root, "", "") for root in reversed(roots)]
+    while stack:
+        node, branch, indent = stack.pop()
+        words = " ".join(f"{node.span.label_} {node.span.text}".split())
+        yield branch + words + ("" if node.score is None else f"  ({node.score:.2f})")
+        for child in reversed(node.children):
+            fork, stem = ("└─ ", "   ") if child is node.children[-1] else ("├─ ", "│  ")
+            stack.append((child, indent + fork, indent + stem))

@@ -13,7 +13,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from ..spans.mentions import Mark
-from .lines import show_controls
+from .layout import show_controls
 
 # Mentions that would need more lanes than this on one side of the text are only counted.
 MOST_LANES = 20

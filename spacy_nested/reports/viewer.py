@@ -13,8 +13,7 @@ from ..spans.mentions import Mark
 from ..spans.offsets import text_of
 from ..spans.table import number_docs
 from .layout import MOST_OVERLAPS, count_overlaps
-from .legend import Legend
-from .templating import TEMPLATES
+from .pages import TEMPLATES, Legend
 
 _CHUNK_CHARACTERS = 1 << 16
 # The index shows this many characters from the start of each text.

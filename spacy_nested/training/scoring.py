@@ -8,8 +8,8 @@ from spacy.language import Language
 from spacy.util import resolve_dot_names
 from thinc.api import Config
 
-from ..analysis.evaluation.report import evaluate_pipeline
-from ..reports.evaluation import render_report
+from ..analysis.evaluation import evaluate_pipeline
+from ..reports.pages import render_report
 from ..spans.coverage import Coverage
 from .folder import RunFolder, replace_folder
 from .progress import Log

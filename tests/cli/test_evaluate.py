@@ -8,7 +8,7 @@ from spacy.tokens import Doc, Span
 
 import spacy_nested
 
-from ..analysis.evaluation.canned import report_on
+from ..analysis.canned import report_on
 from ..helpers import ROOT, SENTENCES, gold_doc, make_examples, write_corpus
 
 NLP = spacy.blank("en")

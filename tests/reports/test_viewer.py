@@ -10,14 +10,13 @@ from lxml import html
 from spacy.tokens import Doc, Span, SpanGroup
 
 from spacy_nested import render
-from spacy_nested.reports.evaluation import render_report
-from spacy_nested.reports.review import render_review
+from spacy_nested.reports.pages import render_report, render_review
 from spacy_nested.reports.tracks import line_up
 from spacy_nested.reports.viewer import PageWriter, Sheet
 from spacy_nested.spans.groups import read_marks
 from spacy_nested.spans.mentions import Mark
 
-from ..analysis.evaluation.canned import report_on
+from ..analysis.canned import report_on
 from ..helpers import gold_doc, mention_sets
 
 NLP = spacy.blank("en")

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from spacy.tokens import Span, SpanGroup
 
 from spacy_nested import forest
-from spacy_nested.reports.terminal import draw_forest
+from spacy_nested.reports.tables import draw_forest
 
 from ..helpers import gold_doc, mention_sets
 

@@ -11,7 +11,7 @@ import srsly
 from spacy.language import Language
 from spacy.tokens import Doc, DocBin
 
-from ...analysis.evaluation.report import evaluate_pipeline
+from ...analysis.evaluation import evaluate_pipeline
 from ...annotate.annotator import load_pipeline
 from ...io.corpus_reader import make_example as make_gold_example
 from ...model.kernels.backend import prefer_kernels

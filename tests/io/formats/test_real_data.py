@@ -3,7 +3,7 @@
 import pytest
 import spacy
 
-from spacy_nested.analysis.inspection.partial import find_partial_annotation
+from spacy_nested.analysis.partial_annotation import find_partial_annotation
 
 from ...helpers import ROOT, convert_in_memory, mentions, read_corpus
 

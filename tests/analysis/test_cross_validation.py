@@ -1,10 +1,10 @@
 import pytest
 import spacy
 
-from spacy_nested.analysis.review import predictions
-from spacy_nested.analysis.review.predictions import cross_validate
+from spacy_nested.analysis import cross_validation as predictions
+from spacy_nested.analysis.cross_validation import cross_validate
 
-from ...helpers import gold_doc
+from ..helpers import gold_doc
 
 NLP = spacy.blank("en")
 NAMES = ["Annabel", "Bernard", "Clarissa", "Dorothy", "Edmund", "Francis"]

@@ -12,8 +12,8 @@ from statistics import median
 
 from spacy.tokens import Doc
 
-from ...spans.coverage import Coverage
-from .corpus import Document, Finding, report
+from ..spans.coverage import Coverage
+from .inspection import Document, Finding, report
 
 # A gap counts only if this many mentions are expected in it.
 MIN_EXPECTED_IN_TEXT = 12

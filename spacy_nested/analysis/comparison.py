@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import numpy
 from numpy.typing import NDArray
 
-from ...spans.mentions import Mark
-from .case import Case
+from ..spans.mentions import Mark
 from .confidence import LEVEL, find_interval, resample
+from .matching import Case
 
 # A change is named by whether the first pipeline outputs the mention, and whether it is gold.
 CHANGES = {

@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 from spacy.tokens import Doc, Span
 from spacy.training import Example
 
-from spacy_nested.analysis.evaluation.report import evaluate_pipeline
+from spacy_nested.analysis.evaluation import evaluate_pipeline
 from spacy_nested.spans.scorer import score_mentions
 
-from ...helpers import SENTENCES, initialized, make_examples, mention_sets
+from ..helpers import SENTENCES, initialized, make_examples, mention_sets
 from .canned import canned, report_on
 
 NLP = canned([], threshold=0.5)

@@ -9,9 +9,9 @@ from spacy.tokens import Doc
 from spacy.training import Example
 from spacy.util import minibatch
 
-from ...component.prediction import MentionFinder
-from ...spans.groups import read_marks
-from ...spans.mentions import Mark, Mention
+from ..component.prediction import MentionFinder
+from ..spans.groups import read_marks
+from ..spans.mentions import Mark, Mention
 
 ENTS = "ents"
 # At a threshold of 0, spancat would give every label to every span that it considers.

@@ -1,11 +1,10 @@
 import pytest
 
-from spacy_nested.analysis.evaluation.comparison import compare
-from spacy_nested.analysis.evaluation.report import make_report, run_evaluation
-from spacy_nested.reports.summary import summarize
-from spacy_nested.reports.tables import make_tables
+from spacy_nested.analysis.comparison import compare
+from spacy_nested.analysis.evaluation import make_report, run_evaluation
+from spacy_nested.reports.tables import make_tables, summarize
 
-from ...helpers import make_examples
+from ..helpers import make_examples
 from .canned import canned, report_on
 
 

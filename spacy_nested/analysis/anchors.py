@@ -4,9 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from ...model.anchor_region.bags import make_bags
-from ...spans.mentions import Mark, MentionKey
-from .case import Case, Words, list_words
+from ..model.anchor_region.bags import make_bags
+from ..spans.mentions import Mark, MentionKey
+from .matching import Case, Words, list_words
 
 N_WORDS = 10
 

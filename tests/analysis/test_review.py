@@ -4,12 +4,11 @@ from hypothesis import given
 from spacy.tokens import Span
 from spacy.training import Example
 
-from spacy_nested.analysis.evaluation.case import Case
-from spacy_nested.analysis.review.findings import rank_findings
-from spacy_nested.analysis.review.rows import make_passage, make_row
+from spacy_nested.analysis.matching import Case
+from spacy_nested.analysis.review import make_passage, make_row, rank_findings
 from spacy_nested.spans.mentions import Mark
 
-from ...helpers import gold_doc, mention_sets, parse
+from ..helpers import gold_doc, mention_sets, parse
 
 NLP = spacy.blank("en")
 

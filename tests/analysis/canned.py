@@ -6,9 +6,9 @@ import spacy
 from spacy.language import Language
 from spacy.tokens import SpanGroup
 
-from spacy_nested.analysis.evaluation.report import evaluate_pipeline
+from spacy_nested.analysis.evaluation import evaluate_pipeline
 
-from ...helpers import make_examples, parse
+from ..helpers import make_examples, parse
 
 
 @Language.factory("canned", default_config={"spans_key": "nested", "threshold": None})

@@ -12,11 +12,11 @@ from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.training import Example
 
-from ...io.corpus_reader import make_example
-from ...spans.examples import cut_example
-from ...spans.mentions import Mark
-from ...training.run import train_pipeline
-from ..evaluation.running import run_pipeline
+from ..io.corpus_reader import make_example
+from ..spans.examples import cut_example
+from ..spans.mentions import Mark
+from ..training.run import train_pipeline
+from .predictions import run_pipeline
 
 N_FOLDS = 3
 # A fold trains for this many steps times the square root of its tokens. That is about two thirds

@@ -1,1 +1,0 @@
-"""Computes the figures of `evaluate`, which docs/evaluation.md defines."""

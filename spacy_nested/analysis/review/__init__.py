@@ -1,1 +1,0 @@
-"""Finds the annotations that are probably wrong, for `review`. docs/loop.md has the method."""
