@@ -14,9 +14,9 @@ from spacy.training import Example
 from spacy.vocab import create_vocab
 
 from spacy_nested.component.bridge import get_shim
-from spacy_nested.io.formats.corpus import read_records
 from spacy_nested.io.formats.docs import make_doc
 from spacy_nested.io.formats.options import DocOptions, ReadOptions
+from spacy_nested.io.formats.reading import read_records
 from spacy_nested.io.formats.summary import Summary
 from spacy_nested.io.sources import Sources
 from spacy_nested.spans.mentions import MentionKey

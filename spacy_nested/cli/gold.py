@@ -10,7 +10,7 @@ from spacy.language import Language
 from spacy.tokens import Doc
 
 from ..io.errors import FormatError
-from ..io.formats.corpus import read_docs
+from ..io.formats.reading import read_docs
 from .errors import echo, fail
 
 CorpusPath = Annotated[

@@ -7,11 +7,11 @@ from spacy.language import Language
 from spacy.tokens import Doc, DocBin
 
 from ..sources import Sources
-from .corpus import read_records
 from .docs import UNREACHABLE, make_doc
 from .export import Export, Writer, count_losses
 from .options import DocOptions, ReadOptions
 from .outputs import check_folder, check_leftover
+from .reading import read_records
 from .record import Record
 from .splits import split_records
 from .summary import Summary

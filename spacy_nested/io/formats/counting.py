@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 from ...spans.text.tokenizer import UNSPACED
 from ..errors import FormatError, quote
+from .offsets import RawMention, from_utf16
 from .options import Crlf, ReadOptions, Units
 from .record import Extent
-from .standoff import RawMention, from_utf16
 
 _TWO_LETTERS = re.compile(rf"[^\W_{UNSPACED}]{{2}}")
 

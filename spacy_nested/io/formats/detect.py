@@ -8,7 +8,7 @@ from ..files import File
 from ..json_rows import read_rows
 from .corpora import kbp, pubtator, three_line
 from .corpora.column_cells import choose_splitter, has_tag
-from .corpora.tag_lists import TAG_KEY
+from .corpora.huggingface import TAG_KEY
 from .registry import has_suffix
 from .tools.doccano import MENTION_KEYS
 

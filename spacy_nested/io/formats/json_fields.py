@@ -7,8 +7,8 @@ from typing import Any
 from ..errors import FormatError
 from ..json_rows import Value
 from ..tables import find_key
+from .offsets import RawMention
 from .options import ReadOptions
-from .standoff import RawMention
 
 
 def text_key(row: Value, options: ReadOptions, usual: Collection[str] = ("text",)) -> str:

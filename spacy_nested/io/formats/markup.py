@@ -9,8 +9,8 @@ from lxml import etree
 
 from ..errors import FormatError, quote
 from ..files import File
+from .offsets import remove_white_space
 from .record import Record
-from .standoff import remove_white_space
 
 Element = etree._Element
 Edit = tuple[int, int, str]

@@ -6,8 +6,8 @@ from pathlib import Path
 from spacy.language import Language
 
 from ..errors import FormatError
-from .corpus import read_docs
 from .export import Writer
+from .reading import read_docs
 from .registry import WRITERS
 from .splits import PARTS
 

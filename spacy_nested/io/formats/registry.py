@@ -12,9 +12,9 @@ from .corpora.columns import read_columns
 from .corpora.conllu import read_conllu
 from .corpora.ere import read_ere
 from .corpora.genia import read_genia
+from .corpora.huggingface import read_tag_lists
 from .corpora.kbp import read_kbp
 from .corpora.pubtator import read_pubtator
-from .corpora.tag_lists import read_tag_lists
 from .corpora.three_line import read_three_line
 from .job import Job
 from .record import Record

@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from .corpora.sentences import Sentence
 from .record import MAX_DEPTH, too_deep
-from .tokenized import Sentence
 
 _TAG = r"(?:O|_|[BIMELSU]-[^|]+)"
 TAGS = re.compile(rf"{_TAG}(?:\|{_TAG})*")

@@ -7,7 +7,7 @@ import spacy
 from spacy.tokens import Doc, DocBin, Span, SpanGroup
 
 from spacy_nested.analysis.partial_annotation import find_partial_annotation
-from spacy_nested.io.formats.corpus import read_docs
+from spacy_nested.io.formats.reading import read_docs
 
 from ...helpers import ROOT
 

@@ -12,8 +12,8 @@ from ...errors import FormatError
 from ...files import File
 from ..job import Job
 from ..markup import TAG, attribute, find_escapes, offset, parse_xml, place_of, plain, rewrite
+from ..offsets import RawMention, check_offsets, list_text_forms
 from ..record import LDC_KINDS, Record
-from ..standoff import RawMention, check_offsets, list_text_forms
 
 _LANGUAGES = {"en": "English", "zh": "Chinese", "ar": "Arabic"}
 # ACE 2005 holds each document once for each pass of annotation. The last is the final one.

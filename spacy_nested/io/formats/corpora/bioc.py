@@ -11,8 +11,8 @@ from ...files import File
 from ...json_rows import read_rows
 from ..job import Job
 from ..markup import parse_xml
+from ..offsets import RawMention, check_offsets, fits
 from ..record import Extent, Record
-from ..standoff import RawMention, check_offsets, fits
 
 # The text between passages is not in the file. Up to this much of it becomes newlines.
 _MAX_GAP = 100

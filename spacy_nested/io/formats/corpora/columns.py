@@ -10,8 +10,8 @@ from ...files import File
 from ..job import Job
 from ..record import Record
 from ..tags import TAGS, decode_tags
-from ..tokenized import Sentence, group_sentences
 from .column_table import Row, read_column_rows
+from .sentences import Sentence, group_sentences
 
 # CoNLL-2003 has a column of syntactic chunks, which are written as mentions are.
 _CHUNKS = {"NP", "VP", "PP", "ADJP", "ADVP", "SBAR", "PRT", "CONJP", "INTJ", "LST", "UCP"}

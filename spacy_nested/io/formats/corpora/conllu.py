@@ -11,8 +11,8 @@ from ...errors import FormatError
 from ...files import File
 from ..job import Job
 from ..record import Record
-from ..tokenized import MAX_DOCUMENT_WORDS
 from .conllu_document import Document
+from .sentences import MAX_DOCUMENT_WORDS
 
 _ANNOTATED = re.compile(r"^#\s*global\.Entity\s*=|^\s*\d.*[\s|]Entity=[^\t]*$")
 _READ_FIELDS = ("id", "misc")

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from ...files import File
 from ..job import Job
 from ..markup import Element, attribute, offset, parse_xml, place_of
+from ..offsets import RawMention
 from ..record import LDC_KINDS, Record
-from ..standoff import RawMention
 from .ldc_source import read_source
 
 _FILLERS = {"weapon": "WEA", "vehicle": "VEH"}

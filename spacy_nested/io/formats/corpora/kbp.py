@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from ...errors import FormatError, quote
 from ...files import File
 from ..job import Job
+from ..offsets import RawMention
 from ..options import Ends
 from ..record import LDC_KINDS, Record
-from ..standoff import RawMention
 from .ldc_source import read_source
 
 _NUMBER = r"\d{1,12}"

@@ -8,8 +8,8 @@ from ...errors import FormatError
 from ...files import File, base_name
 from ..job import Job
 from ..markup import TAG, Edit, find_escapes, plain, rewrite
+from ..offsets import RawMention, check_offsets, list_text_forms, remove_white_space
 from ..record import Record
-from ..standoff import RawMention, check_offsets, list_text_forms, remove_white_space
 
 _SUFFIXES = (".xml", ".mpdf.xml", ".cmp.txt", ".txt")
 _DECLARATION = re.compile(r"\A<\?xml[^>]*>\s*")

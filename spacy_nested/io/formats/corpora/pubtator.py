@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from ...errors import FormatError, quote
 from ...files import File
 from ..job import Job
+from ..offsets import RawMention, check_offsets
 from ..record import Record
-from ..standoff import RawMention, check_offsets
 
 PASSAGE = re.compile(r"([^\s|]+)\|([ta])\|(.*)")
 _MENTION = re.compile(r"[^\t]+\t\d{1,12}\t\d{1,12}\t[^\t]*\t[^\t]+(\t.*)?")

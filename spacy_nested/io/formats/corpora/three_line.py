@@ -12,7 +12,7 @@ from ...files import File
 from ..job import Job
 from ..options import Ends
 from ..record import Extent, Record
-from ..tokenized import Sentence, group_sentences
+from .sentences import Sentence, group_sentences
 
 _OFFSETS = r"\d{1,9},\d{1,9}"
 # ACE copies repeat the offsets, or add those of the head.

@@ -6,10 +6,10 @@ from itertools import accumulate
 from ...errors import FormatError, quote
 from ...json_rows import Value, read_rows, row_id
 from ..job import Job
+from ..offsets import remove_white_space
 from ..options import Ends
 from ..record import LDC_KINDS, Extent, Record
-from ..standoff import remove_white_space
-from ..tokenized import Sentence, group_sentences, join_sentences
+from .sentences import Sentence, group_sentences, join_sentences
 
 
 def read_spert(job: Job) -> Iterator[Record]:

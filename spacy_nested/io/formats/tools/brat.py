@@ -10,8 +10,8 @@ from ...errors import FormatError, quote
 from ...files import File
 from ..export import Export, Holds, Writer, color_labels, name_files
 from ..job import Job
+from ..offsets import RawMention, check_offsets, list_text_forms
 from ..record import Extent, Record
-from ..standoff import RawMention, check_offsets, list_text_forms
 
 _OFFSETS = r"\d{1,12} +\d{1,12}"
 _MENTION = re.compile(rf"(T\S*)\s+(\S+)\s+({_OFFSETS}(?:;{_OFFSETS})*)(?:\s(.*))?")

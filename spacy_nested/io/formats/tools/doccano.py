@@ -14,9 +14,9 @@ from ..export import SOURCE_ID, Export, Holds, Writer, color_labels, json_line
 from ..job import Job
 from ..json_fields import other_fields, read_raw_mention, text_key
 from ..markup import rewrite
+from ..offsets import check_offsets, to_utf16
 from ..options import ReadOptions
 from ..record import Record
-from ..standoff import check_offsets, to_utf16
 
 # Relation projects export `entities`, and releases before 1.3 `labels` or `annotations`.
 MENTION_KEYS = ("entities", "label", "labels", "annotations")

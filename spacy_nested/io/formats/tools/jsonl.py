@@ -14,9 +14,9 @@ from ...files import File
 from ...json_rows import Value, row_id
 from ..export import Export, Holds, Writer, json_line
 from ..json_fields import other_fields, read_attributes, read_raw_mention, text_key
+from ..offsets import RawMention, check_offsets
 from ..options import ReadOptions
 from ..record import Extent, Record, Word
-from ..standoff import RawMention, check_offsets
 
 _KEYS = ("id", "text", "spans", "entities", "tokens", "annotated_labels", "annotated_ranges")
 

@@ -14,9 +14,9 @@ from ...tables import TABLE_SUFFIXES
 from ..export import SOURCE_ID, Export, Holds, Writer, color_labels, json_line
 from ..job import Job
 from ..json_fields import other_fields, text_key
+from ..offsets import RawMention, check_offsets, remove_white_space
 from ..options import ReadOptions
 from ..record import Annotation, Record
-from ..standoff import RawMention, check_offsets, remove_white_space
 from .label_studio_tasks import Task, read_tasks
 
 _LINK = re.compile(r"([a-z][a-z3-]{1,9}://|/data/(upload|local-files)/)\S+")

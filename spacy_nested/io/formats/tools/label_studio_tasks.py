@@ -13,8 +13,8 @@ from ...lines import raise_errors
 from ...tables import read_table
 from ..export import SOURCE_ID
 from ..json_fields import other_fields, read_score
+from ..offsets import RawMention
 from ..record import Extent
-from ..standoff import RawMention
 
 # JSON-MIN and CSV write these beside a task's own fields.
 _METADATA = ("id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time")

@@ -6,8 +6,8 @@ from ...files import File
 from ...json_rows import Value, read_rows
 from ..job import Job
 from ..json_fields import read_raw_mention
+from ..offsets import check_offsets
 from ..record import Record
-from ..standoff import check_offsets
 
 
 def read_spacy2(job: Job) -> Iterator[Record]:

@@ -13,8 +13,8 @@ from ...files import File
 from ..job import Job
 from ..layers import Feature, choose_feature
 from ..markup import parse_xml
+from ..offsets import RawMention, check_offsets
 from ..record import Record, Word
-from ..standoff import RawMention, check_offsets
 
 TYPE_SYSTEM = "typesystem.xml"
 _BASE = "uima.tcas.Annotation"

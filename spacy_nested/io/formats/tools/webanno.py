@@ -9,8 +9,8 @@ from ...errors import FormatError, quote
 from ...files import File
 from ..job import Job
 from ..layers import Feature, choose_feature
+from ..offsets import from_utf16
 from ..record import Annotation, Record, Word
-from ..standoff import from_utf16
 
 _ROW = re.compile(r"\d+-\d+(\.\d+)?\s+(\d{1,12})-(\d{1,12})(?:\t| +)(.*)")
 _STACKED = re.compile(r"(?:\\.|[^|\\])+")

@@ -12,8 +12,8 @@ from ....spans.mentions import uncrossed
 from ....spans.offsets import trim
 from ....spans.text.sentences import sentence_words
 from ..export import Export, Holds, Writer, name_files
+from ..offsets import to_utf16
 from ..record import Extent
-from ..standoff import to_utf16
 
 _HEADER = "#FORMAT=WebAnno TSV 3.3\n#T_SP=custom.Span|label\n\n"
 _IN_TEXT = re.compile(r"[\\\x00-\x09\x0c-\x1f]")

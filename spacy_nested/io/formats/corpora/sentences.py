@@ -6,10 +6,10 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 
-from ...spans.text.tokenizer import UNSPACED
-from ..errors import FormatError
-from ..files import File
-from .record import Annotation, Extent, Record, Word
+from ....spans.text.tokenizer import UNSPACED
+from ...errors import FormatError
+from ...files import File
+from ..record import Annotation, Extent, Record, Word
 
 # A longer file without document marks is taken for a collection of sentences.
 MAX_DOCUMENT_WORDS = 10_000

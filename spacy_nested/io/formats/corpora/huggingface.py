@@ -12,7 +12,7 @@ from ...tables import read_table
 from ..job import Job
 from ..record import Record
 from ..tags import TAGS, decode_tags
-from ..tokenized import Sentence, group_sentences
+from .sentences import Sentence, group_sentences
 
 TAG_KEY = re.compile(r"(?!.*(?:pos|chunk|dep|srl)(?:_|$)).*(?:tags?|labels?|(?<![a-z])ner).*", re.I)
 # Training code gives this number to tokens that it ignores.
