@@ -8,8 +8,8 @@ import typer
 
 from spacy_nested import __version__
 from spacy_nested.annotate.annotator import load_pipeline
-from spacy_nested.cli.errors import fail
-from spacy_nested.cli.overrides import WITH_OVERRIDES, reporting_problems, split_overrides
+from spacy_nested.cli.errors import fail, reporting_problems
+from spacy_nested.cli.overrides import WITH_OVERRIDES, split_overrides
 from spacy_nested.training.distillation.labelling import label_texts
 from spacy_nested.training.distillation.labels import read_passages, write_passages
 from spacy_nested.training.distillation.student import configure_student, train_student

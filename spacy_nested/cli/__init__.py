@@ -7,6 +7,7 @@ from .annotate import annotate
 from .config import config
 from .convert import convert
 from .distill import distill
+from .errors import reporting_problems
 from .evaluate import evaluate
 from .inspect import inspect
 from .overrides import WITH_OVERRIDES
@@ -18,13 +19,7 @@ app = typer.Typer(
     help="Find nested entity mentions, prepare corpora, train and score pipelines.",
     no_args_is_help=True,
 )
-app.command()(annotate)
-app.command()(convert)
-app.command(context_settings=WITH_OVERRIDES)(distill)
-app.command()(evaluate)
-app.command()(inspect)
-app.command()(review)
-app.command(context_settings=WITH_OVERRIDES)(train)
-app.command(context_settings=WITH_OVERRIDES)(config)
-app.command()(package)
+for command in (annotate, convert, distill, evaluate, inspect, review, train, config, package):
+    settings = WITH_OVERRIDES if command in (distill, train, config) else None
+    app.command(context_settings=settings)(reporting_problems()(command))
 spacy_app.add_typer(app, name="nested")

@@ -8,9 +8,9 @@ import typer
 from ..io.output import replacing
 from ..training.configuring import configure
 from ..training.presets import format_config, override
-from .errors import echo, fail
+from .errors import echo, fail, reporting_problems
 from .options import Tokenizer, blank_pipeline
-from .overrides import Algorithm, Language, Preset, Vectors, reporting_problems, split_overrides
+from .overrides import Algorithm, Language, Preset, Vectors, split_overrides
 
 
 def config(

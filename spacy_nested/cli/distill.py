@@ -16,14 +16,13 @@ from ..io.sources import Sources
 from ..reports.tables import draw_table
 from ..training.distillation.run import distill as distill_pipeline
 from ..training.presets import make_config
-from .errors import echo, fail
+from .errors import echo, fail, reporting_problems
 from .gold import load_gold
 from .options import Encoding, GpuId, check_encoding, choose_device
 from .overrides import (
     Algorithm,
     Vectors,
     offering_to_resume,
-    reporting_problems,
     require_outside_data,
     split_overrides,
 )

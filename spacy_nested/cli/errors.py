@@ -1,7 +1,13 @@
 """Prints a command's messages, and stops it on bad input."""
 
+import errno
 import re
+import signal
 import sys
+import threading
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import NoReturn
 
 import typer
@@ -20,3 +26,35 @@ def fail(message: str) -> NoReturn:
     """Print an error without a traceback, and end the command with the status 1."""
     echo(f"Error: {message}", err=True)
     raise typer.Exit(1)
+
+
+@contextmanager
+def reporting_problems() -> Iterator[None]:
+    """Show warnings without their source lines, and end on an expected error with its message.
+
+    Every command runs inside this.
+    """
+    with warnings.catch_warnings(), _unwinding_on_termination():
+        warnings.showwarning = lambda message, *_, **__: echo(f"Warning: {message}", err=True)
+        try:
+            yield
+        except BrokenPipeError:
+            raise  # Typer ends quietly when the reader of a pipe has seen enough.
+        except OSError as error:
+            place = f"{error.filename}: " if error.filename else ""
+            advice = " Make room on the disk." if error.errno == errno.ENOSPC else ""
+            fail(f"{place}{error.strerror}.{advice}" if error.strerror else str(error))
+        except (ValueError, MemoryError) as error:
+            fail(str(error).strip().expandtabs())
+
+
+@contextmanager
+def _unwinding_on_termination() -> Iterator[None]:
+    """Make a request to terminate unwind the stack, as Ctrl-C does, so that no file is left."""
+    is_main = threading.current_thread() is threading.main_thread()
+    earlier = signal.signal(signal.SIGTERM, lambda *_: sys.exit(143)) if is_main else None
+    try:
+        yield
+    finally:
+        if earlier is not None:
+            signal.signal(signal.SIGTERM, earlier)

@@ -2,7 +2,6 @@
 
 import json
 import sys
-import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain
@@ -47,17 +46,6 @@ def split_overrides(arguments: Sequence[str]) -> tuple[list[str], dict[str, Any]
         except ValueError:
             overrides[word[2:]] = value
     return plain, overrides
-
-
-@contextmanager
-def reporting_problems() -> Iterator[None]:
-    """Show warnings without their source lines, and end on an expected error with its message."""
-    with warnings.catch_warnings():
-        warnings.showwarning = lambda message, *_, **__: echo(f"Warning: {message}", err=True)
-        try:
-            yield
-        except (ValueError, OSError, MemoryError) as error:
-            fail(str(error).strip().expandtabs())
 
 
 def require_outside_data(output: Path, data: Iterable[Path]) -> None:

@@ -10,8 +10,7 @@ from typer import Option
 from ..annotate.annotator import load_pipeline
 from ..training.folder import RunFolder
 from ..training.wheels import build_wheels
-from .errors import echo, fail
-from .overrides import reporting_problems
+from .errors import echo, fail, reporting_problems
 
 
 def package(

@@ -17,10 +17,9 @@ from ..annotate.annotator import load_pipeline
 from ..pretrained import locate
 from ..reports.pages import render_review
 from ..reports.tables import draw_table
-from .errors import echo, fail
+from .errors import echo, fail, reporting_problems
 from .gold import load_gold
 from .options import DataPaths, GpuId, SpansKey, Tokenizer, blank_pipeline, choose_device
-from .overrides import reporting_problems
 from .report_files import check_reports, format_csv, write_reports
 
 _N_PRINTED = 10

@@ -13,7 +13,7 @@ from ..annotate.annotator import load_pipeline
 from ..training.configuring import configure
 from ..training.presets import override
 from ..training.run import train_pipeline
-from .errors import echo, fail
+from .errors import echo, fail, reporting_problems
 from .gold import load_gold
 from .options import GpuId, SpansKey, Tokenizer, blank_pipeline, choose_device
 from .overrides import (
@@ -22,7 +22,6 @@ from .overrides import (
     Preset,
     Vectors,
     offering_to_resume,
-    reporting_problems,
     require_outside_data,
     split_overrides,
 )

@@ -6,11 +6,19 @@ import tempfile
 import zipfile
 
 import pytest
-import typer
 
 from spacy_nested.io.errors import FormatError
-from spacy_nested.io.output import check_outputs, replacing
+from spacy_nested.io.output import (
+    OutputError,
+    check_outputs,
+    recover_folder,
+    replacing,
+    replacing_folder,
+    write_file,
+)
 from spacy_nested.io.sources import Sources
+
+from ..kills import after_each_kill
 
 FULL = OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
@@ -26,12 +34,12 @@ def test_an_output_keeps_its_mode_and_its_link(tmp_path):
     assert target.stat().st_mode & 0o777 == 0o640
 
 
-def test_a_full_disk_is_named_and_leaves_the_output(tmp_path, capsys):
+def test_a_full_disk_is_named_and_leaves_the_output(tmp_path):
     (output := tmp_path / "out").write_text("earlier")
-    with pytest.raises(typer.Exit), replacing([output]) as (partial,):
+    with pytest.raises(OutputError) as caught, replacing([output]) as (partial,):
         partial.write_text("half")
         raise FULL
-    assert f"the disk of {tmp_path} is full" in capsys.readouterr().err
+    assert f"the disk of {tmp_path} is full" in str(caught.value)
     assert (os.listdir(tmp_path), output.read_text()) == (["out"], "earlier")
 
 
@@ -54,7 +62,33 @@ def test_outputs_among_the_inputs_are_refused(tmp_path):
         (tmp_path / name).touch()
     (folder / "link.jsonl").symlink_to(tmp_path / "outside.jsonl")
     for name in ("in", "in/sub", "in/sub/../sub/a.jsonl", "outside.jsonl"):
-        with pytest.raises(typer.Exit):
+        with pytest.raises(OutputError):
             check_outputs([tmp_path / name], [folder])
     for name in ("in/new.jsonl", "in/report.html", "other.jsonl"):
         check_outputs([tmp_path / name], [folder])
+
+
+def test_a_killed_write_leaves_a_whole_file_and_the_next_leaves_nothing_else(tmp_path, monkeypatch):
+    (output := tmp_path / "out[1].txt").write_text("earlier")
+    for pid, _ in enumerate(after_each_kill(lambda: write_file(output, "new"), tmp_path)):
+        assert output.read_text() in ("earlier", "new")
+        monkeypatch.setattr("os.getpid", lambda pid=pid: pid)
+        write_file(output, "last")
+        assert os.listdir(tmp_path) == [output.name]
+    assert pid >= 2
+
+
+def test_a_killed_write_of_a_folder_is_finished_or_undone(tmp_path):
+    def write(text):
+        with replacing_folder(tmp_path / "out") as partial:
+            partial.mkdir()
+            for name in "ab":
+                (partial / name).write_text(text)
+
+    write("earlier")
+    found = set()
+    for _ in after_each_kill(lambda: write("new"), tmp_path):
+        recover_folder(tmp_path / "out")
+        assert os.listdir(tmp_path) == ["out"]
+        found.add(tuple((tmp_path / "out" / name).read_text() for name in "ab"))
+    assert found == {("earlier", "earlier"), ("new", "new")}
