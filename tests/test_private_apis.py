@@ -41,12 +41,6 @@ def test_the_order_of_an_lstms_parameters(layer):
     assert names == ["weight_ih", "weight_hh", "bias_ih", "bias_hh"]
 
 
-def test_int_mm_multiplies_8_bit_integers_exactly():
-    """`distillation/integers.py` calls `torch._int_mm`, with the second matrix transposed."""
-    left, right = torch.randint(-60, 60, (2, 5, 70), dtype=torch.int8)
-    assert torch.equal(torch._int_mm(left, right.T), left.int() @ right.int().T)
-
-
 def test_adam_reads_its_settings_from_the_parameter_group():
     """`pipeline/stepper.py` sets these keys before each step."""
     (group,) = torch.optim.Adam([torch.nn.Parameter(torch.ones(1))], fused=True).param_groups

@@ -7,13 +7,12 @@ import srsly
 import typer
 
 from spacy_nested import __version__
-from spacy_nested.annotate.annotator import load_pipeline
 from spacy_nested.cli.errors import fail, reporting_problems
 from spacy_nested.cli.overrides import WITH_OVERRIDES, split_overrides
-from spacy_nested.training.distillation.labelling import label_texts
-from spacy_nested.training.distillation.labels import read_passages, write_passages
+from spacy_nested.pretrained.loading import load_pipeline
+from spacy_nested.training.distillation.passages import read_passages, write_passages
 from spacy_nested.training.distillation.student import configure_student, train_student
-from spacy_nested.training.distillation.teacher import Teacher
+from spacy_nested.training.distillation.teacher import Teacher, label_texts
 
 from . import bundling, packing
 from .card import write_card

@@ -5,13 +5,11 @@ from contextlib import nullcontext
 from itertools import product
 from typing import Any, NamedTuple
 
-import spacy
-from spacy.language import Language
 from spacy.tokens import Doc
 
 from ..component.pipe import NestedMentions
 from ..io.sources import walk
-from ..pretrained import load, locate
+from ..pretrained.loading import PipelineError, load_pipeline
 from ..spans.selection import select
 from ..spans.text.tokenizing import tokenize
 from .items import Batch, Failure, Item
@@ -19,10 +17,6 @@ from .views import View
 
 # New words stay in the vocab, where the tokenizer can cache them, until there are this many.
 _KEPT_STRINGS = 100_000
-
-
-class PipelineError(ValueError):
-    """The pipeline cannot do what was asked. The message has the fix."""
 
 
 class Task(NamedTuple):
@@ -42,22 +36,12 @@ class Result(NamedTuple):
     n_mentions: int
 
 
-def load_pipeline(model: str | None) -> Language:
-    """Load a pipeline by its bundled name, package name or folder. None stands for "fiction"."""
-    try:
-        nlp = load("fiction") if model is None else spacy.load(locate(model))
-        nlp("")
-    except (OSError, ValueError) as error:
-        raise PipelineError(f"Cannot load the pipeline {model or 'fiction'!r}: {error}") from None
-    return nlp
-
-
 class Annotator:
     """Annotates batches with one pipeline. `keys` are the span keys that its components write."""
 
     def __init__(self, model: str | None) -> None:
         self.model = model
-        self.nlp = load_pipeline(model)
+        self.nlp = load_pipeline(model or "general")
         pipes = [pipe for _, pipe in self.nlp.pipeline if isinstance(pipe, NestedMentions)]
         if not pipes:
             raise PipelineError(

@@ -18,7 +18,8 @@ from typing import Any
 import torch
 from spacy.tokens import Doc
 
-from .annotator import Annotator, PipelineError, Result, Task
+from ..pretrained.loading import PipelineError
+from .annotator import Annotator, Result, Task
 from .items import Batch, Failure, Item
 
 

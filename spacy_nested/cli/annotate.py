@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from ..annotate.annotator import Annotator, PipelineError, Task
+from ..annotate.annotator import Annotator, Task
 from ..annotate.items import MAX_LENGTH, Item, check_length
 from ..annotate.job import Run
 from ..annotate.texts import TextReader, find_files
@@ -18,6 +18,7 @@ from ..io.files import File
 from ..io.output import check_outputs
 from ..io.pipes import STANDARD_INPUT, Pipe
 from ..io.sources import Sources
+from ..pretrained.loading import PipelineError
 from ..spans.mentions import KINDS
 from .errors import echo, fail
 from .options import Encoding, GpuId, check_encoding, choose_device

@@ -9,10 +9,10 @@ from spacy.tokens import Doc
 from spacy.vocab import Vocab
 from typer import Option
 
-from ..annotate.annotator import load_pipeline
 from ..annotate.items import Failure
 from ..annotate.texts import TextReader, find_files
 from ..io.sources import Sources
+from ..pretrained.loading import load_pipeline
 from ..reports.tables import draw_table
 from ..training.distillation.run import distill as distill_pipeline
 from ..training.presets import make_config

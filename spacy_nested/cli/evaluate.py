@@ -12,9 +12,9 @@ from typer import Option
 from ..analysis.comparison import compare, list_changes
 from ..analysis.evaluation import Evaluation, make_report, run_evaluation
 from ..analysis.examples import CHANGE_COLUMNS, ERROR_COLUMNS, make_change_rows, make_error_rows
-from ..annotate.annotator import load_pipeline
 from ..io.corpus_reader import make_example
 from ..pretrained import locate
+from ..pretrained.loading import load_pipeline
 from ..reports.pages import render_report
 from ..reports.tables import draw_table, make_tables, summarize
 from .errors import echo, fail

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from ..annotate.annotator import load_pipeline
+from ..pretrained.loading import load_pipeline
 from ..training.folder import RunFolder
 from ..training.wheels import build_wheels
 from .errors import echo, fail, reporting_problems

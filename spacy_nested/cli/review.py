@@ -13,8 +13,8 @@ from ..analysis.cross_validation import N_FOLDS, cross_validate, predict
 from ..analysis.matching import Case
 from ..analysis.partial_annotation import find_partial_annotation
 from ..analysis.review import COLUMNS, Finding, make_passage, make_row, rank_findings
-from ..annotate.annotator import load_pipeline
 from ..pretrained import locate
+from ..pretrained.loading import load_pipeline
 from ..reports.pages import render_review
 from ..reports.tables import draw_table
 from .errors import echo, fail, reporting_problems

@@ -9,7 +9,7 @@ from spacy.util import load_model_from_config
 from typer import Option
 
 from ..analysis.partial_annotation import find_partial_annotation
-from ..annotate.annotator import load_pipeline
+from ..pretrained.loading import load_pipeline
 from ..training.configuring import configure
 from ..training.presets import override
 from ..training.run import train_pipeline

@@ -18,8 +18,7 @@ from ...component.errors import require_one_of, require_share
 from ...io.corpus_reader import make_corpus
 from ...spans.coverage import Coverage
 from .distortions import DISTORTIONS, hyphenated
-from .labels import parse_passage
-from .passages import Passage
+from .passages import Passage, parse_passage
 
 STUDENT_CORPUS = "spacy_nested.StudentCorpus.v1"
 SPANS_KEY = "nested"

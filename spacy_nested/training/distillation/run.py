@@ -12,18 +12,16 @@ from spacy.language import Language
 from spacy.tokens import Doc, DocBin
 
 from ...analysis.evaluation import evaluate_pipeline
-from ...annotate.annotator import load_pipeline
 from ...io.corpus_reader import make_example as make_gold_example
 from ...model.kernels.backend import prefer_kernels
+from ...pretrained.loading import load_pipeline
 from ..data import copy_annotated, write_docs
 from ..folder import RunFolder
 from ..progress import Log
 from .corpus import SPANS_KEY, make_example
-from .labelling import label_texts
-from .labels import read_passages
-from .passages import Passage
+from .passages import Passage, read_passages
 from .student import configure_student, train_student
-from .teacher import Teacher
+from .teacher import Teacher, label_texts
 
 # Without gold data to score on, this share of the passages is held out, up to this many.
 _DEV_SHARE, _MOST_DEV_PASSAGES = 0.1, 200

@@ -13,7 +13,7 @@ from ..presets import make_config, override
 from ..progress import Log
 from ..runner import run_config
 from .corpus import STUDENT_CORPUS
-from .labels import read_passages
+from .passages import read_passages
 
 _BATCH_WORDS = 1500
 # Unless the steps are given, the student reads the teacher's passages about this many times.

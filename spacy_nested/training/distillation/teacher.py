@@ -2,17 +2,20 @@
 
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
+from pathlib import Path
 from typing import Any
 
 import torch
 from spacy.language import Language
 from spacy.tokens import Doc, Span
+from spacy.util import minibatch
+from tqdm import tqdm
 
 from ...component.prediction import MentionFinder
 from ...spans.groups import read_marks
-from ..encoder import as_float32, find_transformers, has_bfloat16, has_int8
-from .integers import use_int8
-from .passages import Passage
+from ..encoder import as_float32, find_transformers, has_bfloat16
+from ..progress import Log
+from .passages import Passage, cut_text, skip_finished, write_passages
 
 # The teacher's mentions are recorded down to this score, if it is one of our components.
 LOWEST_SCORE = 0.2
@@ -20,6 +23,8 @@ _WINDOW = 200
 _BATCH_SIZE = 8
 # The CPU's matrix kernels are compiled anew for each shape, so lengths are rounded up to this.
 _LENGTH_STEP = 16
+# The teacher sorts this many passages by length, and a killed run loses at most so many.
+_PASSAGES_AT_A_TIME = 256
 
 
 class Teacher:
@@ -56,12 +61,8 @@ class Teacher:
 def _speed_up(model: Any) -> None:
     """Give a transformer windows that do not overlap, and the numbers that the CPU prefers."""
     model.attrs["get_spans"] = _cut_equal_windows
-    if model.transformer.device.type != "cpu":
-        return
-    if has_bfloat16():
+    if model.transformer.device.type == "cpu" and has_bfloat16():
         _convert_to_bfloat16(model)
-    elif has_int8():
-        use_int8(model.transformer.float())
 
 
 def _convert_to_bfloat16(model: Any) -> None:
@@ -93,3 +94,21 @@ def _cut_equal_windows(docs: Iterable[Doc]) -> list[list[Span]]:
         cuts = [len(doc) * i // n_windows for i in range(n_windows)] + [len(doc)]
         windows.append([doc[start:end] for start, end in pairwise(cuts)])
     return windows
+
+
+def label_texts(teacher: Teacher, texts: Iterable[str], path: Path, log: Log) -> None:
+    """Cut the texts into passages, and add to the file those that it does not hold yet."""
+    passages = [passage for text in texts for passage in cut_text(text)]
+    if not passages:
+        raise ValueError("There is no text to label. Name files or folders that hold some.")
+    n_before = skip_finished(path, iter(passages))
+    if n_before:
+        log(f"Passages that were labelled before: {n_before:,}")
+    bar = tqdm(
+        desc="Labelling", total=len(passages), initial=n_before, unit="passage", disable=None
+    )
+    with bar, path.open("ab") as stream:
+        for batch in minibatch(passages[n_before:], _PASSAGES_AT_A_TIME):
+            write_passages(stream, teacher.label(batch))
+            bar.update(len(batch))
+    log(f"Passages labelled by the teacher: {len(passages):,}, in {path}")

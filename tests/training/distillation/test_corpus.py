@@ -12,8 +12,12 @@ from scripts.bundled import packing
 from scripts.bundled.pooling import pool
 from spacy_nested.spans.mentions import Mark
 from spacy_nested.training.distillation.distortions import DISTORTIONS
-from spacy_nested.training.distillation.labels import write_passages
-from spacy_nested.training.distillation.passages import PASSAGE_LENGTH, Passage, cut_text
+from spacy_nested.training.distillation.passages import (
+    PASSAGE_LENGTH,
+    Passage,
+    cut_text,
+    write_passages,
+)
 
 from ...helpers import SENTENCES, gold_doc, mentions, parse, write_corpus
 

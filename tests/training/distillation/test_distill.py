@@ -9,7 +9,6 @@ import torch
 
 import spacy_nested
 from spacy_nested.training.distillation import teacher
-from spacy_nested.training.distillation.integers import Int8Linear
 from spacy_nested.training.distillation.teacher import Teacher
 from spacy_nested.training.presets import make_config, override
 
@@ -87,10 +86,9 @@ def test_the_teacher_also_records_its_doubtful_mentions():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("numbers", ["bfloat16", "int8", "float32"])
+@pytest.mark.parametrize("numbers", ["bfloat16", "float32"])
 def test_a_transformer_reads_each_token_once_in_the_cpus_numbers(tiny_bert, monkeypatch, numbers):
     monkeypatch.setattr(teacher, "has_bfloat16", lambda: numbers == "bfloat16")
-    monkeypatch.setattr(teacher, "has_int8", lambda: numbers != "float32")
     name = {"components.transformer.model.name": tiny_bert}
     config = override(make_config("anchor_region", "transformer"), name)
     nlp = spacy.util.load_model_from_config(config, auto_fill=True)
@@ -100,19 +98,5 @@ def test_a_transformer_reads_each_token_once_in_the_cpus_numbers(tiny_bert, monk
     Teacher(nlp)
     encoder = nlp.get_pipe("transformer").model.transformer
     assert (encoder.dtype == torch.bfloat16) == (numbers == "bfloat16")
-    assert (Int8Linear in map(type, encoder.modules())) == (numbers == "int8")
     assert nlp(short)._.trf_data.tensors[0] == pytest.approx(before, abs=0.1)
     assert set(nlp("a " * 450)._.trf_data.align.lengths) == {1}
-
-
-@pytest.mark.parametrize("bias", [True, False])
-def test_a_large_token_or_feature_leaves_the_others_precise_in_int8(bias):
-    torch.manual_seed(0)
-    linear, inputs = torch.nn.Linear(64, 24, bias=bias), torch.randn(2, 2, 9, 64)
-    inputs[..., 0, :] = 200
-    inputs[..., 1, :] = 0
-    inputs[..., 5] *= 50
-    linear.weight.data[:, 5] /= 50
-    rounded = Int8Linear(linear)
-    for batch in inputs:
-        torch.testing.assert_close(rounded(batch)[:, 1:], linear(batch)[:, 1:], atol=0.1, rtol=0)
