@@ -3,25 +3,22 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import accumulate, pairwise
+from itertools import accumulate, islice
 from pathlib import Path
 from random import Random
 from typing import TypeVar
 
 from spacy.language import Language
 from spacy.pipeline import Sentencizer
-from spacy.tokens import SpanGroup
 from spacy.training import Example
 from spacy.util import registry
 
 from ...component.errors import require_one_of, require_share
 from ...io.corpus_reader import make_corpus
-from ...spans.coverage import Coverage
 from .distortions import DISTORTIONS, hyphenated
-from .passages import Passage, parse_passage
+from .passages import SPANS_KEY, Passage, parse_passage, read_passages
 
 STUDENT_CORPUS = "spacy_nested.StudentCorpus.v1"
-SPANS_KEY = "nested"
 # Gold documents are cut into passages of about this many tokens.
 _GOLD_LENGTH = 80
 # This share of the examples gets sentences from spaCy's sentencizer, so that the student can
@@ -75,15 +72,23 @@ class _StudentCorpus:
         for passage in self._mix(nlp, random):
             if random.random() < self.distortion_rate:
                 passage = _DISTORTIONS[random.choices(names, weights)[0]](passage, random)
-            example = make_example(nlp, passage)
+            doc = passage.to_doc(nlp)
             if random.random() < _SENTENCIZED_SHARE:
-                sentencizer(example.predicted)
-            yield example
+                sentencizer(doc)
+            yield Example(doc, doc)
+
+    def read_once(self, nlp: Language) -> Iterator[Passage]:
+        """Yield each passage that the student learns from, undistorted."""
+        yield from map(self._weigh, islice(read_passages(self.labels), self.n_held_out, None))
+        yield from self._read_gold(nlp)
+
+    def _read_gold(self, nlp: Language) -> list[Passage]:
+        pieces = make_corpus(self.gold, max_length=_GOLD_LENGTH)(nlp) if self.gold else ()
+        return [Passage.of_gold(piece.reference, SPANS_KEY) for piece in pieces]
 
     def _mix(self, nlp: Language, random: Random) -> Iterator[Passage]:
         """Yield passages for ever, with gold ones making up their share of the characters."""
-        pieces = make_corpus(self.gold, max_length=_GOLD_LENGTH)(nlp) if self.gold else ()
-        gold = [Passage.of_gold(piece.reference, SPANS_KEY) for piece in pieces]
+        gold = self._read_gold(nlp)
         with self.labels.open("rb") as stream:
             positions = [0, *accumulate(map(len, stream))][self.n_held_out : -1]
             golds, places = _shuffled_for_ever(gold, random), _shuffled_for_ever(positions, random)
@@ -108,35 +113,7 @@ class _StudentCorpus:
                 sure.append(mark._replace(score=None))
             elif self.confidence == "unknown":
                 doubtful.append((mark.start, mark.end))
-        return Passage(passage.text, sure, _without(Coverage(), doubtful, len(passage.text)))
-
-
-def make_example(nlp: Language, passage: Passage) -> Example:
-    """Tokenize a passage. Around a mention that does not fit the tokens, nothing is known."""
-    doc = nlp.make_doc(passage.text)
-    pairs = [(mark, doc.char_span(*mark.key)) for mark in passage.marks]
-    kept = [(mark, span) for mark, span in pairs if span is not None]
-    around = (doc.char_span(*mark.key, alignment_mode="expand") for mark, s in pairs if s is None)
-    gaps = [(span.start_char, span.end_char) for span in around if span is not None]
-    attrs = _without(passage.coverage, gaps, len(passage.text)).as_attrs()
-    attrs["weights"] = [mark.score for mark, _ in kept]
-    attrs["kinds"] = [mark.kind for mark, _ in kept]
-    doc.spans[SPANS_KEY] = SpanGroup(doc, attrs=attrs, spans=[span for _, span in kept])
-    return Example(doc, doc)
-
-
-def _without(coverage: Coverage, gaps: Sequence[tuple[int, int]], length: int) -> Coverage:
-    """Take some ranges of characters out of a coverage."""
-    if not gaps:
-        return coverage
-    known = ((0, length),) if coverage.ranges is None else coverage.ranges
-    edges = sorted({edge for extent in (*known, *gaps) for edge in extent})
-    ranges = tuple(
-        (start, end)
-        for start, end in pairwise(edges)
-        if any(a <= start < b for a, b in known) and not any(a <= start < b for a, b in gaps)
-    )
-    return Coverage(coverage.labels, ranges)
+        return passage._replace(marks=sure).with_unknown(doubtful)
 
 
 def _shuffled_for_ever(items: Sequence[T], random: Random) -> Iterator[T]:

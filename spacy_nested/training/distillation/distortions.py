@@ -31,7 +31,7 @@ def hyphenated(
 ) -> Passage:
     """Break the lines inside words where possible, with a hyphen, as text from a PDF has them."""
     text, width = passage.text, random.randint(*line_widths)
-    edges = {edge for mark in passage.marks for edge in (mark.start, mark.end)}
+    edges = {edge for mark in passage.marks for edge in (*mark[:2], *(mark.head or ()))}
     cuts = [0]
     for word in re.finditer(r"[^\W\d_]{5,}", text):
         cut = random.randint(word.start() + 2, word.end() - 2)
@@ -43,10 +43,7 @@ def hyphenated(
         n_before_start, n_before_end = bisect_right(cuts, start) - 1, bisect_left(cuts, end, 1) - 1
         return start + len(_HYPHEN) * n_before_start, end + len(_HYPHEN) * n_before_end
 
-    marks = []
-    for mark in passage.marks:
-        start, end = move(mark.start, mark.end)
-        marks.append(mark._replace(start=start, end=end, anchor=None))
+    marks = [mark.move(move) for mark in passage.marks]
     coverage = passage.coverage
     if coverage.ranges is not None:
         coverage = replace(coverage, ranges=tuple(move(*extent) for extent in coverage.ranges))

@@ -2,17 +2,20 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
+from spacy.language import Language
 from spacy.tokens import Doc
 
-from ...io.formats.tools.jsonl import span_object
 from ...spans.coverage import Coverage
-from ...spans.groups import read_gold
-from ...spans.mentions import Mark
+from ...spans.groups import make_group, read_gold, token_offsets
+from ...spans.mentions import Extent, Mark
 
+SPANS_KEY = "nested"
+_SPAN_KEYS = ("start", "end", "label", "score", "kind", "subtype", "weight")
 # A passage of this many characters is about one window of a transformer.
 PASSAGE_LENGTH = 900
 # Where to cut a longer text, best first: at a blank line, after a sentence, or at any white space.
@@ -24,7 +27,7 @@ _BREAKS = [
 
 
 class Passage(NamedTuple):
-    """The score of a mark is the teacher's confidence, or the weight of a gold mention."""
+    """A mark counts in training by its weight, or else by the teacher's score."""
 
     text: str
     marks: list[Mark]
@@ -33,8 +36,36 @@ class Passage(NamedTuple):
     @classmethod
     def of_gold(cls, doc: Doc, spans_key: str) -> "Passage":
         group = doc.spans[spans_key]
-        marks = [mark._replace(score=mark.weight) for mark in read_gold(group)]
+        marks = [mark._replace(score=None) for mark in read_gold(group)]
         return cls(doc.text, marks, Coverage.of(group))
+
+    def to_doc(self, nlp: Language) -> Doc:
+        """Make a gold Doc. Around a mention that does not fit the tokens, nothing is known."""
+        doc = nlp.make_doc(self.text)
+        starts, ends = map(set, token_offsets(doc))
+        marks, gaps = [], []
+        for mark in self.marks:
+            if mark.start in starts and mark.end in ends:
+                weight = mark.score if mark.weight is None else mark.weight
+                marks.append(mark._replace(score=None, anchor=None, weight=weight))
+            elif span := doc.char_span(mark.start, mark.end, alignment_mode="expand"):
+                gaps.append((span.start_char, span.end_char))
+        attrs = self.with_unknown(gaps).coverage.as_attrs()
+        doc.spans[SPANS_KEY] = make_group(doc, marks, name=SPANS_KEY, attrs=attrs)
+        return doc
+
+    def with_unknown(self, gaps: Sequence[Extent]) -> "Passage":
+        """Take some ranges of characters out of the coverage."""
+        if not gaps:
+            return self
+        known = ((0, len(self.text)),) if self.coverage.ranges is None else self.coverage.ranges
+        edges = sorted({edge for extent in (*known, *gaps) for edge in extent})
+        ranges = tuple(
+            (start, end)
+            for start, end in pairwise(edges)
+            if any(a <= start < b for a, b in known) and not any(a <= start < b for a, b in gaps)
+        )
+        return self._replace(coverage=Coverage(self.coverage.labels, ranges))
 
 
 def cut_text(text: str) -> Iterator[str]:
@@ -52,19 +83,31 @@ def cut_text(text: str) -> Iterator[str]:
 
 
 def write_passages(stream: BinaryIO, passages: Iterable[Passage]) -> None:
-    for text, marks, _ in passages:
-        spans = [span_object(mark) for mark in marks]
-        stream.write(json.dumps({"text": text, "spans": spans}).encode() + b"\n")
+    """Write JSONL as `annotate` does, a passage to a line."""
+    for text, marks, coverage in passages:
+        record = {"text": text, "spans": [*map(_format_mark, marks)], **coverage.as_attrs()}
+        stream.write(json.dumps(record).encode() + b"\n")
     stream.flush()
 
 
+def _format_mark(mark: Mark) -> dict[str, Any]:
+    span = {name: getattr(mark, name) for name in _SPAN_KEYS}
+    span["score"] = mark.score and round(mark.score, 4)
+    span["head_start"], span["head_end"] = mark.head or (None, None)
+    return {name: value for name, value in span.items() if value is not None}
+
+
 def parse_passage(line: bytes) -> Passage:
-    record = json.loads(line)
-    marks = [
-        Mark(s["start"], s["end"], s["label"], s.get("score"), kind=s.get("kind"))
-        for s in record["spans"]
-    ]
-    return Passage(record["text"], marks)
+    record, marks = json.loads(line), []
+    for span in record["spans"]:
+        head = (span["head_start"], span["head_end"]) if "head_start" in span else None
+        marks.append(Mark(**{name: span.get(name) for name in _SPAN_KEYS}, head=head))
+    labels, ranges = record.get("annotated_labels"), record.get("annotated_ranges")
+    coverage = Coverage(
+        None if labels is None else tuple(labels),
+        None if ranges is None else tuple((start, end) for start, end in ranges),
+    )
+    return Passage(record["text"], marks, coverage)
 
 
 def read_passages(path: Path) -> Iterator[Passage]:

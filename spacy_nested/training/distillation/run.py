@@ -18,8 +18,7 @@ from ...pretrained.loading import load_pipeline
 from ..data import copy_annotated, write_docs
 from ..folder import RunFolder
 from ..progress import Log
-from .corpus import SPANS_KEY, make_example
-from .passages import Passage, read_passages
+from .passages import SPANS_KEY, Passage, read_passages
 from .student import configure_student, train_student
 from .teacher import Teacher, label_texts
 
@@ -117,9 +116,9 @@ def _hold_out(nlp: Language, labels: Path, threshold: float) -> list[Doc]:
         raise ValueError("There is too little text to hold any out. Give more, or name --dev.")
     n_held_out = min(max(round(_DEV_SHARE * n_passages), 1), _MOST_DEV_PASSAGES)
     docs = []
-    for text, marks, _ in islice(read_passages(labels), n_held_out):
+    for text, marks, coverage in islice(read_passages(labels), n_held_out):
         sure = [m._replace(score=None) for m in marks if m.score is None or m.score >= threshold]
-        docs.append(make_example(nlp, Passage(text, sure)).reference)
+        docs.append(Passage(text, sure, coverage).to_doc(nlp))
     return docs
 
 

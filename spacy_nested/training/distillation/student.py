@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from spacy.language import Language
+from spacy.training import Example
+from spacy.util import resolve_dot_names
 from thinc.api import Config
 
 from ..configuring import require_vectors
@@ -13,13 +15,14 @@ from ..presets import make_config, override
 from ..progress import Log
 from ..runner import run_config
 from .corpus import STUDENT_CORPUS
-from .passages import read_passages
+from .passages import Passage, read_passages
 
 _BATCH_WORDS = 1500
 # Unless the steps are given, the student reads the teacher's passages about this many times.
 _N_EPOCHS = 7
 _MIN_STEPS = 300
 _CHARACTERS_PER_TOKEN = 5
+_PASSAGES_PER_CLASS = 5
 # The noise that the preset fast adds against overfitting a small corpus hurts on this much text.
 _SETTINGS = {
     "component.temperature": 1.0,
@@ -89,9 +92,22 @@ def train_student(
 
 
 def _learn_vocabulary(nlp: Language, config: Config) -> None:
-    """Rebuild the network for all the words and labels. spaCy shows it only a stream's start."""
+    """Rebuild the network for all the words, labels and subtypes of the student's corpus.
+
+    spaCy shows it only the start of the stream. Each text counts once towards the word table,
+    however often it is read, so that a rare word gets no entry.
+    """
     pipe: Any = nlp.pipeline[-1][1]
-    path = Path(config["corpora"]["train"]["labels"])
-    for label in sorted({mark.label for passage in read_passages(path) for mark in passage.marks}):
-        pipe.add_label(label)
-    pipe.model.initialize(X=(nlp.make_doc(passage.text) for passage in read_passages(path)))
+    (corpus,) = resolve_dot_names(config.interpolate(), ["corpora.train"])
+    texts: dict[str, None] = {}
+    by_class: dict[tuple[str, str | None], list[Passage]] = {}
+    for passage in corpus.read_once(nlp):
+        texts[passage.text] = None
+        for mark in passage.marks:
+            # Some mentions do not fit the tokens, so a few passages stand for each class.
+            some = by_class.setdefault((mark.label, mark.subtype), [])
+            if len(some) < _PASSAGES_PER_CLASS:
+                some.append(passage)
+    docs = [passage.to_doc(nlp) for some in by_class.values() for passage in some]
+    pipe.initialize(lambda: (Example(doc, doc) for doc in docs))
+    pipe.model.initialize(X=map(nlp.make_doc, texts))

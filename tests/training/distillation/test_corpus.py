@@ -10,6 +10,9 @@ from hypothesis import strategies as st
 
 from scripts.bundled import packing
 from scripts.bundled.pooling import pool
+from spacy_nested.component.bridge import get_shim
+from spacy_nested.component.inputs import hash_words
+from spacy_nested.spans.coverage import Coverage
 from spacy_nested.spans.mentions import Mark
 from spacy_nested.training.distillation.distortions import DISTORTIONS
 from spacy_nested.training.distillation.passages import (
@@ -18,6 +21,7 @@ from spacy_nested.training.distillation.passages import (
     cut_text,
     write_passages,
 )
+from spacy_nested.training.distillation.student import configure_student, train_student
 
 from ...helpers import SENTENCES, gold_doc, mentions, parse, write_corpus
 
@@ -37,16 +41,16 @@ def test_cutting_loses_only_white_space(pieces):
 @given(seed=st.integers(0, 1000))
 def test_a_distortion_moves_the_mentions_along(name, seed):
     text, spans = parse(" ".join(["Die Straße.", *SENTENCES]))
-    changed = DISTORTIONS[name](Passage(text, [Mark(*span) for span in spans]), Random(seed))
-    assert changed.text != text
+    changed = DISTORTIONS[name](Passage(text, [Mark(*s, head=s[:2]) for s in spans]), Random(seed))
+    assert changed.text != text and all(mark.head == mark[:2] for mark in changed.marks)
     assert [
         changed.text[m.start : m.end].replace("-\n", "").lower().split() for m in changed.marks
     ] == [text[start:end].lower().split() for start, end, _ in spans]
 
 
-def read(folder, n, **settings):
+def read(folder, n, passage=TAUGHT, **settings):
     with (folder / "labels.jsonl").open("wb") as stream:
-        write_passages(stream, [TAUGHT])
+        write_passages(stream, [passage])
     make = spacy.registry.readers.get("spacy_nested.StudentCorpus.v1")
     corpus = make(folder / "labels.jsonl", distortion_rate=0.0, **settings)
     return [example.reference for example in islice(corpus(spacy.blank("en")), n)]
@@ -56,13 +60,46 @@ def read(folder, n, **settings):
     ("confidence", "weights", "ranges"),
     [
         ("weights", [0.9, 0.3], None),
-        ("unknown", [None], [[0, 10], [14, 15]]),
-        ("ignored", [None], None),
+        ("unknown", None, [[0, 10], [14, 15]]),
+        ("ignored", None, None),
     ],
 )
 def test_the_teachers_confidence_is_used_as_asked(tmp_path, confidence, weights, ranges):
     attrs = read(tmp_path, 1, confidence=confidence)[0].spans["nested"].attrs
-    assert attrs["weights"] == weights and attrs.get("annotated_ranges") == ranges
+    assert attrs.get("weights") == weights and attrs.get("annotated_ranges") == ranges
+
+
+def test_the_student_gets_all_that_a_passage_carries(tmp_path):
+    marks = [
+        Mark(0, 8, "PER", kind="name", subtype="", head=(4, 8), weight=0.5),
+        Mark(14, 18, "GPE", kind="name", subtype="city", head=(14, 18), weight=1.0),
+    ]
+    passage = Passage("Dr. Anna left Oslo today.", marks, Coverage(("PER", "GPE"), ((0, 18),)))
+    assert Passage.of_gold(read(tmp_path, 1, passage)[0], "nested") == passage
+
+
+@pytest.mark.slow
+def test_words_and_subtypes_come_from_all_the_data_and_count_once(tmp_path):
+    late = Passage("Quill met Quill.", [Mark(0, 5, "PER", subtype="poet", head=(0, 5))])
+    common = [TAUGHT._replace(text=f"{TAUGHT.text} {i}") for i in range(2000)]
+    with (tmp_path / "labels.jsonl").open("wb") as stream:
+        write_passages(stream, [*common, late, late])
+    doc = gold_doc(spacy.blank("en"), "[ORG Zorb] sued Zorb and Zorb and Yelt")
+    gold = write_corpus(tmp_path / "gold.spacy", [doc])
+    config = configure_student(
+        tmp_path / "labels.jsonl",
+        dev=gold,
+        gold=gold,
+        algorithm="anchor_region",
+        nlp_settings=spacy.blank("en").config["nlp"],
+        vectors=None,
+        overrides={"training.max_steps": 1, "training.batcher.size": 50},
+    )
+    pipe = spacy.load(train_student(config, tmp_path / "run", meta={})).get_pipe("anchor_region")
+    assert set(pipe.labels) == {"PER", "GPE", "ORG"} and list(pipe.subtypes) == ["poet"]
+    table = get_shim(pipe.model).ensemble.shapes["word_hashes"].tolist()
+    words = ["anna", "zorb", "quill", "yelt"]
+    assert [key in table for key in hash_words(words)] == [True, True, False, False]
 
 
 def test_gold_data_gets_its_share(tmp_path):
