@@ -16,8 +16,7 @@ from ..component.pipe import NestedMentions, list_factories
 from ..spans.alignment import Cause
 from ..spans.mentions import LENGTH_GROUPS, find_depths, length_group
 from ..spans.offsets import trim
-from ..spans.text.tokenizer import FINE_TOKENIZER, make_fine_tokenizer
-from ..spans.text.tokenizing import tokenize
+from ..spans.text.tokenizer import FINE_TOKENIZER, make_fine_tokenizer, tokenize
 
 
 class Finding(NamedTuple):

@@ -11,7 +11,7 @@ from ..component.pipe import NestedMentions
 from ..io.sources import walk
 from ..pretrained.loading import PipelineError, load_pipeline
 from ..spans.selection import select
-from ..spans.text.tokenizing import tokenize
+from ..spans.text.tokenizer import tokenize
 from .items import Batch, Failure, Item
 from .views import View
 

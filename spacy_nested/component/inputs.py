@@ -22,8 +22,7 @@ from ..model.ensemble import Ensemble
 from ..model.layers.embed import N_TAG_ROWS, WordEmbed, WordEmbedSettings, Words
 from ..model.layers.quantized_vectors import QuantizedVectors
 from ..model.network import Shapes
-from ..spans.text.invisible import WITHOUT_INVISIBLE
-from ..spans.text.tokens import Indices, TokenTable
+from ..spans.text.tokens import WITHOUT_INVISIBLE, Indices, TokenTable
 
 # A rarer word gets no entry in the word table, since its hash would confirm a guess of it.
 FEWEST_OCCURRENCES = 3

@@ -16,10 +16,9 @@ from ..model.decoder import Decoding
 from ..model.ensemble import Ensemble
 from ..spans.groups import merge_groups
 from ..spans.mentions import KINDS, Mention
-from ..spans.text.retokenizing import split_joined_tokens
 from ..spans.text.segments import Segments
 from ..spans.text.sentences import Sentences, find_sentences
-from ..spans.text.tokens import TokenTable
+from ..spans.text.tokens import TokenTable, split_joined_tokens
 from .bridge import Batch, get_shim
 from .checks import check_sentence_source, sentence_source, untrained_error
 from .errors import require_at_least, require_one_of, require_share

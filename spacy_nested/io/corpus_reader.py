@@ -13,7 +13,7 @@ from spacy.training.corpus import walk_corpus
 from spacy.util import registry
 
 from ..spans.examples import cut_example
-from ..spans.text.tokenizing import tokenize
+from ..spans.text.tokenizer import tokenize
 from .docbins import load_docs
 from .files import File
 

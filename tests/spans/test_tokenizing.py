@@ -5,7 +5,7 @@ import spacy
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from spacy_nested.spans.text.tokenizing import tokenize
+from spacy_nested.spans.text.tokenizer import tokenize
 
 _PARTS = st.sampled_from(["don't", " ", "  ", "\n", "é", "!" * 120, "(a" * 60, "'s" * 60, "." * 90])
 

@@ -14,7 +14,7 @@ from spacy.vocab import Vocab
 
 from ...spans.coverage import Coverage
 from ...spans.offsets import trim
-from ...spans.text.tokenizing import tokenize
+from ...spans.text.tokenizer import tokenize
 from .cleaning import clean_mentions, find_coverage
 from .options import DocOptions
 from .record import Annotation, Record, Word

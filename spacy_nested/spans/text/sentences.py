@@ -1,13 +1,33 @@
-"""Divides Docs into sentences, by their own boundaries or else by the guess of `guessing.py`."""
+"""Divides Docs into sentences, by their own boundaries or else by a guess.
 
+A missed boundary only makes a segment longer, while a false one can cut a mention in two. So
+every doubtful case is no boundary.
+"""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy
+from spacy.lang.lex_attrs import is_quote
+from spacy.pipeline import Sentencizer
 from spacy.tokens import Doc
 
-from .guessing import guess_starts
-from .tokens import Indices, TokenTable
+from .tokens import Indices, Mask, TokenTable
+
+_FULL_STOPS = frozenset(Sentencizer.default_punct_chars)
+# A capitalized word this short before a period may be an abbreviation, such as "Capt".
+_LONGEST_ABBREVIATION = 4
+# In text without capitals, only these words and single letters are taken for abbreviations.
+_TITLES = re.compile("capt|col|dr|gen|gov|lt|mrs?|ms|mt|prof|rep|rev|sen|sgt|st|vs", re.IGNORECASE)
+# A text is in lower case if most full stops come before a small letter, and fewer than this
+# share of its tokens start with a capital.
+_CAPITALIZED_SHARE = 0.05
+# Text in which this share of blank lines interrupts a sentence is double-spaced.
+_DOUBLE_SPACED_SHARE = 0.25
 
 
 class Sentences(NamedTuple):
@@ -35,7 +55,7 @@ def find_sentences(tokens: TokenTable) -> Sentences:
             first, end = tokens.doc_starts[i : i + 2]
             is_given[i], is_start[first:end] = True, False
             is_start[[first + sentence.start for sentence in doc.sents]] = True
-    guessed = numpy.array(guess_starts(tokens, words, ~is_given), dtype=numpy.int64)
+    guessed = numpy.array(_guess_starts(tokens, words, ~is_given), dtype=numpy.int64)
     starts = numpy.concatenate([tokens.doc_starts, numpy.flatnonzero(is_start), guessed])
     return Sentences(words, numpy.unique(words.searchsorted(starts)))
 
@@ -44,3 +64,96 @@ def sentence_words(doc: Doc) -> list[Indices]:
     """List, for each sentence of one Doc, the indices of its tokens that are not blank."""
     words, cuts = find_sentences(TokenTable([doc]))
     return [words[first:end] for first, end in pairwise(cuts.tolist())]
+
+
+def _guess_starts(tokens: TokenTable, words: Indices, is_wanted: Mask) -> list[int]:
+    """Find the tokens that start a sentence. `is_wanted` says in which Docs to look."""
+    if not is_wanted.any():
+        return []
+    starts: list[int] = []
+    for doc, runs in _find_runs(tokens, words, is_wanted).items():
+        is_lower_case = _is_lower_case(tokens, doc, runs)
+        for run in runs:
+            starts += _start_in_run(tokens, run, is_lower_case=is_lower_case)
+    if len(words) < len(tokens):
+        starts += _after_blank_lines(tokens, is_wanted)
+    return starts
+
+
+def _find_runs(tokens: TokenTable, words: Indices, is_wanted: Mask) -> dict[int, list[list[int]]]:
+    """List each Doc's runs of punctuation that hold a full stop, with the word on either side."""
+    is_punct = tokens.is_punct[words]
+    is_stop = tokens.for_tokens([text in _FULL_STOPS for text in tokens.texts])[words] & is_punct
+    plain = numpy.flatnonzero(~is_punct)
+    following = numpy.unique(plain.searchsorted(numpy.flatnonzero(is_stop)))
+    following = following[(following > 0) & (following < len(plain))]
+    firsts, lasts = plain[following - 1], plain[following]
+    docs = tokens.doc_of(words[firsts])
+    inside = (docs == tokens.doc_of(words[lasts])) & is_wanted[docs]
+    runs = defaultdict(list)
+    for doc, first, last in numpy.stack([docs, firsts, lasts], axis=1)[inside].tolist():
+        runs[doc].append(words[first : last + 1].tolist())
+    return runs
+
+
+def _is_lower_case(tokens: TokenTable, doc: int, runs: list[list[int]]) -> bool:
+    if 2 * sum(1 for run in runs if tokens.text(run[-1])[0].islower()) <= len(runs):
+        return False
+    extent = range(tokens.doc_starts[doc], tokens.doc_starts[doc + 1])
+    n_capitalized = sum(1 for i in extent if tokens.text(i)[:1].isupper())
+    return n_capitalized < _CAPITALIZED_SHARE * len(extent)
+
+
+def _start_in_run(tokens: TokenTable, run: list[int], *, is_lower_case: bool) -> Iterator[int]:
+    """Yield the token that starts a sentence in a run of punctuation, if there is one."""
+    before, *marks, after = map(tokens.text, run)
+    if after[0].isdigit() or (after[0].islower() and not is_lower_case):
+        return
+    if marks == ["."] and _may_be_abbreviation(before, is_lower_case=is_lower_case):
+        return
+    n_stopped = len(marks)
+    while marks[n_stopped - 1] not in _FULL_STOPS:
+        n_stopped -= 1
+    if any(mark in ",;:" for mark in marks[n_stopped:]):
+        return
+    start = next((i for i in run[n_stopped + 1 : -1] if not _closes(tokens, i)), run[-1])
+    if _follows_space(tokens, start) or not marks[n_stopped - 1].isascii():
+        yield start
+
+
+def _after_blank_lines(tokens: TokenTable, is_wanted: Mask) -> Iterator[int]:
+    breaks = numpy.flatnonzero(tokens.for_tokens([text.count("\n") > 1 for text in tokens.texts]))
+    docs = tokens.doc_of(breaks)
+    inside = (docs == tokens.doc_of(breaks + 1)) & is_wanted[docs] & tokens.is_blank[breaks]
+    by_doc = defaultdict(list)
+    for doc, i in zip(docs[inside].tolist(), breaks[inside].tolist(), strict=True):
+        by_doc[doc].append(i + 1)
+    for starts in by_doc.values():
+        clean = [i for i in starts if not tokens.text(i)[:1].islower()]
+        if len(starts) - len(clean) <= _DOUBLE_SPACED_SHARE * len(starts):
+            yield from clean
+
+
+def _may_be_abbreviation(word: str, *, is_lower_case: bool) -> bool:
+    if is_lower_case:
+        return len(word) == 1 or "." in word or bool(_TITLES.fullmatch(word))
+    return len(word) <= _LONGEST_ABBREVIATION and word[0].isupper()
+
+
+def _follows_space(tokens: TokenTable, i: int) -> bool:
+    return tokens.is_blank.item(i - 1) or _precedes_space(tokens, i - 1)
+
+
+def _precedes_space(tokens: TokenTable, i: int) -> bool:
+    return tokens.has_space.item(i) or tokens.is_blank.item(i + 1)
+
+
+def _closes(tokens: TokenTable, i: int) -> bool:
+    """Say whether a mark after a full stop ends that sentence, as a closing quotation mark does."""
+    mark = tokens.text(i)
+    if unicodedata.category(mark[0]) in ("Pe", "Pf"):
+        return True
+    if not _follows_space(tokens, i):
+        return is_quote(mark) and (_precedes_space(tokens, i) or tokens.is_punct.item(i + 1))
+    # In tokenized text a straight quotation mark has spaces on both sides.
+    return mark in "\"'" and _precedes_space(tokens, i)
