@@ -60,7 +60,8 @@ def test_cutting_keeps_ranges_labels_weights_and_kinds(factory, trained):
         target for piece in cut_example(example, 1) for target in align(piece).targets.values()
     ]
     assert pieces == list(align(example).targets.values())
-    assert [list(target.mentions.values()) for target in pieces] == [[(0.5, 0)], [(1.0, None)]]
+    carried = [[(m.score, m.kind) for m in target.mentions.values()] for target in pieces]
+    assert carried == [[(0.5, 0)], [(1.0, None)]]
 
 
 @pytest.mark.parametrize("attrs", [{"weights": [2]}, {"kinds": ["noun"]}, {"kinds": []}])

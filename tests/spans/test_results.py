@@ -12,6 +12,7 @@ from spacy.tokens import Doc, Span, SpanGroup
 import spacy_nested
 from spacy_nested import forest, render, select, table
 from spacy_nested.spans.groups import read_marks
+from spacy_nested.spans.mentions import Mark
 from spacy_nested.spans.table import COLUMNS, find_context
 
 from ..helpers import mention_sets
@@ -28,6 +29,8 @@ def doc():
         "scores": numpy.array([0.7, 0.9, 0.4], dtype="float32"),
         "anchors": [1, 3, 5],
         "kinds": ["nominal", "name", "pronoun"],
+        "heads": [(1, 2), (3, 4), (5, 6)],
+        "subtypes": [None, "town", None],
         "note": ["mine"],
     }
     doc.spans["nested"] = SpanGroup(doc, name="nested", spans=spans, attrs=attrs)
@@ -90,8 +93,11 @@ def test_a_table_has_a_row_for_each_mention(doc):
     rows = table(iter([doc, other]))
     assert [row["id"] for row in rows] == [1, 1, 1, "b", "b", "b"]
     values = [1, 13, 17, "Lyon", "GPE", "name", 0.9, 2, "The mayor of Lyon", "Lyon", doc.text]
+    values += ["town", 13, 17]
     assert list(rows[1].items()) == list(zip(COLUMNS, values, strict=True))
     assert (rows[0]["depth"], rows[0]["parent"], rows[0]["head"]) == (1, None, "mayor")
+    del doc.spans["nested"].attrs["heads"]
+    assert {(row["head"], row["head_start"]) for row in table(doc)} == {(None, None)}
     with pytest.raises(ValueError, match="table: Doc 1 has no"):
         table(doc, spans_key="sc")
 
@@ -111,7 +117,7 @@ def test_a_later_ruler_adds_spans_without_scores(doc, config):
     doc = Doc(NLP.vocab).from_bytes(apply_rules(doc, overwrite=False, **config).to_bytes())
     group = doc.spans["nested"]
     assert scored(doc) == before
-    assert read_marks(group)[-1] == (32, 36, "ORG", None, None, None, None)
+    assert read_marks(group)[-1] == Mark(32, 36, "ORG")
     assert (forest(group)[0].score, forest(group)[-1].score) == (pytest.approx(0.7), None)
     assert "Acme" in render(doc)
     doc.spans["nested"] = select(group, threshold=0.8)
