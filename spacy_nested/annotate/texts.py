@@ -7,15 +7,10 @@ from pathlib import Path
 
 from spacy.vocab import Vocab
 
-from ..io.docbins import load_docs
-from ..io.encoding import LINE_END
+from ..io.documents import PAGE_SUFFIXES, is_page, load_docs, read_page
 from ..io.errors import FormatError, quote
-from ..io.files import File
-from ..io.json_lines import JSON_SUFFIXES, looks_like_json, stream_rows
-from ..io.json_rows import Value
-from ..io.lines import stream_lines
-from ..io.pages import PAGE_SUFFIXES, is_page, read_page
-from ..io.pipes import STANDARD_INPUT, Pipe
+from ..io.files import LINE_END, STANDARD_INPUT, File, Pipe, stream_lines
+from ..io.json_rows import JSON_SUFFIXES, Value, looks_like_json, stream_rows
 from ..io.sources import Sources
 from ..io.tables import TABLE_SUFFIXES, column_names, find_key, read_table
 from ..spans.offsets import text_of

@@ -14,9 +14,8 @@ from ..annotate.job import Run
 from ..annotate.texts import TextReader, find_files
 from ..annotate.writers import STANDARD_OUTPUT, choose_view
 from ..io.errors import FormatError
-from ..io.files import File
+from ..io.files import STANDARD_INPUT, File, Pipe
 from ..io.output import check_outputs
-from ..io.pipes import STANDARD_INPUT, Pipe
 from ..io.sources import Sources
 from ..pretrained.loading import PipelineError
 from ..spans.mentions import KINDS

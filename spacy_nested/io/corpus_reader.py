@@ -14,7 +14,7 @@ from spacy.util import registry
 
 from ..spans.examples import cut_example
 from ..spans.text.tokenizer import tokenize
-from .docbins import load_docs
+from .documents import load_docs
 from .files import File
 
 READER = "spacy_nested.Corpus.v1"

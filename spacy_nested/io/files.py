@@ -1,20 +1,30 @@
-"""Reads one input file as bytes, as one text, or line by line."""
+"""Reads one input file or pipe as bytes, as one text, or line by line."""
 
+import codecs
 import gzip
 import io
 import os
 import re
+import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import IO
+from typing import IO, Any, TypeVar
 
-from .archives import MAX_FILE_BYTES, cannot_unpack, check_size
-from .encoding import BYTE_ORDER_MARK, LINE_END, detect_encoding, wrong_encoding
+import chardet
+
 from .errors import FormatError
+
+T = TypeVar("T")
+STANDARD_INPUT = Path("-")
+MAX_FILE_BYTES = 500_000_000
+BYTE_ORDER_MARK = "\ufeff"
+# Converting CRLF a second time leaves two carriage returns.
+LINE_END = re.compile(r"\r{0,2}\n|\r")
+SURROGATE = re.compile("[\ud800-\udfff]")
 
 # Names can hold dots, so only these are taken for suffixes.
 _SUFFIX = re.compile(
@@ -24,7 +34,7 @@ _SUFFIX = re.compile(
     re.IGNORECASE,
 )
 _SAMPLE_BYTES = 16_000_000
-HEAD_BYTES = 1 << 16
+_HEAD_BYTES = 1 << 16
 
 
 def base_name(name: str) -> str:
@@ -63,7 +73,15 @@ class File:
     @cached_property
     def encoding(self) -> str:
         """The encoding that the user gave, or else the one that is detected, once for the file."""
-        return self.given_encoding or detect_encoding(self.peek(_SAMPLE_BYTES))
+        if self.given_encoding:
+            return self.given_encoding
+        data = self.peek(_SAMPLE_BYTES)
+        # Plain ASCII such as "~{" or "+AGE-" would be taken for an escape of HZ or UTF-7.
+        found = chardet.detect(
+            data, max_bytes=len(data) + 1, prefer_superset=False, exclude_encodings=["hz", "utf-7"]
+        )
+        name = codecs.lookup(found["encoding"] or "ascii").name
+        return "utf-8" if name == "ascii" else name  # ASCII may go on as UTF-8.
 
     @property
     def guessed_encoding(self) -> str | None:
@@ -75,9 +93,8 @@ class File:
     def open(self) -> Iterator[IO[bytes]]:
         """Open the file for reading bytes, and decompress it if it is gzipped."""
         try:
-            opener = io.open if self.name == self.path.name else gzip.open
-            with opener(self.path, "rb") as stream:
-                yield stream  # type: ignore[misc]
+            with self._open() as stream:
+                yield stream
         except (gzip.BadGzipFile, EOFError, zlib.error) as error:
             raise cannot_unpack(self, error) from None
         except OSError as error:
@@ -86,8 +103,13 @@ class File:
     def read_bytes(self) -> bytes:
         """Return the file's content, and count the file as read."""
         self.used = True
-        data = self._read(MAX_FILE_BYTES + 1)
-        check_size(self, len(data))
+        with self.open() as stream:
+            data = stream.read(MAX_FILE_BYTES + 1)
+        if len(data) > MAX_FILE_BYTES:
+            raise FormatError(
+                f"{self} is larger than the limit of {MAX_FILE_BYTES // 10**6} MB for one file. "
+                "Divide it."
+            )
         return data
 
     def read(self) -> str:
@@ -97,7 +119,7 @@ class File:
             return data.decode(self.encoding).removeprefix(BYTE_ORDER_MARK)
         except UnicodeDecodeError as error:
             line = data[: error.start].decode(self.encoding, "replace").count("\n") + 1
-            raise wrong_encoding(f"{self}, line {line}", self.encoding) from None
+            raise _wrong_encoding(f"{self}, line {line}", self.encoding) from None
 
     def lines(self) -> Iterator[tuple[str, str]]:
         """Yield each line's place and text. `splitlines` would also cut at characters in words."""
@@ -106,7 +128,7 @@ class File:
 
     def head(self) -> str:
         """Return the start of the text, which is enough to tell the format by."""
-        text = self.peek(HEAD_BYTES).decode(self.encoding, "replace")
+        text = self.peek(_HEAD_BYTES).decode(self.encoding, "replace")
         return text.removeprefix(BYTE_ORDER_MARK)
 
     def has_byte_order_mark(self) -> bool:
@@ -115,13 +137,83 @@ class File:
 
     def peek(self, n_bytes: int) -> bytes:
         """Return the first bytes, without counting the file as read."""
-        return self._read(n_bytes)
-
-    def _read(self, n_bytes: int) -> bytes:
         with self.open() as stream:
-            chunks = []
-            # One large read would reserve all of `n_bytes`, even for a small file.
-            while n_bytes and (chunk := stream.read(min(n_bytes, 1 << 20))):
-                chunks.append(chunk)
-                n_bytes -= len(chunk)
-            return b"".join(chunks)
+            return stream.read(n_bytes)
+
+    def _open(self) -> Any:
+        return self.path.open("rb") if self.name == self.path.name else gzip.open(self.path)
+
+
+class Pipe(File):
+    """Standard input or a named pipe. Its first bytes are kept, to tell its format by."""
+
+    def peek(self, n_bytes: int) -> bytes:
+        with self.open():
+            return self._started[0][:n_bytes]
+
+    def _open(self) -> Any:
+        return io.BufferedReader(_Rewound(*self._started))
+
+    @cached_property
+    def _started(self) -> tuple[bytes, IO[bytes]]:
+        stream = sys.stdin.buffer if self.path == STANDARD_INPUT else self.path.open("rb")
+        return stream.read(_HEAD_BYTES), stream
+
+
+class _Rewound(io.RawIOBase):
+    """A stream with the bytes that were read from it put back in front."""
+
+    def __init__(self, head: bytes, rest: Any) -> None:
+        self._head, self._rest = io.BytesIO(head), rest
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        return self._head.readinto(buffer) or self._rest.readinto(buffer)
+
+
+def stream_lines(file: File, max_length: int = MAX_FILE_BYTES) -> Iterator[str | FormatError]:
+    """Yield each line of a file of any size, with its line end, or an error in its place."""
+    file.used = True
+    encoding, number = file.encoding, 0
+    with file.open() as stream:
+        lines = io.TextIOWrapper(stream, encoding, "surrogateescape", newline="")
+        try:
+            while line := lines.readline(max_length):
+                number += 1
+                if len(line) == max_length and not line.endswith(("\r", "\n")):
+                    while line and not line.endswith(("\r", "\n")):
+                        line = lines.readline(max_length)
+                    yield FormatError(
+                        f"{file}, line {number}: the line is longer than {max_length} characters. "
+                        "Divide it, or raise --max-length."
+                    )
+                elif not line.isascii() and SURROGATE.search(line):
+                    yield _wrong_encoding(f"{file}, line {number}", encoding)
+                else:
+                    yield line.lstrip(BYTE_ORDER_MARK)
+        except UnicodeError:
+            raise _wrong_encoding(f"{file}, after line {number}", encoding) from None
+
+
+def raise_errors(results: Iterable[T | FormatError]) -> Iterator[T]:
+    """Pass on the results of a reader that yields its errors, and stop at the first error."""
+    for result in results:
+        if isinstance(result, FormatError):
+            raise result
+        yield result
+
+
+def cannot_unpack(archive: object, cause: Exception) -> FormatError:
+    """Make the error for a damaged archive or gzipped file."""
+    return FormatError(
+        f"{archive} cannot be unpacked ({cause}). Fetch it again, or unpack it yourself."
+    )
+
+
+def _wrong_encoding(place: str, encoding: str) -> FormatError:
+    return FormatError(
+        f"{place}: this is not {encoding} text. Save the file as UTF-8, or name its encoding "
+        "with --encoding."
+    )

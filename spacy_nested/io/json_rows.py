@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from .errors import FormatError, quote
-from .files import File
+from .files import LINE_END, MAX_FILE_BYTES, SURROGATE, File, raise_errors, stream_lines
 
+JSON_SUFFIXES = (".json", ".jsonl", ".jsonlines", ".ndjson")
 _BETWEEN = re.compile(r"(?:[\s,\ufeff]+|(?:#|//)[^\r\n]*)*+")
 _DECODER = json.JSONDecoder(strict=False)
-_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ class Value:
         """Return the value, which must be a string of valid Unicode."""
         if not isinstance(self.data, str):
             raise self.error("a string")
-        if half := _SURROGATE.search(self.data):
+        if half := SURROGATE.search(self.data):
             raise FormatError(
                 f"{self}: character {half.start()} is half of a UTF-16 pair. Mend or remove it."
             )
@@ -90,35 +90,31 @@ class Value:
         return FormatError(f"{self}: this {found}. Make it {expected}, or check --format.")
 
 
+def looks_like_json(file: File) -> bool:
+    """Tell whether a file starts with a JSON object, or with an array of objects."""
+    lines = [line.strip() for line in _first_lines(file)]
+    starts_record = re.match(r'(\[\s*)?\{\s*"', "".join(lines))
+    return bool(starts_record) and all(line[0] in '{}[],"' for line in lines[:2])
+
+
 def read_rows(file: File) -> Iterator[Value]:
-    """Yield the records of an array, of JSON Lines, or of objects that follow one another."""
-    text = file.read()
-    position, line, counted, in_array, number = 0, 1, 0, False, 0
-    while (position := _skip(text, position)) < len(text):
-        if text[position] == ("]" if in_array else "["):
-            position, in_array = position + 1, not in_array
-            continue
-        line, counted = line + text.count("\n", counted, position), position
-        number += 1
-        place = f"{file}, line {line}" + (f", record {number}" if in_array else "")
-        try:
-            data, position = _DECODER.raw_decode(text, position)
-        except json.JSONDecodeError as error:
-            start = "" if error.lineno == line else f" in the record from line {line}"
-            raise FormatError(
-                f"{file}, line {error.lineno}, column {error.colno}: broken JSON{start} "
-                f"({error.msg.removesuffix(' at')}). Mend it there."
-            ) from None
-        except (RecursionError, ValueError):
-            raise FormatError(
-                f"{place}: this JSON nests too deep, or has too long a number. Remove that part."
-            ) from None
-        yield Value(data, place)
-    if in_array:
-        raise FormatError(
-            f"{file}, line {text.count(chr(10)) + 1}: the array is not closed, so the file may be "
-            "cut short. Export it again."
-        )
+    """Yield the records as `stream_rows` does, but stop at the first that is broken."""
+    return raise_errors(stream_rows(file))
+
+
+def stream_rows(file: File, max_length: int = MAX_FILE_BYTES) -> Iterator[Value | FormatError]:
+    """Yield each record, or an error in place of a broken one.
+
+    JSON Lines is read a line at a time, and goes on after an error. An array, or objects that
+    span lines, is read whole, and ends at its first error.
+    """
+    first = _first_lines(file)
+    has_whole_object = any(line.startswith("{") and line.rstrip().endswith("}") for line in first)
+    if "".join(first).lstrip().startswith("[") or (len(first) > 1 and not has_whole_object):
+        yield from _parse(file, file.read(), 1)
+        return
+    for number, line in enumerate(stream_lines(file, max_length), start=1):
+        yield from _parse(file, line.rstrip(), number) if isinstance(line, str) else [line]
 
 
 def row_id(file: File, number: int, row: Value, *keys: str) -> str:
@@ -127,7 +123,33 @@ def row_id(file: File, number: int, row: Value, *keys: str) -> str:
     return next((n.name() for n in names if str(n.data).strip()), f"{file.id}:{number}")
 
 
-def _skip(text: str, position: int) -> int:
-    match = _BETWEEN.match(text, position)
-    assert match is not None
-    return match.end()
+def _parse(file: File, text: str, first_line: int) -> Iterator[Value | FormatError]:
+    """Yield the items of an array, or the values that follow one another, each with its line."""
+    position, line, counted, in_array, number = 0, first_line, 0, False, 0
+    while (position := _BETWEEN.match(text, position).end()) < len(text):  # type: ignore[union-attr]
+        if text[position] == ("]" if in_array else "["):
+            position, in_array = position + 1, not in_array
+            continue
+        line, counted, number = line + text.count("\n", counted, position), position, number + 1
+        place = f"{file}, line {line}" + (f", record {number}" if in_array else "")
+        try:
+            data, position = _DECODER.raw_decode(text, position)
+        except json.JSONDecodeError as error:
+            yield FormatError(
+                f"{file}, line {first_line + error.lineno - 1}, column {error.colno}: broken JSON "
+                f"({error.msg.removesuffix(' at')}). Mend it there."
+            )
+            return
+        except (RecursionError, ValueError):
+            yield FormatError(f"{place}: this JSON nests too deep, or has too long a number.")
+            return
+        yield Value(data, place)
+    if in_array:
+        yield FormatError(
+            f"{file}, line {first_line + text.count(chr(10))}: the array is not closed, so the "
+            "file may be cut short. Export it again."
+        )
+
+
+def _first_lines(file: File) -> list[str]:
+    return [line for line in LINE_END.split(file.head()) if not _BETWEEN.fullmatch(line)][:20]

@@ -1,15 +1,25 @@
-"""Finds the files that the user's inputs name or hold."""
+"""Finds the files that the user's inputs name or hold, and unpacks their archives."""
 
+import errno
+import lzma
 import os
+import tarfile
 import tempfile
+import zipfile
+import zlib
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import ExitStack
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
-from .archives import is_archive, unpack
-from .errors import FormatError
-from .files import File, base_name
+from .errors import FormatError, quote
+from .files import File, base_name, cannot_unpack
+
+MAX_UNPACKED_BYTES = 4_000_000_000
+MAX_MEMBERS = 200_000
+
+_ARCHIVE_SUFFIXES = (".zip", ".tar", ".tgz", ".tar.gz", ".tbz2", ".tar.bz2", ".txz", ".tar.xz")
+_DAMAGE = (OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError)
 
 
 class Sources(ExitStack):
@@ -44,7 +54,7 @@ class Sources(ExitStack):
             raise FormatError(f"{path} does not exist, or is not a file. Check the path.")
         if is_archive(path):
             folder = Path(self.enter_context(tempfile.TemporaryDirectory()))
-            self.skipped_links += [f"{path}/{name}" for name in unpack(path, folder)]
+            self.skipped_links += [f"{path}/{name}" for name in _unpack(path, folder)]
             return self._add_folder(folder, path, *walk(folder))
         file = self._add_file(path, str(path))
         file.named = True
@@ -91,3 +101,46 @@ def walk(folder: Path) -> tuple[list[Path], list[Path]]:
         links += [Path(parent, name) for name in folders if Path(parent, name).is_symlink()]
         paths += [Path(parent, name) for name in names if not name.startswith(".")]
     return sorted(path for path in paths if path.is_file()), links
+
+
+def is_archive(path: Path) -> bool:
+    """Tell whether a path has the suffix of a zip or tar archive."""
+    return path.name.lower().endswith(_ARCHIVE_SUFFIXES)
+
+
+def _unpack(archive: Path, folder: Path) -> list[str]:
+    """Write the regular files into the empty `folder`, and return the names of any links."""
+    try:
+        if archive.suffix.lower() == ".zip":
+            with zipfile.ZipFile(archive) as packed:
+                _check_members(archive, [(x.filename, x.file_size) for x in packed.infolist()])
+                packed.extractall(folder)
+                return []
+        with tarfile.open(archive) as tar:
+            _check_members(archive, [(x.name, x.size) for x in tar])
+            tar.extraction_filter = getattr(tarfile, "data_filter", None)  # new in Python 3.11.4
+            tar.extractall(folder, [x for x in tar if x.isfile()])
+            return [x.name for x in tar if not (x.isfile() or x.isdir())]
+    except (*_DAMAGE, tarfile.TarError, zipfile.BadZipFile) as error:
+        if getattr(error, "errno", None) != errno.ENOSPC:
+            raise cannot_unpack(archive, error) from None
+        raise FormatError(
+            f"The scratch folder {folder.parent} has no room to unpack {archive}. Make room, or "
+            "set TMPDIR to another."
+        ) from None
+
+
+def _check_members(archive: Path, members: list[tuple[str, int]]) -> None:
+    """Raise an error if the members, given by name and size, are too much or lead outside."""
+    if len(members) > MAX_MEMBERS or sum(size for _, size in members) > MAX_UNPACKED_BYTES:
+        raise FormatError(
+            f"{archive} is past the limit of {MAX_MEMBERS:,} files or "
+            f"{MAX_UNPACKED_BYTES // 10**9} GB. Unpack it yourself, and give the folder."
+        )
+    for name, _ in members:
+        path = PureWindowsPath(name)  # reads both kinds of slash, and drive letters
+        if path.anchor or ".." in path.parts:
+            raise FormatError(
+                f"{archive}: the path {quote(name)} leads out of the archive. Pack the files "
+                "again, with relative paths."
+            )

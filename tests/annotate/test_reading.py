@@ -115,7 +115,8 @@ def test_a_page_gives_its_visible_text(annotate, tmp_path):
     (tmp_path / "a.htm").write_text(page)
     expected = "News\n\nThe old doctor & I\nleft.\n\nYes\n\none\n\ntwo\n\nAfter"
     assert annotate(tmp_path)[0][0]["text"] == annotate(stdin=page)[0][0]["text"] == expected
-    assert annotate(stdin="<html>" + "<div>" * 5000 + "Deep")[0][0]["text"] == "Deep"
+    assert annotate(stdin="<html>" + "<div>" * 2000 + "Deep")[0][0]["text"] == "Deep"
+    assert "cannot be read to its end" in annotate(stdin="<html>" + "<div>" * 5000, status=1)[1]
 
 
 def test_invisible_characters_count_in_offsets_only(annotate):
@@ -146,14 +147,14 @@ def test_bad_records_are_reported_and_the_rest_go_on(annotate, tmp_path):
     records, messages = annotate(tmp_path, "--max-length", 5, "--encoding", "utf-8", status=1)
     assert records == [{"text": "a", "spans": [], "half": "\ud83d"}] * 2
     for expected in (
-        "a.jsonl, line 1: broken JSON (Expecting value at column 9",
+        "a.jsonl, line 1, column 9: broken JSON (Expecting value",
         "line 3: the record has no string",
         "line 4: there is no field 'text'",
         "line 5, text: character 0 is half",
         "line 6: the text is longer than 5",
         "line 7: this is not utf-8",
         "line 8: the line is longer than",
-        "line 9: broken JSON",
+        "line 9, record 1: this JSON nests too deep",
         "b.txt is binary",
         "c.spacy is not a DocBin",
         "d.txt: the text is longer",

@@ -49,7 +49,7 @@ def test_a_full_scratch_folder_is_not_blamed_on_the_archive(tmp_path, monkeypatc
 
     with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
         archive.writestr("a.txt", "a")
-    monkeypatch.setattr("pathlib.Path.open", refuse)
+    monkeypatch.setattr("shutil.copyfileobj", refuse)
     with pytest.raises(FormatError) as caught, Sources() as sources:
         sources.add(tmp_path / "a.zip")
     assert f"scratch folder {tempfile.gettempdir()} has no room" in str(caught.value)

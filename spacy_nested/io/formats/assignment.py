@@ -5,8 +5,7 @@ from collections.abc import Collection, Sequence
 
 from ..errors import FormatError
 from ..files import File
-from ..json_lines import JSON_SUFFIXES
-from ..json_rows import read_rows
+from ..json_rows import JSON_SUFFIXES, read_rows
 from ..sources import Sources
 from .detect import detect
 from .registry import FORMATS, has_suffix

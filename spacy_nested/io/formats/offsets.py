@@ -9,9 +9,8 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from ..encoding import LINE_END
 from ..errors import FormatError, quote
-from ..files import File
+from ..files import LINE_END, File
 from .record import Annotation, Extent
 
 _WIDE = re.compile("[\U00010000-\U0010ffff]")

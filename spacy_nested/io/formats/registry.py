@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from ..files import File
-from ..json_lines import JSON_SUFFIXES
+from ..json_rows import JSON_SUFFIXES
 from .corpora import token_json
 from .corpora.ace import read_ace
 from .corpora.bioc import read_bioc

@@ -7,8 +7,6 @@ import zipfile
 
 import pytest
 
-from spacy_nested.io import archives
-
 from ...helpers import mentions, read_corpus
 
 BRAT = {"set/a.txt": b"in Lyon", "set/a.ann": b"T1\tGPE 3 7\tLyon"}
@@ -71,8 +69,8 @@ def test_links_in_an_archive_are_not_followed(convert, tmp_path):
 
 
 def test_sizes_are_limited(convert, monkeypatch):
-    monkeypatch.setattr(archives, "MAX_FILE_BYTES", 1000)
-    monkeypatch.setattr(archives, "MAX_MEMBERS", 3)
+    monkeypatch.setattr("spacy_nested.io.files.MAX_FILE_BYTES", 1000)
+    monkeypatch.setattr("spacy_nested.io.sources.MAX_MEMBERS", 3)
     large = b"a O\n" * 300
     assert "larger than the limit" in convert.error({"a.conll": large})
     assert "larger than the limit" in convert.error({"a.gz": gzip.compress(large)}, name="a.gz")

@@ -5,9 +5,8 @@ import re
 from collections.abc import Iterator, Sequence
 
 from ...errors import FormatError
-from ...files import File
+from ...files import File, raise_errors
 from ...json_rows import Value, read_rows
-from ...lines import raise_errors
 from ...tables import read_table
 from ..job import Job
 from ..record import Record

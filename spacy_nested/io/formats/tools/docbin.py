@@ -6,7 +6,7 @@ from spacy.tokens import Doc, Span, SpanGroup
 
 from ....spans.coverage import Coverage
 from ....spans.groups import read_attr, read_marks
-from ...docbins import load_docs
+from ...documents import load_docs
 from ...errors import FormatError
 from ...files import File
 from ..job import Job

@@ -9,10 +9,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ...archives import is_archive
 from ...errors import FormatError
 from ...files import File, base_name
-from ...sources import Sources
+from ...sources import Sources, is_archive
 
 _PSEUDO_USERS = ("INITIAL_CAS", "CORRECTION_USER", "CURATION_USER")
 

@@ -7,9 +7,8 @@ from dataclasses import dataclass, field
 
 from ....spans.mentions import KINDS
 from ...errors import FormatError
-from ...files import File
+from ...files import File, raise_errors
 from ...json_rows import Value, read_rows, row_id
-from ...lines import raise_errors
 from ...tables import read_table
 from ..export import SOURCE_ID
 from ..json_fields import other_fields, read_score

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from ....spans.table import COLUMNS, make_rows
-from ...encoding import BYTE_ORDER_MARK
+from ...files import BYTE_ORDER_MARK
 from ..export import Export, Holds, Writer
 
 _FORMULA = re.compile(r"[\t\r]|\s*[=+@\uff1d\uff0b\uff0d\uff20-]")

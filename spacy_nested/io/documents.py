@@ -1,0 +1,56 @@
+"""Reads the files that hold whole documents: HTML pages and spaCy's DocBins."""
+
+import re
+import zlib
+from collections.abc import Iterator
+
+import html_text
+import lxml.etree
+import lxml.html
+from spacy.tokens import Doc, DocBin
+from spacy.vocab import Vocab
+
+from .errors import FormatError
+from .files import File
+
+PAGE_SUFFIXES = (".htm", ".html", ".xhtml")
+_PAGE_START = re.compile(r"(?is)(?:\s|<\?xml.*?>|<!--.*?-->)*+<(!doctype html|html|head|body)\b")
+_UNSEEN = (
+    "//title | //noscript | //select | //svg | //template | //*[@hidden]"
+    " | //*[contains(translate(@style, ' ', ''), 'display:none')]"
+)
+_BLOCKS = {*html_text.NEWLINE_TAGS, *html_text.DOUBLE_NEWLINE_TAGS, "section", "td", "th"} - {"br"}
+
+
+def is_page(file: File) -> bool:
+    """Tell whether a file is an HTML page, by its suffix or by its first tag."""
+    return file.suffix in PAGE_SUFFIXES or bool(_PAGE_START.match(file.head()))
+
+
+def read_page(file: File) -> str:
+    """Return the page's text, with an empty line between paragraphs and other blocks."""
+    # A browser reads on after these end tags, and lxml does not.
+    html = "<html>" + re.sub(r"(?i)</(body|html)>", "", file.read())
+    parser = lxml.html.HTMLParser(encoding="utf-8", huge_tree=True, remove_comments=True)
+    page = lxml.html.document_fromstring(html.encode(), parser)
+    for error in parser.error_log.filter_from_fatals():
+        raise FormatError(
+            f"{file}, line {error.line}: this HTML cannot be read to its end "
+            f"({error.message.strip()}). Save the page as plain text."
+        )
+    for element in page.xpath(_UNSEEN):
+        element.clear(keep_tail=True)
+    # html-text puts a space at every tag, which would split a word that is partly in italics.
+    lxml.etree.strip_tags(page, "a", "b", "em", "font", "i", "span", "strong", "sub", "u", "wbr")
+    return html_text.extract_text(page, double_newline_tags=_BLOCKS)
+
+
+def load_docs(file: File, vocab: Vocab) -> Iterator[Doc]:
+    """Yield the file's Docs with their user data. The file is held in memory meanwhile."""
+    data = file.read_bytes()
+    try:
+        yield from DocBin(store_user_data=True).from_bytes(data).get_docs(vocab)
+    except (zlib.error, ValueError, LookupError, TypeError, AssertionError):
+        raise FormatError(
+            f"{file} is not a DocBin, or is damaged. Make one with `spacy nested convert`."
+        ) from None
