@@ -2,57 +2,50 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from statistics import harmonic_mean
 from typing import Any
 
 from ..model.anchor_region.bags import make_bags
-from ..spans.mentions import Mark, MentionKey
-from .matching import Case, Words, list_words
+from ..spans.mentions import MentionKey
+from .documents import Document
 
 N_WORDS = 10
 
 
-def score_anchors(
-    cases: Sequence[Case], anchors: Sequence[Sequence[Mark]], labels: Sequence[str]
-) -> dict[str, Any]:
+def score_anchors(documents: Sequence[Document], labels: Sequence[str]) -> dict[str, Any] | None:
     """Compute the detector's precision and recall, and list its most frequent anchor words.
 
     An anchor is correct if it lies in a gold bag of its label, and a gold mention is found if its
     bag holds such an anchor. `labels` are in the component's order, which decides the bags of
-    mentions that share an extent.
+    mentions that share an extent. Without any anchor, the result is None.
     """
-    known = dict.fromkeys([*labels, *sorted({s.label for case in cases for s in case.gold})])
+    if not any(document.anchors for document in documents):
+        return None
+    known = dict.fromkeys([*labels, *sorted({span.label for d in documents for span in d.gold})])
     ids = {label: i for i, label in enumerate(known)}
     n_anchors = n_correct = n_found = 0
     by_label: dict[str, Counter[str]] = defaultdict(Counter)
     others: Counter[str] = Counter()
-    for case, marks in zip(cases, anchors, strict=True):
-        spans = list_words(case.example.predicted)
-        words, texts = Words(spans), [case.text[start:end] for start, end, _ in spans]
-        extents = [(words.under(span), ids[span.label]) for span in case.gold]
-        gold = [MentionKey(under.start, under.stop, label) for under, label in extents]
+    for document in documents:
+        extents = [(document.words_under(span), ids[span.label]) for span in document.gold]
+        gold = [MentionKey(words.start, words.stop, label) for words, label in extents]
         bags = [{(i, b.mention.label) for i in b.tokens} for b in make_bags(gold, len(gold))]
-        in_bags = set().union(*bags)
-        positions = {mark: (words.under(mark.key).start, ids.get(mark.label, -1)) for mark in marks}
-        detected = {
-            position
-            for mark, position in positions.items()
-            if position in in_bags or case.coverage.covers(*mark.key)
-        }
+        in_bags, detected = set().union(*bags), set()
+        for mark in document.anchors:
+            by_label[mark.label][document.text[mark.start : mark.end]] += 1
+            position = document.words_under(mark).start, ids[mark.label]
+            if position in in_bags or document.coverage.covers(*mark.key):
+                detected.add(position)
         n_anchors += len(detected)
         n_correct += len(detected & in_bags)
         n_found += sum(1 for bag in bags if bag & detected)
-        for mark in marks:
-            by_label[mark.label][case.text[mark.start : mark.end]] += 1
-        others.update(texts[i] for i in {i for i, _ in in_bags} - {i for i, _ in detected})
+        unused = {i for i, _ in in_bags} - {i for i, _ in detected}
+        others.update(document.text[slice(*document.words[i])] for i in unused)
 
-    p, r = n_correct / max(n_anchors, 1), n_found / sum(len(case.gold) for case in cases)
-    return {
-        "p": p,
-        "r": r,
-        "f": 2 * p * r / (p + r) if p + r else 0.0,
-        "words": {label: _most_frequent(by_label[label]) for label in sorted(by_label)},
-        "other_words": _most_frequent(others),
-    }
+    p, r = n_correct / max(n_anchors, 1), n_found / sum(len(d.gold) for d in documents)
+    words = {label: _most_frequent(by_label[label]) for label in sorted(by_label)}
+    f = float(harmonic_mean([p, r]))
+    return {"p": p, "r": r, "f": f, "words": words, "other_words": _most_frequent(others)}
 
 
 def _most_frequent(words: Counter[str]) -> dict[str, int]:

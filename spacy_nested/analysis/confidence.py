@@ -1,11 +1,16 @@
 """Measures how far figures and scores can be trusted: intervals, calibration and thresholds."""
 
 from collections.abc import Sequence
+from itertools import groupby
+from statistics import fmean
 from typing import Any
 
 import numpy
 from numpy.typing import ArrayLike, NDArray
 from spacy.scorer import PRFScore
+
+from .documents import Document
+from .examples import list_changes
 
 LEVEL = 0.95
 N_RESAMPLES = 1000
@@ -20,11 +25,41 @@ def bootstrap(documents: Sequence[PRFScore]) -> dict[str, Any] | None:
     if len(documents) < 2:
         return None
     counts = numpy.array([(score.tp, score.fp, score.fn) for score in documents])
-    samples = [PRFScore(tp=tp, fp=fp, fn=fn).to_dict() for tp, fp, fn in resample(counts).tolist()]
-    return {"level": LEVEL, **{k: find_interval([s[k] for s in samples]) for k in "prf"}}
+    samples = [PRFScore(tp=a, fp=b, fn=c).to_dict() for a, b, c in _resample(counts).tolist()]
+    return {"level": LEVEL, **{k: _find_interval([s[k] for s in samples]) for k in "prf"}}
 
 
-def resample(counts: NDArray) -> NDArray:
+def compare(documents: Sequence[Document], others: Sequence[Document]) -> dict[str, Any]:
+    """Subtract another pipeline's F1 from the first one's, overall and for each label.
+
+    This is the paired bootstrap. Each resample draws the same documents for both pipelines, so
+    that the interval leaves out the luck that they share.
+    """
+    labels = sorted({span.label for document in (*documents, *others) for span in document.spans})
+    # The shape is (n_documents, pipeline, label or all labels, wrong or correct).
+    counts = numpy.zeros((len(documents), 2, len(labels) + 1, 2), dtype=int)
+    for i, pair in enumerate(zip(documents, others, strict=True)):
+        for j, document in enumerate(pair):
+            for span in document.spans:
+                counts[i, j, [labels.index(span.label), -1], document.count([span]).tp] += 1
+    totals = numpy.concatenate([counts.sum(axis=0, keepdims=True), _resample(counts)])
+    f_scores = 2 * totals[..., 1] / numpy.maximum(2 * totals[..., 1] + totals[..., 0], 1)
+
+    def describe(i: int) -> dict[str, Any]:
+        (own, other), samples = f_scores[0, :, i].tolist(), f_scores[1:, :, i]
+        interval = _find_interval(samples[:, 0] - samples[:, 1]) if len(documents) > 1 else None
+        return {"f": own, "other_f": other, "difference": own - other, "interval": interval}
+
+    keys = "id", "start", "end", "label", "change"
+    return {
+        "level": LEVEL,
+        **describe(-1),
+        "by_label": {label: describe(i) for i, label in enumerate(labels)},
+        "changes": [{key: row[key] for key in keys} for row in list_changes(documents, others)],
+    }
+
+
+def _resample(counts: NDArray) -> NDArray:
     """Draw documents with replacement, from a fixed seed, and add up the counts of each draw.
 
     `counts` has the shape (n_documents, ...), and the result (N_RESAMPLES, ...).
@@ -34,7 +69,7 @@ def resample(counts: NDArray) -> NDArray:
     return numpy.array([counts[draw].sum(axis=0) for draw in draws])
 
 
-def find_interval(samples: ArrayLike) -> list[float]:
+def _find_interval(samples: ArrayLike) -> list[float]:
     """Find the bounds that hold the middle `LEVEL` of the samples."""
     return numpy.quantile(numpy.asarray(samples), [(1 - LEVEL) / 2, (1 + LEVEL) / 2]).tolist()
 
@@ -43,21 +78,11 @@ def calibrate(outcomes: Sequence[Outcome]) -> dict[str, Any] | None:
     """Compute the expected calibration error, and list the bins that hold a prediction."""
     if not outcomes:
         return None
-    scores, correct = _as_columns(outcomes)
-    bin_of = numpy.minimum((scores * N_BINS).astype(int), N_BINS - 1)
     bins = []
-    for i in numpy.unique(bin_of).tolist():
-        in_bin = bin_of == i
-        n_predicted = int(numpy.count_nonzero(in_bin))
-        bins.append(
-            {
-                "low": i / N_BINS,
-                "high": (i + 1) / N_BINS,
-                "n_predicted": n_predicted,
-                "mean_score": float(scores[in_bin].mean()),
-                "p": int(numpy.count_nonzero(correct[in_bin])) / n_predicted,
-            }
-        )
+    for i, group in groupby(sorted(outcomes), lambda o: min(int(o[0] * N_BINS), N_BINS - 1)):
+        scores, correct = zip(*group, strict=True)
+        size = {"low": i / N_BINS, "high": (i + 1) / N_BINS, "n_predicted": len(scores)}
+        bins.append({**size, "mean_score": fmean(scores), "p": fmean(correct)})
     gaps = sum(b["n_predicted"] * abs(b["mean_score"] - b["p"]) for b in bins)
     return {"error": gaps / len(outcomes), "bins": bins}
 
@@ -69,7 +94,7 @@ def trace_curve(
 
     Thresholds below `lowest`, and those that leave no mention, are left out.
     """
-    scores, correct = _as_columns(outcomes)
+    scores, correct = numpy.array(outcomes, dtype=float).reshape(-1, 2).T
     thresholds = {i / 100 for i in range(101)} | {lowest, lowest if own is None else own}
     curve = []
     for threshold in sorted(t for t in thresholds if t >= lowest):
@@ -83,8 +108,3 @@ def trace_curve(
 def best_point(curve: Sequence[dict[str, float]], own: float | None) -> dict[str, float] | None:
     """Find the point with the highest F1. In a tie, the one nearest the `own` threshold wins."""
     return max(curve, key=lambda at: (at["f"], -abs(at["threshold"] - (own or 0))), default=None)
-
-
-def _as_columns(outcomes: Sequence[Outcome]) -> tuple[NDArray, NDArray]:
-    scores = numpy.array([score for score, _ in outcomes], dtype=float)
-    return scores, numpy.array([is_correct for _, is_correct in outcomes], dtype=bool)

@@ -8,15 +8,13 @@ from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 import spacy
-from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.training import Example
 
-from ..io.corpus_reader import make_example
 from ..spans.examples import cut_example
-from ..spans.mentions import Mark
 from ..training.run import train_pipeline
-from .predictions import run_pipeline
+from .documents import Document
+from .predictions import predict_raw
 
 N_FOLDS = 3
 # A fold trains for this many steps times the square root of its tokens. That is about two thirds
@@ -27,44 +25,29 @@ _MIN_STEPS = 200
 _PASSAGES_PER_FOLD = 4
 
 
-class Predictions(NamedTuple):
-    """Holds each document's predicted mentions, however unlikely, and the model's labels."""
-
-    candidates: list[list[Mark]]
-    labels: set[str]
-
-
 class _Passage(NamedTuple):
-    """A passage is document `number`, or the part of it that begins at the character `start`."""
+    """A passage is a document, or the part of it that begins at the character `start`."""
 
     doc: Doc
-    number: int
+    document: Document
     start: int
 
 
-def predict(nlp: Language, docs: Sequence[Doc], spans_key: str) -> Predictions:
-    """Run a pipeline on the raw text of annotated Docs, at its lowest threshold."""
-    nlp.max_length = max(nlp.max_length, *(len(doc.text) for doc in docs))
-    run = run_pipeline(nlp, [make_example(nlp, doc, as_given=False) for doc in docs], spans_key)
-    found = {mark.label for marks in run.candidates for mark in marks}
-    return Predictions(run.candidates, {*run.labels, *found})
-
-
 def cross_validate(
-    docs: Sequence[Doc],
+    documents: Sequence[Document],
     spans_key: str,
     *,
     n_folds: int = N_FOLDS,
     max_steps: int | None = None,
     log: Callable[[str], None] = print,
     **options: Any,
-) -> Predictions:
-    """Divide annotated Docs into folds, and predict each with a model trained on the others.
+) -> set[str]:
+    """Divide documents into folds, and give each the candidates of a model trained on the others.
 
-    `options`, such as `lang` and `source`, go to `train_pipeline`.
+    The result is the models' labels. `options`, such as `lang`, go to `train_pipeline`.
     """
-    folds = _make_folds(docs, spans_key, n_folds)
-    result = Predictions([[] for _ in docs], set())
+    folds = _make_folds(documents, spans_key, n_folds)
+    labels: set[str] = set()
     for i, fold in enumerate(folds, start=1):
         train = [passage.doc for other in folds if other is not fold for passage in other]
         planned = max(round(_STEPS_FACTOR * sqrt(sum(map(len, train)))), _MIN_STEPS)
@@ -79,21 +62,21 @@ def cross_validate(
                 log=lambda line: log(f"  {line}") if line.startswith("Step") else None,
                 **options,
             )
-            predictions = predict(spacy.load(model), [passage.doc for passage in fold], spans_key)
-        result.labels.update(predictions.labels)
-        for passage, marks in zip(fold, predictions.candidates, strict=True):
-            result.candidates[passage.number] += [mark.shift(passage.start) for mark in marks]
-    return result
+            predictions = predict_raw(spacy.load(model), [p.doc for p in fold], spans_key)
+        labels.update(predictions.labels)
+        for (_, document, start), piece in zip(fold, predictions.documents, strict=True):
+            document.candidates |= document.judge(m.shift(start) for m in piece.candidates.values())
+    return labels
 
 
-def _make_folds(docs: Sequence[Doc], spans_key: str, n_folds: int) -> list[list[_Passage]]:
-    """Share the Docs out so that the folds have about equally many mentions.
+def _make_folds(corpus: Sequence[Document], spans_key: str, n_folds: int) -> list[list[_Passage]]:
+    """Share the documents out so that the folds have about equally many mentions.
 
     Copies of a text stay in one fold, or a model would have seen the text that it judges.
     """
-    passages = [_Passage(doc, number, 0) for number, doc in enumerate(docs)]
-    if len({doc.text for doc in docs if doc.spans[spans_key]}) < n_folds:
-        length = max(sum(map(len, docs)) // (_PASSAGES_PER_FOLD * n_folds), 1)
+    passages = [_Passage(document.doc, document, 0) for document in corpus]
+    if len({document.text for document in corpus if document.gold}) < n_folds:
+        length = max(sum(len(d.doc) for d in corpus) // (_PASSAGES_PER_FOLD * n_folds), 1)
         passages = [piece for passage in passages for piece in _cut(passage, length)]
     copies = defaultdict(list)
     for passage in passages:
@@ -117,6 +100,6 @@ def _make_folds(docs: Sequence[Doc], spans_key: str, n_folds: int) -> list[list[
 def _cut(passage: _Passage, length: int) -> list[_Passage]:
     pieces, start = [], 0
     for example in cut_example(Example(passage.doc, passage.doc), length):
-        pieces.append(_Passage(example.reference, passage.number, start))
+        pieces.append(_Passage(example.reference, passage.document, start))
         start += len(example.reference.text)
     return pieces

@@ -1,42 +1,12 @@
-"""Finds the sentences with the most errors, for the page of a report."""
+"""Quotes a pipeline's errors, and its differences from another, for tables and for the page."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from heapq import nsmallest
 from typing import Any
 
-from ..spans.mentions import Mark, MentionKey, divide, uncrossed
+from ..spans.mentions import MentionKey, divide, uncrossed
 from ..spans.table import find_context
-from .comparison import Change
-from .matching import Case
-
-
-def find_worst(cases: Sequence[Case], n: int) -> list[dict[str, Any]]:
-    """Find the `n` passages with the most errors. In a tie, the shorter comes first."""
-    passages = (passage for case in cases for passage in _list_passages(case))
-    return nsmallest(n, passages, key=lambda passage: (-passage["n_errors"], len(passage["text"])))
-
-
-def _list_passages(case: Case) -> Iterator[dict[str, Any]]:
-    """Yield the sentences that have an error. Sentences that a mention joins are one passage."""
-    types = {span: error.type for error in case.errors for span in (error.gold, error.found)}
-    gold = [case.gold[span]._replace(error=types.get(span)) for span in sorted(case.gold)]
-    found = [case.found[span]._replace(error=types.get(span)) for span in sorted(case.found)]
-    starts = uncrossed(case.sentence_starts, [*gold, *found])
-    ends = [*starts[1:], len(case.text)]
-    parts = zip(starts, ends, divide(gold, starts), divide(found, starts), strict=True)
-    for start, end, gold_marks, found_marks in parts:
-        n_errors = sum(1 for mark in gold_marks if mark.error)
-        n_errors += sum(1 for mark in found_marks if mark.error == "spurious")
-        if n_errors:
-            yield {
-                "document": case.id,
-                "start": start,
-                "text": case.text[start:end],
-                "n_errors": n_errors,
-                "gold": gold_marks,
-                "predicted": found_marks,
-            }
-
+from .documents import Document
 
 _SPAN_COLUMNS = ("start", "end", "text", "label")
 ERROR_COLUMNS = (
@@ -45,45 +15,76 @@ ERROR_COLUMNS = (
     *("score", "context"),
 )
 CHANGE_COLUMNS = ("id", "change", *_SPAN_COLUMNS, "score", "context")
+# A change is named by whether the first pipeline outputs the mention, and whether it is gold.
+_CHANGES = {
+    (True, True): "gained",
+    (False, True): "lost",
+    (False, False): "error removed",
+    (True, False): "error added",
+}
 
 
-def make_error_rows(cases: Iterable[Case]) -> Iterator[dict[str, Any]]:
+def list_errors(documents: Sequence[Document]) -> Iterator[dict[str, Any]]:
     """Yield a row with the keys `ERROR_COLUMNS` for each error, in the order of the corpus."""
-    for case in cases:
-        for error in sorted(case.errors, key=lambda error: error.span):
-            spans = [span for span in (error.gold, error.found) if span]
-            start, end = min(span.start for span in spans), max(span.end for span in spans)
+    for document in documents:
+        for span, name, gold, found in document.errors:
+            score = found and document.found[found].score
             yield {
-                "id": case.id,
-                "error": error.type,
-                **_describe(case.text, error.gold, prefix="gold_"),
-                **_describe(case.text, error.found, prefix="predicted_"),
-                "score": None if error.found is None else _round_score(case.found[error.found]),
-                "context": case.text[slice(*find_context(case.text, start, end))],
+                "id": document.id,
+                "error": name,
+                **describe_span(document, gold, prefix="gold_"),
+                **describe_span(document, found, prefix="predicted_"),
+                "score": score and round(score, 4),
+                **describe_context(document, span, found or span),
             }
 
 
-def make_change_rows(changes: Iterable[Change]) -> Iterator[dict[str, Any]]:
-    """Yield a row for each change, with the keys `CHANGE_COLUMNS` and `context_start`."""
-    for name, case, mark in changes:
-        low, high = find_context(case.text, mark.start, mark.end)
-        yield {
-            "id": case.id,
-            "change": name,
-            **_describe(case.text, mark.key),
-            "score": _round_score(mark),
-            "context": case.text[low:high],
-            "context_start": low,
-        }
+def list_changes(documents: Sequence[Document], others: Sequence[Document]) -> Iterator[dict]:
+    """Yield a row with the keys `CHANGE_COLUMNS` for each mention that only one pipeline gives."""
+    for document, other in zip(documents, others, strict=True):
+        for span in sorted(document.found.keys() ^ other.found.keys()):
+            score = (document.found.get(span) or other.found[span]).score
+            yield {
+                "id": document.id,
+                "change": _CHANGES[span in document.found, span in document.gold],
+                **describe_span(document, span),
+                "score": score and round(score, 4),
+                **describe_context(document, span),
+            }
 
 
-def _describe(text: str, span: MentionKey | None, prefix: str = "") -> dict[str, Any]:
-    names = [prefix + name for name in _SPAN_COLUMNS]
-    if span is None:
-        return dict.fromkeys(names)
-    values = span.start, span.end, text[span.start : span.end], span.label
-    return dict(zip(names, values, strict=True))
+def describe_span(document: Document, span: MentionKey | None, prefix: str = "") -> dict[str, Any]:
+    """Give a span's offsets, text and label as the cells of a row, which are empty for None."""
+    values = [None] * 4 if span is None else [*span[:2], document.text[slice(*span[:2])], span[2]]
+    return {prefix + name: value for name, value in zip(_SPAN_COLUMNS, values, strict=True)}
 
 
-def _round_score(mark: Mark) -> float | None:
-    return None if mark.score is None else round(mark.score, 4)
+def describe_context(document: Document, *spans: MentionKey) -> dict[str, Any]:
+    """Give the text around some spans, and the offset at which it starts."""
+    start, end = min(span.start for span in spans), max(span.end for span in spans)
+    low, high = find_context(document.text, start, end)
+    return {"context": document.text[low:high], "context_start": low}
+
+
+def find_worst(documents: Sequence[Document], n: int) -> list[dict[str, Any]]:
+    """Find the `n` passages with the most errors. In a tie, the shorter comes first."""
+    passages = (passage for document in documents for passage in _list_passages(document))
+    return nsmallest(n, passages, key=lambda passage: (-passage["n_errors"], len(passage["text"])))
+
+
+def _list_passages(document: Document) -> Iterator[dict[str, Any]]:
+    """Yield the sentences that have an error. Sentences that a mention joins are one passage."""
+    types = {span: error.type for error in document.errors for span in (error.gold, error.found)}
+    gold, found = (
+        [marks[span]._replace(error=types.get(span)) for span in sorted(marks)]
+        for marks in (document.gold, document.found)
+    )
+    starts = uncrossed(document.sentence_starts, [*gold, *found])
+    ends = [*starts[1:], len(document.text)]
+    parts = zip(starts, ends, divide(gold, starts), divide(found, starts), strict=True)
+    for start, end, gold_marks, found_marks in parts:
+        n_errors = sum(1 for mark in gold_marks if mark.error)
+        n_errors += sum(1 for mark in found_marks if mark.error == "spurious")
+        if n_errors:
+            place = {"document": document.id, "start": start, "text": document.text[start:end]}
+            yield {**place, "n_errors": n_errors, "gold": gold_marks, "predicted": found_marks}

@@ -1,38 +1,44 @@
-"""Defines the corpus that `inspect` reads, and the findings that it reports."""
+"""Describes a corpus in figures and finds its problems, for the command `inspect`."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import spacy
 from spacy.language import Language
-from spacy.tokens import Doc, Span
 from spacy.training import Example
 
-from ..component.pipe import NestedMentions, list_factories
+from ..component.pipe import list_factories
 from ..spans.alignment import Cause
-from ..spans.mentions import LENGTH_GROUPS, find_depths, length_group
+from ..spans.mentions import MentionKey, length_group
 from ..spans.offsets import trim
 from ..spans.text.tokenizer import FINE_TOKENIZER, make_fine_tokenizer, tokenize
+from .documents import Document, list_overlaps
+
+# A label with fewer mentions than this is reported, as it is by `spacy debug data`.
+FEW_MENTIONS = 50
+
+Corpus = Sequence[Document]
 
 
-class Finding(NamedTuple):
-    """A finding describes one problem with the data, in words for the user."""
+class Problem(NamedTuple):
+    """A problem with the data, in words for the user."""
 
     summary: str
     example: str
     advice: str
 
+    def __str__(self) -> str:
+        return f"{self.summary}.\n  Example: {self.example}.\n  {self.advice}"
+
 
 class Excerpt(NamedTuple):
-    """An excerpt is a range of a document's characters, which prints as a finding's example."""
+    """An excerpt is a part of a document, or all of it, which prints as a problem's example."""
 
-    document: "Document"
-    start: int
-    end: int
+    document: Document
+    start: int = 0
+    end: int | None = None
     label: str = ""
 
     @property
@@ -49,173 +55,71 @@ class Excerpt(NamedTuple):
         return f"{self.quoted} at character {self.start} of document {self.document.id}"
 
 
-@dataclass(eq=False)
-class Document:
-    doc: Doc
-    id: str
-    spans_key: str
-
-    @cached_property
-    def text(self) -> str:
-        return self.doc.text
-
-    @property
-    def is_annotated(self) -> bool:
-        return self.spans_key in self.doc.spans
-
-    @cached_property
-    def spans(self) -> list[Span]:
-        """The document's mentions, sorted by start and then longest first."""
-        spans = self.doc.spans.get(self.spans_key, ())
-        return sorted(spans, key=lambda span: (span.start, -span.end, span.label_))
-
-    @cached_property
-    def distinct(self) -> list[Span]:
-        return list({(s.start, s.end, s.label): s for s in self.spans}.values())
-
-    def excerpt(self, span: Span | None = None) -> Excerpt:
-        if span is None:
-            return Excerpt(self, 0, len(self.text))
-        return Excerpt(self, span.start_char, span.end_char, span.label_)
-
-
-class Corpus(NamedTuple):
-    name: str
-    documents: Sequence[Document]
-
-    def mentions(self) -> Iterator[tuple[Document, Span]]:
-        """Yield each distinct mention with its document."""
-        return ((document, span) for document in self.documents for span in document.distinct)
-
-
-def report(cases: Sequence[object], summary: str, advice: str) -> Iterator[Finding]:
-    """Yield a finding if there are any cases, with their number and the first as its example."""
+def report(cases: Sequence[object], summary: str, advice: str) -> Iterator[Problem]:
+    """Yield a problem if there are any cases, with their number and the first as its example."""
     if cases:
-        yield Finding(f"{summary}: {len(cases)}", str(cases[0]), advice)
+        yield Problem(f"{summary}: {len(cases)}", str(cases[0]), advice)
 
 
-def by_text(corpus: Corpus) -> dict[str, list[Document]]:
-    """Group the documents whose texts differ only in white space."""
-    documents = defaultdict(list)
-    for document in corpus.documents:
-        if text := one_line(document.text):
-            documents[text].append(document)
-    return documents
-
-
-def one_line(text: str) -> str:
-    return " ".join(text.split())
-
-
-class Row(NamedTuple):
-    name: str
-    n_mentions: int
-    example: str
-
-
-class Tally:
-    """Counts mentions by some property, and holds the first with each value as its example."""
-
-    def __init__(self) -> None:
-        self.counts: Counter[str] = Counter()
-        self.examples: dict[str, Excerpt] = {}
-
-    def add(self, name: str, excerpt: Excerpt) -> None:
-        self.counts[name] += 1
-        self.examples.setdefault(name, excerpt)
-
-    def rows(self, order: list[str]) -> list[Row]:
-        return [Row(n, self.counts[n], self.examples[n].quoted) for n in order if n in self.counts]
-
-
-def count_labels(corpus: Corpus) -> Tally:
-    labels = Tally()
-    for document, span in corpus.mentions():
-        labels.add(span.label_, document.excerpt(span))
-    return labels
-
-
-def describe(corpus: Corpus) -> dict[str, list[Row]]:
-    labels, lengths, depths = count_labels(corpus), Tally(), Tally()
-    for document in corpus.documents:
-        extents = [(span.start, span.end) for span in document.distinct]
-        for span, depth in zip(document.distinct, find_depths(extents), strict=True):
-            n_words = len([token for token in span if not token.is_space])
-            lengths.add(length_group(n_words), document.excerpt(span))
-            depths.add(str(depth), document.excerpt(span))
+def describe(corpus: Corpus) -> dict[str, dict[Any, list[Excerpt]]]:
+    """Group the mentions by label, the commonest first, by length and by depth."""
+    lengths = _group(corpus, lambda document, span: len(document.words_under(span)))
+    by_length = defaultdict(list)
+    for length in sorted(lengths):
+        by_length[length_group(length)] += lengths[length]
     return {
-        "label": labels.rows([label for label, _ in labels.counts.most_common()]),
-        "tokens": lengths.rows(list(LENGTH_GROUPS)),
-        "depth": depths.rows(sorted(depths.counts, key=int)),
+        "label": dict(sorted(_group(corpus).items(), key=lambda item: -len(item[1]))),
+        "tokens": by_length,
+        "depth": dict(sorted(_group(corpus, lambda document, span: document.depths[span]).items())),
     }
 
 
-# A label with fewer mentions than this is reported, as it is by `spacy debug data`.
-FEW_MENTIONS = 50
-
-
-def find_problems(corpus: Corpus) -> Iterator[Finding]:
-    documents = corpus.documents
+def find_problems(corpus: Corpus) -> Iterator[Problem]:
+    """Find problems in the annotations themselves, which hurt any algorithm."""
     yield from report(
-        [d.excerpt() for d in documents if not d.is_annotated],
+        [Excerpt(document) for document in corpus if not document.is_annotated],
         "Documents without the span group, which will give no loss and no score",
         "If they were read and hold no mention, give them an empty group.",
     )
+    copies = [pair for same in _by_text(corpus).values() for pair in pairwise(same)]
     yield from report(
-        [
-            f"documents {a.id} and {b.id}"
-            for same in by_text(corpus).values()
-            for a, b in pairwise(same)
-        ],
+        [f"documents {a.id} and {b.id}" for a, b in copies],
         "Documents that repeat the text of another",
         "Keep one of each, above all if their mentions differ.",
     )
-    neighbours = [
-        (d, a, b) for d in documents for a, b in pairwise(d.spans) if _extent(a) == _extent(b)
-    ]
+    twins = [(d, a, b) for d in corpus for a, b in pairwise(d.marks) if a[:2] == b[:2]]
     yield from report(
-        [d.excerpt(a) for d, a, b in neighbours if a.label == b.label],
+        [Excerpt(d, *a.key) for d, a, b in twins if a.label == b.label],
         "Mentions that repeat another",
         "Training and scoring count each once. `spacy nested convert` removes them.",
     )
     yield from report(
-        [f"{b.label_} and {d.excerpt(a)}" for d, a, b in neighbours if a.label != b.label],
+        [f"{b.label} and {Excerpt(d, *a.key)}" for d, a, b in twins if a.label != b.label],
         "Mentions with the extent of another, and a different label",
         "Both algorithms can learn that. If it is a disagreement, choose one label.",
     )
+    crossed = {(d, b): a for d in corpus for a, b in list_overlaps(d.gold) if a.end < b.end}
     yield from report(
-        [example for document in documents for example in _crossing(document)],
+        [f"{Excerpt(d, *a).quoted} and {Excerpt(d, *b)}" for (d, b), a in crossed.items()],
         "Mentions that cross an earlier one",
         "Check their boundaries. If they are meant, use anchor_region: no forest holds both.",
     )
-    excerpts = [document.excerpt(span) for document, span in corpus.mentions()]
+    excerpts = [Excerpt(document, *span) for document in corpus for span in document.gold]
     yield from report(
-        [
-            excerpt
-            for excerpt in excerpts
-            if excerpt.text != excerpt.text.strip() or not excerpt.text
-        ],
+        [each for each in excerpts if each.text != each.text.strip() or not each.text],
         "Mentions that are empty or have white space at an edge",
         "No prediction can match them. `spacy nested convert` trims them.",
     )
+    labels = _group(corpus)
+    yield from report(labels.pop("", []), "Mentions with no label", "Label them, or remove them.")
+    rare = [label for label, some in labels.items() if len(some) < FEW_MENTIONS]
     yield from report(
-        [excerpt for excerpt in excerpts if not excerpt.label],
-        "Mentions with no label",
-        "Label them, or remove them.",
-    )
-    yield from _label_problems(corpus)
-
-
-def _label_problems(corpus: Corpus) -> Iterator[Finding]:
-    labels = count_labels(corpus)
-    rare = [label for label, count in labels.counts.items() if label and count < FEW_MENTIONS]
-    yield from report(
-        [labels.examples[label] for label in rare],
+        [labels[label][0] for label in rare],
         f"Labels with fewer than {FEW_MENTIONS} mentions ({', '.join(rare)})",
         "For training, annotate more, or merge or drop them with convert's --labels.",
     )
     spellings = defaultdict(list)
-    for label in labels.counts:
+    for label in labels:
         spellings[label.casefold().strip()].append(label)
     yield from report(
         [" and ".join(map(repr, same)) for same in spellings.values() if len(same) > 1],
@@ -224,104 +128,73 @@ def _label_problems(corpus: Corpus) -> Iterator[Finding]:
     )
 
 
-def _crossing(document: Document) -> Iterator[str]:
-    still_open: list[Span] = []
-    for span in document.distinct:
-        still_open = [other for other in still_open if other.end > span.start]
-        if crossed := [other for other in still_open if other.end < span.end]:
-            yield f"{document.excerpt(crossed[0]).quoted} and {document.excerpt(span)}"
-        still_open.append(span)
-
-
-def _extent(span: Span) -> tuple[int, int]:
-    return span.start, span.end
-
-
-def compare(first: Corpus, second: Corpus) -> Iterator[Finding]:
-    """Compare the training data, `first`, with dev or test data."""
-    for having, lacking, advice in (
-        (second, first, "A model cannot learn them. Add examples, or use convert's --labels."),
-        (first, second, "Their accuracy cannot be measured. Add examples, or split again."),
+def compare_corpora(train: Corpus, test: Corpus, names: tuple[str, str]) -> Iterator[Problem]:
+    """Find the labels that one corpus lacks, and the texts that the two share."""
+    labels = _group(train), _group(test)
+    for i, advice in (
+        (1, "A model cannot learn them. Add examples, or use convert's --labels."),
+        (0, "Their accuracy cannot be measured. Add examples, or split again."),
     ):
-        labels = count_labels(having)
-        absent = sorted(set(labels.counts) - set(count_labels(lacking).counts))
-        yield from report(
-            [labels.examples[label] for label in absent],
-            f"Labels of {having.name} that are not in {lacking.name} ({', '.join(absent)})",
-            advice,
-        )
-    texts = by_text(first)
+        absent = sorted(labels[i].keys() - labels[1 - i].keys())
+        summary = f"Labels of {names[i]} that are not in {names[1 - i]} ({', '.join(absent)})"
+        yield from report([labels[i][label][0] for label in absent], summary, advice)
+    texts, test_texts = _by_text(train), _by_text(test)
     yield from report(
-        [same[0].excerpt() for text, same in by_text(second).items() if text in texts],
-        f"Texts of {second.name} that are also in {first.name}",
+        [Excerpt(same[0]) for text, same in test_texts.items() if text in texts],
+        f"Texts of {names[1]} that are also in {names[0]}",
         "Scores on them will be too high. Remove them from one, or use convert's --split.",
     )
-    sentences = {one_line(excerpt.text) for excerpt in _long_sentences(first)}
+    others = [d for text, same in test_texts.items() if text not in texts for d in same]
+    sentences = {_one_line(excerpt.text) for excerpt in _list_long_sentences(train)}
     yield from report(
-        [
-            excerpt
-            for excerpt in _long_sentences(second)
-            if one_line(excerpt.text) in sentences and one_line(excerpt.document.text) not in texts
-        ],
-        f"Long sentences in other documents of {second.name} that are also in {first.name}",
+        [each for each in _list_long_sentences(others) if _one_line(each.text) in sentences],
+        f"Long sentences in other documents of {names[1]} that are also in {names[0]}",
         "A few stock sentences are harmless. If there are many, split the documents again.",
     )
 
 
-def _long_sentences(corpus: Corpus) -> Iterator[Excerpt]:
-    for document in corpus.documents:
-        if len(document.doc) and document.doc.has_annotation("SENT_START"):
-            yield from (document.excerpt(s) for s in document.doc.sents if len(s) >= 10)
+def measure_ceilings(
+    corpus: Corpus, nlp: Language, spans_key: str
+) -> tuple[dict[str, float], list[Problem]]:
+    """Measure the best recall that each algorithm could reach on raw text by default.
 
-
-class Ceilings(NamedTuple):
-    """Holds each factory's best possible recall, and findings about the mentions that it loses."""
-
-    recall: dict[str, float]
-    findings: list[Finding]
-
-
-def measure_ceilings(corpus: Corpus, nlp: Language, spans_key: str) -> Ceilings:
-    """Align the gold as training does, and count the mentions that each algorithm loses."""
-    annotated = [document for document in corpus.documents if document.spans]
-    examples = [Example(tokenize(nlp, each.text), each.doc) for each in annotated]
-    labels = sorted({span.label_ for _, span in corpus.mentions()} - {""})
+    The gold is aligned as in training. The problems describe the mentions that are lost.
+    """
+    examples = {d: Example(tokenize(nlp, d.text), d.doc) for d in corpus if d.gold}
+    labels = sorted(_group(corpus).keys() - {""})
     recall: dict[str, float] = {}
-    findings: list[Finding] = []
+    problems: list[Problem] = []
     for factory in list_factories() if labels else ():
-        component = _untrained(factory, spans_key, labels)
+        component = _make_untrained(factory, spans_key, labels)
         lost: dict[Cause, list[Excerpt]] = defaultdict(list)
-        n_gold = 0
-        for document, example in zip(annotated, examples, strict=True):
-            alignment = component.align(example)
-            n_gold += alignment.n_gold
-            for span, cause in alignment.problems.items():
+        for document, example in examples.items():
+            for span, cause in component.align(example).problems.items():
                 lost[cause].append(Excerpt(document, *span))
-        if not recall:  # These findings are the same for every factory.
-            findings += _shared_findings(lost, nlp)
-        recall[factory] = 1 - sum(map(len, lost.values())) / n_gold
-        findings += report(
-            lost[Cause.UNREPRESENTABLE],
-            f"Mentions beyond {factory}",
-            f"They are {component.decoder_limits}.",
-        )
-    return Ceilings(recall, findings)
+        if not recall:  # These problems are the same for every factory.
+            problems += _explain_losses(lost, nlp)
+        recall[factory] = 1 - sum(map(len, lost.values())) / sum(len(d.gold) for d in corpus)
+        advice = f"They are {component.decoder_limits}."
+        problems += report(lost[Cause.UNREPRESENTABLE], f"Mentions beyond {factory}", advice)
+    return recall, problems
 
 
-def _untrained(factory: str, spans_key: str, labels: list[str]) -> NestedMentions:
+def _make_untrained(factory: str, spans_key: str, labels: list[str]) -> Any:
     nlp = spacy.blank("xx")
-    component = nlp.add_pipe(factory, config={"spans_key": spans_key})
-    assert isinstance(component, NestedMentions)
+    component: Any = nlp.add_pipe(factory, config={"spans_key": spans_key})
     doc = nlp.make_doc("word")
     doc.spans[spans_key] = []
     component.initialize(lambda: [Example(doc, doc)], labels=labels)
     return component
 
 
-def _shared_findings(lost: dict[Cause, list[Excerpt]], nlp: Language) -> Iterator[Finding]:
-    inside = lost[Cause.INSIDE_TOKEN]
+def _explain_losses(lost: dict[Cause, list[Excerpt]], nlp: Language) -> Iterator[Problem]:
+    inside, tokenize_finely = lost[Cause.INSIDE_TOKEN], make_fine_tokenizer()(nlp)
+    edges = {
+        document: {edge for t in tokenize_finely(document.text) for edge in (t.idx, t.idx + len(t))}
+        for document in {excerpt.document for excerpt in inside}
+    }
     advice = "A finer tokenizer would not help. Check the boundaries."
-    if n_reached := _count_reached_by_fine_tokens(inside, nlp):
+    if n_reached := sum(edges[d].issuperset(trim(d.text, a, b or 0)) for d, a, b, _ in inside):
         advice = (
             f'{n_reached} of them can be reached with @tokenizers = "{FINE_TOKENIZER}" in the '
             "config's [nlp.tokenizer]. Check the boundaries of any others."
@@ -339,15 +212,31 @@ def _shared_findings(lost: dict[Cause, list[Excerpt]], nlp: Language) -> Iterato
     )
 
 
-def _count_reached_by_fine_tokens(excerpts: list[Excerpt], nlp: Language) -> int:
-    tokenize_finely = make_fine_tokenizer()(nlp)
-    edges = {}
-    for document in {excerpt.document for excerpt in excerpts}:
-        tokens = tokenize_finely(document.text)
-        edges[document] = {edge for t in tokens for edge in (t.idx, t.idx + len(t))}
-    extents = (
-        (excerpt, trim(excerpt.document.text, excerpt.start, excerpt.end)) for excerpt in excerpts
-    )
-    return len(
-        [excerpt for excerpt, extent in extents if edges[excerpt.document].issuperset(extent)]
-    )
+def _group(
+    corpus: Corpus, key: Callable[[Document, MentionKey], Any] = lambda _, span: span.label
+) -> dict[Any, list[Excerpt]]:
+    """Group the distinct mentions by their label, or by another key."""
+    groups = defaultdict(list)
+    for document in corpus:
+        for span in document.gold:
+            groups[key(document, span)].append(Excerpt(document, *span))
+    return groups
+
+
+def _by_text(corpus: Corpus) -> dict[str, list[Document]]:
+    """Group the documents whose texts differ only in white space."""
+    documents = defaultdict(list)
+    for document in corpus:
+        if text := _one_line(document.text):
+            documents[text].append(document)
+    return documents
+
+
+def _list_long_sentences(corpus: Corpus) -> Iterator[Excerpt]:
+    for d in corpus:
+        if len(d.doc) and d.doc.has_annotation("SENT_START"):
+            yield from (Excerpt(d, s.start_char, s.end_char) for s in d.doc.sents if len(s) >= 10)
+
+
+def _one_line(text: str) -> str:
+    return " ".join(text.split())

@@ -12,8 +12,8 @@ from statistics import median
 
 from spacy.tokens import Doc
 
-from ..spans.coverage import Coverage
-from .inspection import Document, Finding, report
+from .documents import Document, make_documents
+from .inspection import Excerpt, Problem, report
 
 # A gap counts only if this many mentions are expected in it.
 MIN_EXPECTED_IN_TEXT = 12
@@ -28,38 +28,32 @@ MIN_CORPUS_SHARE = 0.1
 MIN_LABEL_SHARE = 0.1
 
 
-def find_partial_annotation(docs: Sequence[Doc], spans_key: str) -> list[Finding]:
+def find_partial_annotation(docs: Sequence[Doc], spans_key: str) -> list[Problem]:
     """Report text, documents and labels that look unannotated, though nothing says that they are.
 
     A document that declares `annotated_ranges` or `annotated_labels` is taken at its word.
     """
-    documents = [
-        Document(doc, str(doc.user_data.get("id", number)), spans_key)
-        for number, doc in enumerate(docs, start=1)
-        if spans_key in doc.spans and len(doc)
-    ]
-    covered = [(document, Coverage.of(document.doc.spans[spans_key])) for document in documents]
-    complete = [document for document, coverage in covered if coverage.is_complete]
+    documents = [d for d in make_documents(docs, spans_key) if d.is_annotated and d.text]
     return [
-        *_unread_text([document for document, coverage in covered if coverage.ranges is None]),
-        *_unread_documents(complete),
-        *_unused_labels([document for document, coverage in covered if coverage.labels is None]),
+        *_unread_text([d for d in documents if d.coverage.ranges is None]),
+        *_unread_documents([d for d in documents if d.coverage.is_complete]),
+        *_unused_labels([d for d in documents if d.gold and d.coverage.labels is None]),
     ]
 
 
-def _unread_text(documents: Sequence[Document]) -> Iterator[Finding]:
+def _unread_text(documents: Sequence[Document]) -> Iterator[Problem]:
     """Find documents that are dense in mentions, except for one long stretch that has none."""
     gaps, has_clear_case = [], False
-    for document in (document for document in documents if document.distinct):
+    for document in (document for document in documents if document.gold):
         start, end, n_outermost = _longest_gap(document)
-        share = (end - start) / len(document.doc)
-        n_expected = n_outermost * (end - start) / max(len(document.doc) - (end - start), 1)
+        share = (end - start) / len(document.text)
+        n_expected = n_outermost * (end - start) / max(len(document.text) - (end - start), 1)
         if share >= MIN_GAP_SHARE and n_expected >= MIN_EXPECTED_IN_TEXT:
-            gaps.append(document.excerpt(document.doc[start:end]))
+            gaps.append(Excerpt(document, start, end))
             has_clear_case |= share > 0.5 and n_expected >= MIN_EXPECTED_IN_DOCUMENTS
     if len(gaps) < MIN_DOCUMENTS and not has_clear_case:
         return
-    if sum(gap.end - gap.start for gap in gaps) >= MIN_CORPUS_SHARE * _length(documents):
+    if sum(len(gap.text) for gap in gaps) >= MIN_CORPUS_SHARE * _length(documents):
         yield from report(
             gaps,
             "Documents that look partly annotated, since a long stretch has no mention",
@@ -69,36 +63,36 @@ def _unread_text(documents: Sequence[Document]) -> Iterator[Finding]:
 
 
 def _longest_gap(document: Document) -> tuple[int, int, int]:
-    """Give the longest run of tokens outside all mentions, and the number of outermost mentions."""
+    """Give the longest run of text outside all mentions, and the number of outermost mentions."""
     gaps, reached = [], 0
-    for span in document.distinct:
+    for span in document.gold:
         if span.start >= reached:
             gaps.append((reached, span.start))
         reached = max(reached, span.end, span.start + 1)
-    start, end = max([*gaps, (reached, len(document.doc))], key=lambda gap: gap[1] - gap[0])
+    start, end = max([*gaps, (reached, len(document.text))], key=lambda gap: gap[1] - gap[0])
     return start, end, len(gaps)
 
 
-def _unread_documents(documents: Sequence[Document]) -> Iterator[Finding]:
+def _unread_documents(documents: Sequence[Document]) -> Iterator[Problem]:
     """Find long documents, or long runs of short ones, that have no mention at all."""
-    filled = [document for document in documents if document.distinct]
-    density = sum(len(document.distinct) for document in filled) / max(_length(filled), 1)
-    runs = (list(run) for is_filled, run in groupby(documents, _has_mentions) if not is_filled)
+    filled = [document for document in documents if document.gold]
+    density = sum(len(document.gold) for document in filled) / max(_length(filled), 1)
+    runs = (list(run) for is_empty, run in groupby(documents, lambda d: not d.gold) if is_empty)
     unread = [d for run in runs if density * _length(run) >= MIN_EXPECTED_IN_DOCUMENTS for d in run]
     if _length(unread) >= MIN_CORPUS_SHARE * _length(documents):
         yield from report(
-            [document.excerpt() for document in unread],
+            [Excerpt(document) for document in unread],
             "Documents that look unannotated in a partly annotated corpus, with no mention",
             "If nobody read them, remove them, or run `spacy nested convert --empty unannotated`. "
             "Otherwise they are learned as having no mention.",
         )
 
 
-def _unused_labels(documents: Sequence[Document]) -> Iterator[Finding]:
+def _unused_labels(documents: Sequence[Document]) -> Iterator[Problem]:
     """Find a label that is common in some documents and absent from many others."""
-    counts = {d: Counter(span.label_ for span in d.distinct) for d in documents if d.distinct}
-    totals = Counter(span.label_ for document in counts for span in document.distinct)
-    length = _length(list(counts))
+    counts = {d: Counter(span.label for span in d.gold) for d in documents}
+    totals = Counter(span.label for document in counts for span in document.gold)
+    length = _length(documents)
     lacking: dict[str, list[Document]] = {}
     for label in sorted(totals):
         share = median(some[label] / some.total() for some in counts.values() if label in some)
@@ -114,15 +108,11 @@ def _unused_labels(documents: Sequence[Document]) -> Iterator[Finding]:
         if len(absent) >= MIN_DOCUMENTS and _length(absent) >= MIN_CORPUS_SHARE * length:
             lacking[label] = absent
     yield from report(
-        [document.excerpt() for document in dict.fromkeys(chain(*lacking.values()))],
+        [Excerpt(document) for document in dict.fromkeys(chain(*lacking.values()))],
         f"Documents that look partly annotated, since they never use {', '.join(lacking)}",
         'If nobody looked for those labels there, give "annotated_labels" in JSONL, or convert '
         "these documents apart with `spacy nested convert --annotated-labels`.",
     )
-
-
-def _has_mentions(document: Document) -> bool:
-    return bool(document.distinct)
 
 
 def _length(documents: Sequence[Document]) -> int:

@@ -1,70 +1,70 @@
 """Runs any pipeline on copies of the examples, at its own threshold and at a much lower one."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from copy import copy
 from typing import Any, NamedTuple
 
 from spacy.language import Language
-from spacy.tokens import Doc
+from spacy.tokens import Doc, Span
 from spacy.training import Example
 from spacy.util import minibatch
 
 from ..component.prediction import MentionFinder
+from ..io.corpus_reader import make_example
 from ..spans.groups import read_marks
-from ..spans.mentions import Mark, Mention
+from ..spans.mentions import Mark
+from ..spans.offsets import map_offsets
+from .documents import Document, make_documents
 
 ENTS = "ents"
 # At a threshold of 0, spancat would give every label to every span that it considers.
 LOWEST_THRESHOLD = 0.01
 
 
-class PipelineOutput(NamedTuple):
-    """Holds a pipeline's output. Each list of lists has the distinct mentions of each example.
+class Predictions(NamedTuple):
+    """Holds the annotated documents of a corpus, with a pipeline's output for them."""
 
-    key: The span key under which the pipeline wrote its mentions, or "ents".
-    found: The mentions at the pipeline's own threshold.
-    candidates: The mentions at `lowest_threshold`.
-    anchors: The output of the anchor detector alone, if the pipeline has one.
-    """
-
-    key: str
-    found: list[list[Mark]]
+    documents: list[Document]
+    n_unannotated: int
+    spans_key: str
+    predicted_key: str  # This is a key of `doc.spans`, or "ents".
     threshold: float | None
     lowest_threshold: float
-    candidates: list[list[Mark]]
-    anchors: list[list[Mark]] | None
     labels: Sequence[str]
 
 
-def run_pipeline(nlp: Language, examples: Sequence[Example], spans_key: str) -> PipelineOutput:
-    """Annotate copies of the examples. The pipeline's settings are not changed."""
+def predict(nlp: Language, examples: Iterable[Example], spans_key: str) -> Predictions:
+    """Run a pipeline on the examples whose gold has the key. Neither is changed."""
+    examples = list(examples)
+    corpus = make_documents((example.reference for example in examples), spans_key)
+    pairs = [(d, e.predicted) for d, e in zip(corpus, examples, strict=True) if d.is_annotated]
     writer = _find_writer(nlp, spans_key)
-    threshold = _settings(writer).get("threshold")
+    threshold = None if writer is None else writer.cfg["threshold"]
     lowest = min(threshold or 0.0, LOWEST_THRESHOLD)
-    pipes = [pipe for _, pipe in nlp.pipeline]
-    outputs: list[dict[str, list[Mark]]] = []
-    candidates: list[dict[str, list[Mark]]] = []
-    anchors: list[list[Mark]] = []
-    for batch in minibatch(examples, nlp.batch_size):
-        docs = [example.predicted.copy() for example in batch]
-        if writer is None:
-            outputs += map(_read_groups, _apply(pipes, docs))
-            continue
-        position = pipes.index(writer)
-        docs, weaker, detected = _apply_writer(writer, _apply(pipes[:position], docs), lowest)
-        outputs += map(_read_groups, _apply(pipes[position + 1 :], docs))
-        candidates += map(_read_groups, _apply(pipes[position + 1 :], weaker))
-        anchors += detected
-    key = _choose_key(nlp, {key for groups in outputs for key in groups}, spans_key)
-    return PipelineOutput(
-        key=key,
-        found=[groups.get(key, []) for groups in outputs],
-        threshold=threshold,
-        lowest_threshold=lowest,
-        candidates=[groups.get(key, []) for groups in candidates or outputs],
-        anchors=anchors or None,
-        labels=getattr(writer, "labels", ()),
-    )
+    outputs: list[Any] = []
+    for batch in minibatch(pairs, nlp.batch_size):
+        found, weaker, anchors = _run(nlp, [doc.copy() for _, doc in batch], writer, lowest)
+        outputs += zip(map(_read_groups, found), map(_read_groups, weaker), anchors, strict=True)
+    key = _choose_key(nlp, {key for groups, _, _ in outputs for key in groups}, spans_key)
+    for (document, doc), (groups, weak_groups, detected) in zip(pairs, outputs, strict=True):
+        # A tokenizer may change white space, so the offsets are moved to the gold's text.
+        place = map_offsets(Example(document.doc, doc))
+        document.found = document.judge(mark.move(place) for mark in groups.get(key, ()))
+        document.candidates = document.judge(mark.move(place) for mark in weak_groups.get(key, ()))
+        document.anchors = [mark.move(place) for mark in detected]
+        document.n_unjudged = len(groups.get(key, ())) - len(document.found)
+    documents = [document for document, _ in pairs]
+    given = sorted({mark.label for _, groups, _ in outputs for mark in groups.get(key, ())})
+    labels = list(dict.fromkeys([*getattr(writer, "labels", ()), *given]))
+    n_unannotated = len(corpus) - len(documents)
+    return Predictions(documents, n_unannotated, spans_key, key, threshold, lowest, labels)
+
+
+def predict_raw(
+    nlp: Language, docs: Sequence[Doc], spans_key: str, *, gold_tokens: bool = False
+) -> Predictions:
+    """Run a pipeline on the raw text of gold Docs or, with `gold_tokens`, on their tokens."""
+    return predict(nlp, [make_example(nlp, doc, as_given=gold_tokens) for doc in docs], spans_key)
 
 
 def _find_writer(nlp: Language, spans_key: str) -> Any:
@@ -72,44 +72,36 @@ def _find_writer(nlp: Language, spans_key: str) -> Any:
 
     The last one counts, because a span_finder writes under the key of the spancat after it.
     """
-    pipes = [p for _, p in nlp.pipeline if _settings(p).keys() >= {"spans_key", "threshold"}]
-    with_key = [pipe for pipe in pipes if _settings(pipe)["spans_key"] == spans_key]
-    return next(reversed(with_key or pipes), None)
+    pipes: list[Any] = [p for _, p in nlp.pipeline if isinstance(getattr(p, "cfg", None), dict)]
+    writers = [pipe for pipe in pipes if pipe.cfg.keys() >= {"spans_key", "threshold"}]
+    with_key = [pipe for pipe in writers if pipe.cfg["spans_key"] == spans_key]
+    return next(reversed(with_key or writers), None)
 
 
-def _settings(pipe: object) -> dict[str, Any]:
-    settings = getattr(pipe, "cfg", None)
-    return settings if isinstance(settings, dict) else {}
-
-
-def _apply(pipes: Iterable[Any], docs: list[Doc]) -> list[Doc]:
-    for pipe in pipes if docs else ():
-        docs = list(pipe.pipe(docs) if hasattr(pipe, "pipe") else map(pipe, docs))
-    return docs
-
-
-def _apply_writer(
-    writer: Any, docs: list[Doc], lowest: float
+def _run(
+    nlp: Language, docs: list[Doc], writer: Any, lowest: float
 ) -> tuple[list[Doc], list[Doc], list[list[Mark]]]:
     """Annotate the Docs, and copies of them at the lowest threshold, and detect any anchors."""
-    if isinstance(writer, MentionFinder):
-        survey = writer.survey(docs, lowest_threshold=lowest)
-        weaker = [doc.copy() for doc in docs]
-        writer.set_annotations(docs, survey.found)
-        writer.set_annotations(weaker, survey.candidates)
-        by_doc = zip(docs, survey.anchors or (), strict=False)
-        return docs, weaker, [list(_make_marks(doc, some, writer.labels)) for doc, some in by_doc]
-    if lowest >= (writer.cfg["threshold"] or 0):
-        return _apply([writer], docs), [], []
-    lenient, weaker = copy(writer), [doc.copy() for doc in docs]
-    lenient.cfg = {**writer.cfg, "threshold": lowest}
-    return _apply([writer], docs), _apply([lenient], weaker), []
+    weaker: list[Doc] = []
+    anchors: list[list[Mark]] = [[] for _ in docs]
+    for _, pipe in nlp.pipeline:
+        if pipe is writer and isinstance(pipe, MentionFinder):
+            survey, weaker = pipe.survey(docs, lowest_threshold=lowest), [d.copy() for d in docs]
+            pipe.set_annotations(docs, survey.found)
+            pipe.set_annotations(weaker, survey.candidates)
+            for doc, marks, some in zip(docs, anchors, survey.anchors or (), strict=False):
+                marks += read_marks(Span(doc, a.start, a.end, pipe.labels[a.label]) for a in some)
+            continue
+        lenient: Any = pipe
+        if pipe is writer and lowest < (writer.cfg["threshold"] or 0):
+            lenient, weaker = copy(writer), [doc.copy() for doc in docs]
+            lenient.cfg = {**writer.cfg, "threshold": lowest}
+        docs, weaker = _apply(pipe, docs), weaker and _apply(lenient, weaker)
+    return docs, weaker or docs, anchors
 
 
-def _make_marks(doc: Doc, predictions: Iterable[Mention], labels: Sequence[str]) -> Iterator[Mark]:
-    for prediction in predictions:
-        span = doc[prediction.start : prediction.end]
-        yield Mark(span.start_char, span.end_char, labels[prediction.label], prediction.score)
+def _apply(pipe: Any, docs: list[Doc]) -> list[Doc]:
+    return list(pipe.pipe(docs) if hasattr(pipe, "pipe") else map(pipe, docs))
 
 
 def _read_groups(doc: Doc) -> dict[str, list[Mark]]:

@@ -5,19 +5,18 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import typer
-from spacy.language import Language
 from spacy.tokens import Doc
 from typer import Option
 
-from ..analysis.comparison import compare, list_changes
-from ..analysis.evaluation import Evaluation, make_report, run_evaluation
-from ..analysis.examples import CHANGE_COLUMNS, ERROR_COLUMNS, make_change_rows, make_error_rows
-from ..io.corpus_reader import make_example
+from ..analysis.confidence import compare
+from ..analysis.evaluation import make_report
+from ..analysis.examples import CHANGE_COLUMNS, ERROR_COLUMNS, list_changes, list_errors
+from ..analysis.predictions import predict_raw
 from ..pretrained import locate
 from ..pretrained.loading import load_pipeline
 from ..reports.pages import render_report
 from ..reports.tables import draw_table, make_tables, summarize
-from .errors import echo, fail
+from .errors import echo
 from .gold import load_gold
 from .options import DataPaths, GpuId, SpansKey, choose_device
 from .report_files import check_reports, format_csv, write_reports
@@ -47,42 +46,30 @@ def evaluate(
     folders = [Path(locate(name)) for name in (pipeline, against) if name is not None]
     check_reports(outputs, (".json", ".html", ".csv"), [*paths, *folders])
     choose_device(gpu_id)
-    try:
-        nlp = load_pipeline(pipeline)
-        other_nlp = None if against is None else load_pipeline(against)
-        docs = load_gold(paths, nlp, spans_key)
-        evaluation = _run(nlp, docs, spans_key, gold_tokens)
-        report = make_report(evaluation, n_worst=_N_WORST)
-        changes: list[dict[str, Any]] = []
-        if other_nlp is not None:
-            copies = [Doc(other_nlp.vocab).from_bytes(doc.to_bytes()) for doc in docs]
-            others = _run(other_nlp, copies, spans_key, gold_tokens).cases
-            report["against"] = {"pipeline": against, **compare(evaluation.cases, others)}
-            changes += make_change_rows(list_changes(evaluation.cases, others))
-    except ValueError as error:
-        fail(str(error))
+    nlp = load_pipeline(pipeline)
+    other_nlp = None if against is None else load_pipeline(against)
+    docs = load_gold(paths, nlp, spans_key)
+    predictions = predict_raw(nlp, docs, spans_key, gold_tokens=gold_tokens)
+    report = make_report(predictions, n_worst=_N_WORST)
+    changes: list[dict[str, Any]] = []
+    if other_nlp is not None:
+        copies = [Doc(other_nlp.vocab).from_bytes(doc.to_bytes()) for doc in docs]
+        others = predict_raw(other_nlp, copies, spans_key, gold_tokens=gold_tokens).documents
+        report["against"] = {"pipeline": against, **compare(predictions.documents, others)}
+        changes += list_changes(predictions.documents, others)
 
     def format_report(suffix: str) -> str:
         if suffix == ".json":
             return json.dumps({k: v for k, v in report.items() if k != "worst"}, indent=2) + "\n"
         if suffix == ".html":
             title = f"{pipeline} on {', '.join(map(str, paths))}"
-            return render_report(
-                report, f"{title}, with gold tokens" if gold_tokens else title, changes
-            )
+            return render_report(report, title + ", with gold tokens" * gold_tokens, changes)
         if against is None:
-            return format_csv(ERROR_COLUMNS, make_error_rows(evaluation.cases))
+            return format_csv(ERROR_COLUMNS, list_errors(predictions.documents))
         return format_csv(CHANGE_COLUMNS, changes)
 
     _print_report(report, changes)
     write_reports(outputs, format_report)
-
-
-def _run(nlp: Language, docs: list[Doc], spans_key: str, gold_tokens: bool) -> Evaluation:
-    # The corpus is in memory already, so no text of it is too long.
-    nlp.max_length = max(nlp.max_length, *(len(doc.text) for doc in docs))
-    examples = [make_example(nlp, doc, as_given=gold_tokens) for doc in docs]
-    return run_evaluation(nlp, examples, spans_key)
 
 
 def _print_report(report: dict[str, Any], changes: list[dict[str, Any]]) -> None:

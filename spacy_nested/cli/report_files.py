@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 
 from ..io.formats.tools.spreadsheet import csv_header, csv_lines
-from ..io.output import check_outputs, replacing
+from ..io.output import check_outputs, write_file
 from .errors import fail
 
 
@@ -22,9 +22,7 @@ def check_reports(outputs: Sequence[Path], suffixes: Sequence[str], inputs: Sequ
 def write_reports(outputs: Sequence[Path], format_report: Callable[[str], str]) -> None:
     """Write to each output the text that `format_report` gives for its suffix."""
     for output in outputs:
-        text = format_report(output.suffix.lower())
-        with replacing([output]) as (partial,):
-            partial.write_text(text, encoding="utf-8", errors="backslashreplace", newline="")
+        write_file(output, format_report(output.suffix.lower()))
 
 
 def format_csv(columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> str:

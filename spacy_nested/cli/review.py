@@ -4,20 +4,20 @@ import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
-from spacy.training import Example
 from typer import Option
 
-from ..analysis.cross_validation import N_FOLDS, cross_validate, predict
-from ..analysis.matching import Case
+from ..analysis.cross_validation import N_FOLDS, cross_validate
+from ..analysis.documents import Document, make_documents
 from ..analysis.partial_annotation import find_partial_annotation
+from ..analysis.predictions import predict_raw
 from ..analysis.review import COLUMNS, Finding, make_passage, make_row, rank_findings
 from ..pretrained import locate
 from ..pretrained.loading import load_pipeline
 from ..reports.pages import render_review
 from ..reports.tables import draw_table
-from .errors import echo, fail, reporting_problems
+from .errors import echo, fail
 from .gold import load_gold
 from .options import DataPaths, GpuId, SpansKey, Tokenizer, blank_pipeline, choose_device
 from .report_files import check_reports, format_csv, write_reports
@@ -58,33 +58,21 @@ def review(
     inputs = [*paths, Path(locate(pipeline))] if pipeline else paths
     check_reports(outputs, (".jsonl", ".csv", ".html"), inputs)
     choose_device(gpu_id)
-    with reporting_problems():
-        nlp = load_pipeline(pipeline) if pipeline else blank_pipeline(lang, tokenizer)
-        every_doc = load_gold(paths, nlp, spans_key)
-        numbered = {i: doc for i, doc in enumerate(every_doc, start=1) if spans_key in doc.spans}
-        docs = list(numbered.values())
-        for sign in find_partial_annotation(docs, spans_key):
-            _log(f"Warning: {sign}")
-        if model is not None:
-            candidates, labels = predict(nlp, docs, spans_key)
-        else:
-            start = {"source": source} if source else {"lang": lang, "tokenizer": tokenizer}
-            candidates, labels = cross_validate(
-                docs,
-                spans_key,
-                n_folds=folds,
-                max_steps=max_steps,
-                gpu_id=gpu_id,
-                log=_log,
-                **start,
-            )
-    cases = [
-        Case(Example(doc, doc), marks, spans_key=spans_key, id_=doc.user_data.get("id", i))
-        for (i, doc), marks in zip(numbered.items(), candidates, strict=True)
-    ]
-    findings = rank_findings(cases, labels)
-    notes = list(_summarize(cases, findings, labels, n_unannotated=len(every_doc) - len(docs)))
-    rows = [make_row(finding) for finding in findings]
+    nlp = load_pipeline(pipeline) if pipeline else blank_pipeline(lang, tokenizer)
+    docs = load_gold(paths, nlp, spans_key)
+    for problem in find_partial_annotation(docs, spans_key):
+        _log(f"Warning: {problem}")
+    if model is not None:
+        predictions = predict_raw(nlp, docs, spans_key)
+        documents, labels = predictions.documents, set(predictions.labels)
+    else:
+        documents = [d for d in make_documents(docs, spans_key) if d.is_annotated]
+        options: Any = {"source": source} if source else {"lang": lang, "tokenizer": tokenizer}
+        options |= {"n_folds": folds, "max_steps": max_steps, "gpu_id": gpu_id}
+        labels = cross_validate(documents, spans_key, log=_log, **options)
+    findings = rank_findings(documents, labels)
+    notes = list(_summarize(documents, findings, labels, len(docs) - len(documents)))
+    rows = [{key: row[key] for key in COLUMNS} for row in map(make_row, findings)]
 
     def format_report(suffix: str) -> str:
         if suffix == ".jsonl":
@@ -104,12 +92,12 @@ def review(
 
 
 def _summarize(
-    cases: Sequence[Case], findings: Sequence[Finding], labels: set[str], *, n_unannotated: int
+    documents: Sequence[Document], findings: Sequence[Finding], labels: set[str], n_unannotated: int
 ) -> Iterator[str]:
-    used = Counter(span.label for case in cases for span in case.gold)
+    used = Counter(span.label for document in documents for span in document.gold)
     counts = Counter(finding.type for finding in findings)
     by_type = ", ".join(f"{name} {n}" for name, n in counts.most_common())
-    yield f"Documents: {len(cases)}. Annotated mentions: {used.total()}."
+    yield f"Documents: {len(documents)}. Annotated mentions: {used.total()}."
     yield f"Findings: {len(findings)}" + (f" ({by_type})." if findings else ".")
     if n_unannotated:
         yield f"Documents left out, because they are not annotated: {n_unannotated}."

@@ -1,4 +1,4 @@
-"""Lays out one line's mentions as boxes, each with a strip for its tag below the text.
+"""Cuts a text into lines, and lays out each line's mentions as boxes, with their tags below.
 
 | the mayor of | Lyon | |      The line is cut into runs wherever a mention starts or ends,
 |              | GPE  | |      and each run is wrapped in a slice of every box around it.
@@ -19,6 +19,12 @@ from ..spans.mentions import Mark, divide, uncrossed
 # that overlap. A browser also stops nesting elements at a depth of about 500.
 MOST_OVERLAPS = 100
 _LONGEST_LEAD = 24
+# A browser lays out a block as a whole, so a longer one is cut, at a full stop if one comes soon.
+_LONG_LINE = 4000
+_BREAKS = re.compile(r"\n|[.!?\u061f] +|[\u3002\uff01\uff1f]| +")
+# A browser would drop or hide these control characters.
+_CONTROLS = {code: 0x2400 + code for code in range(32) if chr(code) not in "\t\n\r"}
+_DIRECTIONS = {"L": "ltr", "R": "rtl", "AL": "rtl"}
 
 
 @dataclass(eq=False)
@@ -117,7 +123,7 @@ def _measure_lead(text: str, opening: list[Box]) -> int:
         is_wide = east_asian_width(character) == "W"
         if character.isspace() or is_wide:
             end = len(text[:i].rstrip())
-        if character in "\n\r" or len(set(letter_directions(text[: i + 1]))) > 1:
+        if character in "\n\r" or len(set(_list_directions(text[: i + 1]))) > 1:
             return end
         if (character.isspace() or is_wide) and width >= wanted:
             return end
@@ -137,16 +143,8 @@ def _cut(text: str, start: int, end: int, boxes: list[Box]) -> list[Piece]:
 
 
 def _only_direction(text: str) -> str | None:
-    directions = set(letter_directions(text))
+    directions = set(_list_directions(text))
     return directions.pop() if len(directions) == 1 else None
-
-
-# A browser lays out a block as a whole, so a longer one is cut, at a full stop if one comes soon.
-_LONG_LINE = 4000
-_BREAKS = re.compile(r"\n|[.!?\u061f] +|[\u3002\uff01\uff1f]| +")
-# A browser would drop or hide these control characters.
-_CONTROLS = {code: 0x2400 + code for code in range(32) if chr(code) not in "\t\n\r"}
-_DIRECTIONS = {"L": "ltr", "R": "rtl", "AL": "rtl"}
 
 
 def split_lines(text: str, marks: Sequence[Mark]) -> Iterator[tuple[str, list[Mark]]]:
@@ -167,13 +165,13 @@ def show_controls(text: str) -> str:
     return text.translate(_CONTROLS)
 
 
-def letter_directions(text: str) -> list[str]:
+def _list_directions(text: str) -> list[str]:
     """List "ltr" or "rtl" for each character that has a direction of its own."""
     return [_DIRECTIONS[kind] for kind in map(bidirectional, text) if kind in _DIRECTIONS]
 
 
 def line_direction(text: str) -> str:
     """Give "rtl" if a line's first letter, or over two thirds of its letters, run right to left."""
-    letters = [] if text.isascii() else letter_directions(text)
+    letters = [] if text.isascii() else _list_directions(text)
     is_rtl = letters[:1] == ["rtl"] or letters.count("rtl") > 2 * letters.count("ltr")
     return "rtl" if is_rtl else "ltr"

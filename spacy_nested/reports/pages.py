@@ -1,4 +1,7 @@
-"""Loads the templates of every page. Each value is escaped unless a template says otherwise."""
+"""Draws the pages of `evaluate` and `review`, and holds what they share with the viewer.
+
+Each page is one self-contained file. Each value is escaped unless a template says otherwise.
+"""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -8,7 +11,7 @@ from zlib import crc32
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from ..spans.mentions import KINDS, Mark
-from .layout import lay_out, line_direction, split_lines
+from .layout import MOST_OVERLAPS, lay_out, line_direction, split_lines
 from .tables import Report, make_tables, summarize
 from .tracks import line_up
 
@@ -23,6 +26,7 @@ TEMPLATES = Environment(
 TEMPLATES.globals.update(
     lay_out=lay_out, line_direction=line_direction, line_up=line_up, split_lines=split_lines
 )
+TEMPLATES.globals["most_overlaps"] = MOST_OVERLAPS
 
 
 # templates/colours.css defines this many colours.

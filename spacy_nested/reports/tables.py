@@ -1,12 +1,10 @@
-"""Arranges an evaluation report as tables, for the terminal and for the page."""
+"""Arranges an evaluation report as a summary and tables, for the terminal and for the page."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from wasabi import table
-
-from ..spans.forest import Node
 
 Report = Mapping[str, Any]
 
@@ -61,7 +59,7 @@ def make_tables(report: Report) -> Iterator[Table]:
         yield Table("Anchor words", ("label", "most frequent anchors"), rows, "ll", is_wide=True)
 
 
-def format_interval(interval: Sequence[float] | None) -> str:
+def _format_interval(interval: Sequence[float] | None) -> str:
     """Write the interval of a difference in points of F1, with signs."""
     return "-" if interval is None else " to ".join(f"{100 * bound:+.1f}" for bound in interval)
 
@@ -84,7 +82,7 @@ def _comparison_table(comparison: Report) -> Table:
             f"{100 * scores['f']:.2f}",
             f"{100 * scores['other_f']:.2f}",
             f"{100 * scores['difference']:+.2f}",
-            format_interval(scores["interval"]),
+            _format_interval(scores["interval"]),
         )
         for name, scores in [("(all)", comparison), *comparison["by_label"].items()]
     ]
@@ -151,7 +149,7 @@ def _summarize_comparison(comparison: Report) -> Iterator[str]:
     if interval is None:
         verdict = "One document is too few for an interval."
     else:
-        verdict = f"The {comparison['level']:.0%} interval is {format_interval(interval)}, so "
+        verdict = f"The {comparison['level']:.0%} interval is {_format_interval(interval)}, so "
         if interval[0] > 0:
             verdict += "this pipeline is better."
         elif interval[1] < 0:
@@ -171,16 +169,3 @@ def draw_table(header: Sequence[str], rows: Iterable[Sequence[object]], aligns: 
     sides: Any = tuple(aligns)
     text = table(list(rows), header=header, divider=True, aligns=sides, max_col=100)
     return "\n".join(line.rstrip() for line in text.splitlines())
-
-
-def draw_forest(roots: Sequence[Node]) -> Iterator[str]:
-    """Yield a line for each mention, with its label, text and score, under its parent's line."""
-    # A stack takes the place of recursion, whose depth Python limits.
-    stack = [(root, "", "") for root in reversed(roots)]
-    while stack:
-        node, branch, indent = stack.pop()
-        words = " ".join(f"{node.span.label_} {node.span.text}".split())
-        yield branch + words + ("" if node.score is None else f"  ({node.score:.2f})")
-        for child in reversed(node.children):
-            fork, stem = ("└─ ", "   ") if child is node.children[-1] else ("├─ ", "│  ")
-            stack.append((child, indent + fork, indent + stem))

@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from functools import partial
-from tempfile import TemporaryFile
-from typing import IO, NamedTuple
+from io import BytesIO
+from tempfile import SpooledTemporaryFile
+from typing import IO, Any, NamedTuple
 
 from spacy.tokens import Doc
 
@@ -16,8 +17,8 @@ from .layout import MOST_OVERLAPS, count_overlaps
 from .pages import TEMPLATES, Legend
 
 _CHUNK_CHARACTERS = 1 << 16
-# The index shows this many characters from the start of each text.
-_OPENING_CHARACTERS = 60
+# A scratch file stays in memory up to this size.
+_SCRATCH_BYTES = 1 << 24
 
 
 class Sheet(NamedTuple):
@@ -44,21 +45,18 @@ def render(docs: Doc | Iterable[Doc], *, spans_key: str = "nested") -> str:
     The result is a string to save as UTF-8. As the value of a notebook cell, it shows itself.
     A Doc in which more than 100 spans overlap in one place is refused.
     """
-    legend, index, body = Legend(), [], []
-    for number, doc in number_docs(docs, spans_key, caller="render"):
-        marks = read_marks(doc.spans[spans_key])
-        if (n_overlaps := count_overlaps(marks)) > MOST_OVERLAPS:
-            raise ValueError(
-                f"render: in Doc {number}, {n_overlaps} spans overlap in one place, and a page "
-                f"can show {MOST_OVERLAPS}. Keep fewer with spacy_nested.select, or list them "
-                "with spacy_nested.table."
-            )
-        sheet = Sheet(str(doc.user_data.get("id", "")), text_of(doc), marks)
-        entry, section = _draw(sheet, legend)
-        index.append(entry)
-        body.append(section)
-    template = TEMPLATES.get_template("viewer.html")
-    return Page(template.render(legend=legend, index=index, body=body, n_sheets=len(body)))
+    with PageWriter() as writer:
+        for number, doc in number_docs(docs, spans_key, caller="render"):
+            marks = read_marks(doc.spans[spans_key])
+            if (n_overlaps := count_overlaps(marks)) > MOST_OVERLAPS:
+                raise ValueError(
+                    f"render: in Doc {number}, {n_overlaps} spans overlap in one place, and a page "
+                    f"can show {MOST_OVERLAPS}. Keep fewer with spacy_nested.select, or list them "
+                    "with spacy_nested.table."
+                )
+            writer.add([Sheet(str(doc.user_data.get("id", "")), text_of(doc), marks)])
+        writer.write(output := BytesIO())
+    return Page(output.getvalue().decode())
 
 
 class PageWriter(ExitStack):
@@ -77,9 +75,12 @@ class PageWriter(ExitStack):
     def add(self, sheets: Iterable[Sheet]) -> None:
         """Add texts to the end of the page."""
         for sheet in sheets:
-            entry, section = _draw(sheet, self._legend)
-            self._index.write(entry)
-            self._body.write(section)
+            n_hidden = len(sheet.marks) if count_overlaps(sheet.marks) > MOST_OVERLAPS else 0
+            shown = sheet._replace(marks=[]) if n_hidden else sheet
+            self._legend.add(shown.marks)
+            values = {"sheet": shown, "legend": self._legend, "n_hidden": n_hidden}
+            self._index.write(TEMPLATES.get_template("entry.html").render(values))
+            self._body.write(TEMPLATES.get_template("sheet.html").render(values))
             self._n_sheets += 1
 
     def write(self, output: IO[bytes]) -> None:
@@ -93,26 +94,10 @@ class PageWriter(ExitStack):
         output.writelines(piece.encode(errors="backslashreplace") for piece in pieces)
 
     def _open_scratch(self) -> IO[str]:
-        return self.enter_context(
-            TemporaryFile("w+", encoding="utf-8", errors="backslashreplace", newline="")
-        )
+        text: Any = {"encoding": "utf-8", "errors": "backslashreplace", "newline": ""}
+        return self.enter_context(SpooledTemporaryFile(_SCRATCH_BYTES, "w+", **text))
 
 
 def _read_back(scratch: IO[str]) -> Iterator[str]:
     scratch.seek(0)
     return iter(partial(scratch.read, _CHUNK_CHARACTERS), "")
-
-
-def _draw(sheet: Sheet, legend: Legend) -> tuple[str, str]:
-    """Draw a text's entry in the index, and its section of the page."""
-    n_hidden = len(sheet.marks) if count_overlaps(sheet.marks) > MOST_OVERLAPS else 0
-    if n_hidden:
-        sheet = sheet._replace(marks=[])
-    legend.add(sheet.marks)
-    opening = " ".join(sheet.text[: 4 * _OPENING_CHARACTERS].split())[:_OPENING_CHARACTERS]
-    return (
-        TEMPLATES.get_template("entry.html").render(sheet=sheet, opening=opening),
-        TEMPLATES.get_template("sheet.html").render(
-            sheet=sheet, legend=legend, n_hidden=n_hidden, most_overlaps=MOST_OVERLAPS
-        ),
-    )

@@ -1,7 +1,8 @@
 import pytest
 
-from spacy_nested.analysis.comparison import compare
-from spacy_nested.analysis.evaluation import make_report, run_evaluation
+from spacy_nested.analysis.confidence import compare
+from spacy_nested.analysis.evaluation import make_report
+from spacy_nested.analysis.predictions import predict
 from spacy_nested.reports.tables import make_tables, summarize
 
 from ..helpers import make_examples
@@ -10,14 +11,18 @@ from .canned import canned, report_on
 
 def evaluate(gold, predicted):
     nlp = canned(predicted)
-    return run_evaluation(nlp, make_examples(nlp, gold), "nested")
+    return predict(nlp, make_examples(nlp, gold), "nested")
 
 
 def test_pairing_shows_a_small_steady_gain_that_separate_intervals_hide():
     gold = [f"{i} " + "[A a] " * 9 + "[B b]" for i in range(20)]
     rest = [f"{i} " + ("[A a] " if i % 2 else "a ") * 9 for i in range(20)]
     new, old = (evaluate(gold, [text + last for text in rest]) for last in ("[B b]", "b"))
-    own, other, comparison = make_report(new), make_report(old), compare(new.cases, old.cases)
+    own, other, comparison = (
+        make_report(new),
+        make_report(old),
+        compare(new.documents, old.documents),
+    )
     assert own["interval"]["f"][0] < other["interval"]["f"][1]
     assert 0 < comparison["interval"][0] < comparison["difference"] < comparison["interval"][1]
     assert comparison["difference"] == pytest.approx(own["f"] - other["f"])
@@ -35,12 +40,12 @@ def test_pairing_shows_a_small_steady_gain_that_separate_intervals_hide():
         ((old, new), "the other pipeline is better"),
         ((new, new), "do not show which is better"),
     ]:
-        against = {"pipeline": "other", **compare(*(side.cases for side in pair))}
+        against = {"pipeline": "other", **compare(*(side.documents for side in pair))}
         assert verdict in " ".join(summarize({**own, "against": against}))
 
 
 def test_one_document_gives_no_interval():
-    cases = evaluate(["[A a]"], ["[A a]"]).cases
+    cases = evaluate(["[A a]"], ["[A a]"]).documents
     assert compare(cases, cases)["interval"] is None
 
 

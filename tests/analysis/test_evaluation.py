@@ -8,6 +8,7 @@ from spacy.tokens import Doc, Span
 from spacy.training import Example
 
 from spacy_nested.analysis.evaluation import evaluate_pipeline
+from spacy_nested.spans.mentions import Mark
 from spacy_nested.spans.scorer import score_mentions
 
 from ..helpers import SENTENCES, initialized, make_examples, mention_sets
@@ -117,7 +118,7 @@ def test_the_worst_sentences_come_first_and_no_mention_is_cut():
         ("two go. And", "boundary"),
         ("three", "label"),
     ]
-    assert (second["start"], second["gold"]) == (10, [(3, 6, "A", None, None, "missed", None)])
+    assert (second["start"], second["gold"]) == (10, [Mark(3, 6, "A", error="missed")])
 
 
 def test_the_interval_resamples_documents():

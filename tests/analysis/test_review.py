@@ -2,9 +2,8 @@ import pytest
 import spacy
 from hypothesis import given
 from spacy.tokens import Span
-from spacy.training import Example
 
-from spacy_nested.analysis.matching import Case
+from spacy_nested.analysis.documents import Document
 from spacy_nested.analysis.review import make_passage, make_row, rank_findings
 from spacy_nested.spans.mentions import Mark
 
@@ -13,13 +12,19 @@ from ..helpers import gold_doc, mention_sets, parse
 NLP = spacy.blank("en")
 
 
+def with_candidates(doc, marks):
+    document = Document(doc, "nested")
+    document.candidates = document.judge(marks)
+    return document
+
+
 def review(annotated, predicted, labels="ABC", **coverage):
     """A predicted label carries its score, as in "[A:0.8 Anna]"."""
     doc = gold_doc(NLP, annotated)
     doc.spans["nested"].attrs.update(coverage)
     marks = [Mark(start, end, tag[0], float(tag[2:])) for start, end, tag in parse(predicted)[1]]
-    case = Case(Example(doc, doc), marks, spans_key="nested", id_=1)
-    rows = map(make_row, rank_findings([case], labels))
+    document = with_candidates(doc, marks)
+    rows = map(make_row, rank_findings([document], labels))
     return [(row["finding"], row["text"], row["suggestion"]) for row in rows]
 
 
@@ -60,13 +65,13 @@ def test_a_finding_changes_something_and_its_passage_holds_it(gold, found):
     doc = NLP("a b a b a b a b a b")
     doc.spans["nested"] = [Span(doc, start, end, "ABC"[label]) for start, end, label in gold]
     marks = [Mark(2 * a, 2 * b - 1, "ABC"[n], 1 - i / 10) for i, (a, b, n) in enumerate(found)]
-    case = Case(Example(doc, doc), marks, spans_key="nested", id_=1)
-    findings = rank_findings([case], "ABC")
+    document = with_candidates(doc, marks)
+    findings = rank_findings([document], "ABC")
     assert len({finding.span for finding in findings}) == len(findings)
     scores = [finding.score for finding in findings]
     assert scores == sorted(scores, reverse=True) and all(0 < score <= 1 for score in scores)
     for finding in findings:
-        assert finding.suggested not in case.gold
+        assert finding.suggested not in document.gold
         passage = make_passage(finding)
         (mark,) = [mark for mark in passage["annotated"] if mark.error] or passage["suggested"]
         assert passage["text"][mark.start : mark.end] == passage["row"]["text"]

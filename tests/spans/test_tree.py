@@ -5,7 +5,6 @@ from hypothesis import strategies as st
 from spacy.tokens import Span, SpanGroup
 
 from spacy_nested import forest
-from spacy_nested.reports.tables import draw_forest
 
 from ..helpers import gold_doc, mention_sets
 
@@ -33,16 +32,6 @@ def test_stale_scores_are_refused():
     doc.spans["nested"].attrs["scores"] = [0.5, 0.6, 0.7]
     with pytest.raises(ValueError, match="2 spans but 3 scores"):
         forest(doc.spans["nested"])
-
-
-def test_a_drawn_tree_keeps_a_line_per_mention():
-    doc = gold_doc(NLP, "[A [B b\n[C c]] [D d]]")
-    assert list(draw_forest(forest(doc.spans["nested"]))) == [
-        "A b c d",
-        "├─ B b c",
-        "│  └─ C c",
-        "└─ D d",
-    ]
 
 
 @given(mention_sets(), st.randoms(use_true_random=False))
