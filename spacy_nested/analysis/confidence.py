@@ -16,8 +16,8 @@ LEVEL = 0.95
 N_RESAMPLES = 1000
 N_BINS = 10
 
-# An outcome is a prediction's score, and whether the prediction is correct.
-Outcome = tuple[float, bool]
+# An outcome is a prediction's score, whether it is correct, and the score of any that hides it.
+Outcome = tuple[float, bool, float]
 
 
 def bootstrap(documents: Sequence[PRFScore]) -> dict[str, Any] | None:
@@ -80,7 +80,7 @@ def calibrate(outcomes: Sequence[Outcome]) -> dict[str, Any] | None:
         return None
     bins = []
     for i, group in groupby(sorted(outcomes), lambda o: min(int(o[0] * N_BINS), N_BINS - 1)):
-        scores, correct = zip(*group, strict=True)
+        scores, correct, _ = zip(*group, strict=True)
         size = {"low": i / N_BINS, "high": (i + 1) / N_BINS, "n_predicted": len(scores)}
         bins.append({**size, "mean_score": fmean(scores), "p": fmean(correct)})
     gaps = sum(b["n_predicted"] * abs(b["mean_score"] - b["p"]) for b in bins)
@@ -94,11 +94,11 @@ def trace_curve(
 
     Thresholds below `lowest`, and those that leave no mention, are left out.
     """
-    scores, correct = numpy.array(outcomes, dtype=float).reshape(-1, 2).T
+    scores, correct, outer_scores = numpy.array(outcomes, dtype=float).reshape(-1, 3).T
     thresholds = {i / 100 for i in range(101)} | {lowest, lowest if own is None else own}
     curve = []
     for threshold in sorted(t for t in thresholds if t >= lowest):
-        if len(accepted := correct[scores >= threshold]):
+        if len(accepted := correct[(scores >= threshold) & (outer_scores < threshold)]):
             tp = int(numpy.count_nonzero(accepted))
             score = PRFScore(tp=tp, fp=len(accepted) - tp, fn=n_gold - tp)
             curve.append({"threshold": float(threshold), **score.to_dict()})

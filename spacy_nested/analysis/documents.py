@@ -35,6 +35,8 @@ class Document:
     found: The predictions that the annotation, which may be partial, can judge.
     candidates: The same, at the pipeline's lowest threshold.
     anchors: The output of the anchor detector alone.
+    outer_scores: If only outermost predictions count, the highest score of a candidate around
+        each candidate. At that threshold and below it, the inner one is hidden.
     """
 
     def __init__(self, doc: Doc, spans_key: str, number: int = 1) -> None:
@@ -47,6 +49,7 @@ class Document:
         self.found: dict[MentionKey, Mark] = {}
         self.candidates: dict[MentionKey, Mark] = {}
         self.anchors: list[Mark] = []
+        self.outer_scores: dict[MentionKey, float] = {}
         self.n_unjudged = 0
 
     def judge(self, marks: Iterable[Mark]) -> dict[MentionKey, Mark]:

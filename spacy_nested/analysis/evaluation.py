@@ -14,22 +14,29 @@ from .anchors import score_anchors
 from .confidence import Outcome, best_point, bootstrap, calibrate, trace_curve
 from .documents import ERROR_TYPES, Document
 from .examples import find_worst
-from .predictions import Predictions, predict
+from .predictions import Predictions, keep_outermost, predict
 
 
 def evaluate_pipeline(
-    nlp: Language, examples: Iterable[Example], spans_key: str = "nested", *, n_worst: int = 0
+    nlp: Language,
+    examples: Iterable[Example],
+    spans_key: str = "nested",
+    *,
+    outermost: bool = False,
+    n_worst: int = 0,
 ) -> dict[str, Any]:
     """Compute the JSON report. The pipeline and the examples are not changed.
 
-    `n_worst` adds the key "worst", for the page. It is not in the JSON, since it quotes the corpus.
+    outermost: Score as for a flat corpus. See `keep_outermost`.
+    n_worst: Add the key "worst", for the page. It is not in the JSON, since it quotes the corpus.
     """
     examples = list(examples)
     if not any(example.reference.spans.get(spans_key) for example in examples):
         raise ValueError(
             f"No example has a gold mention in doc.spans[{spans_key!r}]. Pass the gold's key."
         )
-    return make_report(predict(nlp, examples, spans_key), n_worst=n_worst)
+    predictions = predict(nlp, examples, spans_key)
+    return make_report(keep_outermost(predictions) if outermost else predictions, n_worst=n_worst)
 
 
 def make_report(predictions: Predictions, *, n_worst: int = 0) -> dict[str, Any]:
@@ -48,6 +55,7 @@ def make_report(predictions: Predictions, *, n_worst: int = 0) -> dict[str, Any]
     return {
         "spans_key": predictions.spans_key,
         "predicted_key": predictions.predicted_key,
+        "outermost": predictions.is_outermost,
         "n_documents": len(documents),
         "n_unannotated": predictions.n_unannotated,
         "n_partial": sum(1 for document in documents if not document.coverage.is_complete),
@@ -60,6 +68,10 @@ def make_report(predictions: Predictions, *, n_worst: int = 0) -> dict[str, Any]
         "calibration": calibrate(scored),
         **_score_groups(documents),
         "kinds": _score_attribute(documents, "kind"),
+        "heads": _score_attribute(documents, "head"),
+        "subtypes": _score_attribute(documents, "subtype"),
+        "by_subtype": _score_subtypes(documents) if _both_have(documents, "subtype") else None,
+        "head_match": _match_heads(documents) if _both_have(documents, "head") else None,
         "errors": {name: errors[name] for name in ERROR_TYPES},
         "confusion": _count_confusions(documents),
         "anchors": score_anchors(documents, predictions.labels),
@@ -80,11 +92,11 @@ def _list_outcomes(documents: Sequence[Document], attribute: str) -> list[Outcom
     A span without a score, such as a rule's, is output at every threshold, so it gets infinity.
     """
     outcomes = [
-        (inf if mark.score is None else mark.score, span in document.gold)
-        for document in documents
-        for span, mark in getattr(document, attribute).items()
+        (inf if mark.score is None else mark.score, span in d.gold, d.outer_scores.get(span, -inf))
+        for d in documents
+        for span, mark in getattr(d, attribute).items()
     ]
-    scores = [score for score, _ in outcomes if score != inf]
+    scores = [score for score, *_ in outcomes if score != inf]
     return outcomes if scores and all(0 <= score <= 1 for score in scores) else []
 
 
@@ -132,9 +144,38 @@ def _score_attribute(documents: Sequence[Document], field: str) -> dict[str, Any
         for document in documents
         for span in document.gold.keys() & document.found.keys()
     ]
-    right = [gold == found for gold, found in pairs if gold and found]
+    # A pipeline may decline to give a subtype, which is a miss. Only a rule's span lacks the rest.
+    right = [gold == found for gold, found in pairs if gold and (found or field == "subtype")]
     n_right, n_compared = sum(right), len(right)
     return {"accuracy": n_right / max(n_compared, 1), "n_compared": n_compared, "n_right": n_right}
+
+
+def _score_subtypes(documents: Sequence[Document]) -> dict[str, Any]:
+    """Score each subtype. A correct mention whose gold subtype is not known counts for nothing."""
+    scores: dict[str, PRFScore] = defaultdict(PRFScore)
+    for document in documents:
+        for span in document.spans:
+            gold = document.gold[span].subtype if span in document.gold else ""
+            found = document.found[span].subtype if span in document.found else None
+            if gold:
+                scores[gold] += PRFScore(tp=1) if found == gold else PRFScore(fn=1)
+            if found and gold not in (None, found):
+                scores[found].fp += 1
+    return {name: _describe(scores[name]) for name in sorted(scores)}
+
+
+def _match_heads(documents: Sequence[Document]) -> dict[str, Any]:
+    """Score by label and head, one to one. A mention without a head is matched by its extent."""
+    score = PRFScore()
+    for d in documents:
+        exact = {s for s in d.gold if s in d.found and not (d.gold[s].head and d.found[s].head)}
+        gold, found = (
+            Counter((mark.label, mark.head) for s, mark in marks.items() if s not in exact)
+            for marks in (d.gold, d.found)
+        )
+        tp = len(exact) + sum(n for (_, head), n in (gold & found).items() if head)
+        score += PRFScore(tp=tp, fp=len(d.found) - tp, fn=len(d.gold) - tp)
+    return _describe(score)
 
 
 def _count_confusions(documents: Sequence[Document]) -> dict[str, dict[str, Any]]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from copy import copy
+from math import inf
 from typing import Any, NamedTuple
 
 from spacy.language import Language
@@ -12,9 +13,9 @@ from spacy.util import minibatch
 from ..component.prediction import MentionFinder
 from ..io.corpus_reader import make_example
 from ..spans.groups import read_marks
-from ..spans.mentions import Mark
+from ..spans.mentions import Mark, MentionKey
 from ..spans.offsets import map_offsets
-from .documents import Document, make_documents
+from .documents import Document, list_overlaps, make_documents
 
 ENTS = "ents"
 # At a threshold of 0, spancat would give every label to every span that it considers.
@@ -31,6 +32,7 @@ class Predictions(NamedTuple):
     threshold: float | None
     lowest_threshold: float
     labels: Sequence[str]
+    is_outermost: bool = False
 
 
 def predict(nlp: Language, examples: Iterable[Example], spans_key: str) -> Predictions:
@@ -65,6 +67,40 @@ def predict_raw(
 ) -> Predictions:
     """Run a pipeline on the raw text of gold Docs or, with `gold_tokens`, on their tokens."""
     return predict(nlp, [make_example(nlp, doc, as_given=gold_tokens) for doc in docs], spans_key)
+
+
+def keep_outermost(predictions: Predictions) -> Predictions:
+    """Keep only what a flat corpus could hold: the outermost mentions of the labels that it marks.
+
+    Those labels are a document's `annotated_labels`, or else the ones that the corpus uses.
+    """
+    used = {span.label for document in predictions.documents for span in document.gold}
+    for document in predictions.documents:
+        labels = {*(document.coverage.labels or used), *(span.label for span in document.gold)}
+        found, document.candidates = (
+            {span: mark for span, mark in marks.items() if span.label in labels}
+            for marks in (document.found, document.candidates)
+        )
+        inner = _find_outer_scores(found)
+        document.n_unjudged += len(document.found) - len(found) + len(inner)
+        document.found = {span: mark for span, mark in found.items() if span not in inner}
+        document.outer_scores, document.anchors = _find_outer_scores(document.candidates), []
+    return predictions._replace(is_outermost=True)
+
+
+def _find_outer_scores(marks: dict[MentionKey, Mark]) -> dict[MentionKey, float]:
+    """Map each mention that lies inside others to the highest of their scores.
+
+    Of two mentions with one extent, the likelier is the outer one.
+    """
+    scores = {span: inf if mark.score is None else mark.score for span, mark in marks.items()}
+    outer_scores: dict[MentionKey, float] = {}
+    for outer, inner in list_overlaps(marks):
+        if outer[:2] == inner[:2] and scores[inner] > scores[outer]:
+            outer, inner = inner, outer
+        if inner.end <= outer.end:
+            outer_scores[inner] = max(outer_scores.get(inner, -inf), scores[outer])
+    return outer_scores
 
 
 def _find_writer(nlp: Language, spans_key: str) -> Any:

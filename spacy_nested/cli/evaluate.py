@@ -4,14 +4,16 @@ import json
 from pathlib import Path
 from typing import Annotated, Any
 
+import spacy
 import typer
+from spacy.language import Language
 from spacy.tokens import Doc
 from typer import Option
 
 from ..analysis.confidence import compare
 from ..analysis.evaluation import make_report
 from ..analysis.examples import CHANGE_COLUMNS, ERROR_COLUMNS, list_changes, list_errors
-from ..analysis.predictions import predict_raw
+from ..analysis.predictions import Predictions, keep_outermost, predict_raw
 from ..pretrained import locate
 from ..pretrained.loading import load_pipeline
 from ..reports.pages import render_report
@@ -26,7 +28,9 @@ _N_CHANGES_PRINTED = 10
 
 
 def evaluate(
-    pipeline: Annotated[str, typer.Argument(help="A pipeline's folder, or its name.")],
+    pipeline: Annotated[
+        str, typer.Argument(help="A pipeline's folder or name, gliner:NAME, or a list of terms.")
+    ],
     paths: DataPaths,
     outputs: Annotated[
         list[Path] | None,
@@ -38,23 +42,42 @@ def evaluate(
     gold_tokens: Annotated[
         bool, Option("--gold-tokens", help="Use the corpus's tokens, sentences and POS.")
     ] = False,
+    outermost: Annotated[
+        bool,
+        Option("--outermost", help="For flat data: score only outermost mentions of its labels."),
+    ] = False,
+    labels: Annotated[
+        str | None,
+        Option(metavar="A,B", help="The labels to ask gliner:NAME for. By default, the data's."),
+    ] = None,
     spans_key: SpansKey = "nested",
     gpu_id: GpuId = -1,
 ) -> None:
     """Score a pipeline's mentions against annotated data, and show where it goes wrong."""
     outputs = outputs or []
-    folders = [Path(locate(name)) for name in (pipeline, against) if name is not None]
-    check_reports(outputs, (".json", ".html", ".csv"), [*paths, *folders])
+    names = [pipeline] if against is None else [pipeline, against]
+    check_reports(
+        outputs, (".json", ".html", ".csv"), [*paths, *(Path(locate(name)) for name in names)]
+    )
     choose_device(gpu_id)
-    nlp = load_pipeline(pipeline)
-    other_nlp = None if against is None else load_pipeline(against)
+    asked = [label.strip() for label in (labels or "").split(",") if label.strip()]
+    if not asked and any(name.startswith("gliner:") for name in names):
+        unseen = load_gold(paths, spacy.blank("xx"), spans_key)
+        asked = sorted({span.label_ for doc in unseen for span in doc.spans.get(spans_key, ())})
+    nlp = load_pipeline(pipeline, asked or None)
+    other_nlp = None if against is None else load_pipeline(against, asked or None)
     docs = load_gold(paths, nlp, spans_key)
-    predictions = predict_raw(nlp, docs, spans_key, gold_tokens=gold_tokens)
+
+    def run(nlp: Language, docs: list[Doc]) -> Predictions:
+        predictions = predict_raw(nlp, docs, spans_key, gold_tokens=gold_tokens)
+        return keep_outermost(predictions) if outermost else predictions
+
+    predictions = run(nlp, docs)
     report = make_report(predictions, n_worst=_N_WORST)
     changes: list[dict[str, Any]] = []
     if other_nlp is not None:
         copies = [Doc(other_nlp.vocab).from_bytes(doc.to_bytes()) for doc in docs]
-        others = predict_raw(other_nlp, copies, spans_key, gold_tokens=gold_tokens).documents
+        others = run(other_nlp, copies).documents
         report["against"] = {"pipeline": against, **compare(predictions.documents, others)}
         changes += list_changes(predictions.documents, others)
 

@@ -11,6 +11,7 @@ Report = Mapping[str, Any]
 _GROUPS = {
     "by_label": ("By label", "label"),
     "by_kind": ("By kind", "kind"),
+    "by_subtype": ("By subtype", "subtype"),
     "by_depth": ("By depth of nesting", "depth"),
     "by_length": ("By length", "tokens"),
     "by_sentence": ("Sentences with and without nesting", "sentences"),
@@ -72,6 +73,8 @@ def _overall_table(report: Report) -> Table:
         rows.append((f"{interval['level']:.0%} interval", "", *bounds))
     if best := report["best"]:
         rows.append(("best threshold", f"{best['threshold']:g}", *_format_prf(best)))
+    if by_heads := report["head_match"]:
+        rows.append(("matching heads", own, *_format_prf(by_heads)))
     return Table("Overall", ("overall", "threshold", "P", "R", "F1"), rows, "lrrrr")
 
 
@@ -124,7 +127,12 @@ def summarize(report: Report) -> Iterator[str]:
     key, written = report["spans_key"], report["predicted_key"]
     if n := report["n_unannotated"]:
         yield f"Documents left out, for lack of doc.spans[{key!r}]: {n}."
-    if n := report["n_partial"]:
+    if report["outermost"]:
+        yield (
+            "Only the outermost predictions of the gold's labels are scored. Predictions not "
+            f"judged: {report['n_unjudged']}."
+        )
+    elif n := report["n_partial"]:
         yield (
             f"Partly annotated documents: {n}. Predictions not judged, because their label or "
             f"place is not annotated: {report['n_unjudged']}."
@@ -133,11 +141,12 @@ def summarize(report: Report) -> Iterator[str]:
         yield f"The gold is under {key!r}, and the pipeline's mentions under {written!r}."
     if n := report["n_unscored"]:
         yield f"Predictions without a probability, which no threshold affects: {n}."
-    if (kinds := report["kinds"]) and kinds["n_compared"]:
-        yield (
-            f"Correct mentions with the right kind: {kinds['n_right']} of {kinds['n_compared']} "
-            f"({kinds['accuracy']:.1%})."
-        )
+    for name in ("kind", "head", "subtype"):
+        if (scores := report[f"{name}s"]) and scores["n_compared"]:
+            yield (
+                f"Correct mentions with the right {name}: {scores['n_right']} of "
+                f"{scores['n_compared']} ({scores['accuracy']:.1%})."
+            )
     if calibration := report["calibration"]:
         yield f"Expected calibration error: {calibration['error']:.3f}."
     if comparison := report.get("against"):

@@ -18,17 +18,18 @@ class Canned:
     def __init__(self, nlp, name, spans_key, threshold):
         self.cfg = {"spans_key": spans_key, "threshold": threshold}
         self.outputs = {}
-        self.kinds = {}  # by the text of a mention
+        self.attrs = {}  # for each name of an attribute, its value by the text of a mention
 
     def __call__(self, doc):
         least = self.cfg["threshold"] or 0
         kept = [row for row in self.outputs[doc.text] if row[3] is None or row[3] >= least]
         scores = [math.nan if row[3] is None else row[3] for row in kept]
-        kinds = [self.kinds.get(doc.text[start:end]) for start, end, *_ in kept]
+        texts = [doc.text[start:end] for start, end, *_ in kept]
+        attrs = {name: list(map(values.get, texts)) for name, values in self.attrs.items()}
         doc.spans[self.cfg["spans_key"]] = SpanGroup(
             doc,
             spans=[doc.char_span(*row[:3]) for row in kept],
-            attrs={"scores": scores, "kinds": kinds},
+            attrs={"scores": scores, **attrs},
         )
         return doc
 

@@ -8,6 +8,7 @@ from spacy.tokens import Doc, Span
 from spacy.training import Example
 
 from spacy_nested.analysis.evaluation import evaluate_pipeline
+from spacy_nested.reports.tables import make_tables, summarize
 from spacy_nested.spans.mentions import Mark
 from spacy_nested.spans.scorer import score_mentions
 
@@ -176,7 +177,7 @@ def test_kinds_are_scored_if_both_sides_have_them():
     (example,) = make_examples(nlp, ["[A Ann] and [A she] met men [A here]"])
     example.reference.spans["nested"].attrs["kinds"] = ["name", "pronoun"]
     assert evaluate_pipeline(nlp, [example])["kinds"] is None
-    nlp.get_pipe("canned").kinds = {"Ann": "name", "she": "name", "men": "nominal"}
+    nlp.get_pipe("canned").attrs["kinds"] = {"Ann": "name", "she": "name", "men": "nominal"}
     report = evaluate_pipeline(nlp, [example])
     assert report["kinds"] == {"accuracy": 0.5, "n_compared": 2, "n_right": 1}
     assert counts(report["by_kind"]) == {
@@ -185,6 +186,58 @@ def test_kinds_are_scored_if_both_sides_have_them():
         "pronoun": (1, 1, 1),
         "none": (0, 1, 0),
     }
+
+
+def test_heads_are_scored_and_matched_one_to_one():
+    nlp = canned(["[A [A a b] c] [A d e] [B f] [A g] [A h i] j"])
+    (example,) = make_examples(nlp, ["a [A b] c [A d e] [A f] [A g] [A h i] [A j]"])
+    example.reference.spans["nested"].attrs["heads"] = [(1, 2), (4, 5), (5, 6), None, (7, 9), None]
+    report = evaluate_pipeline(nlp, [example])
+    assert (report["heads"], report["head_match"]) == (None, None)
+    heads = {"a b": (1, 2), "a b c": (1, 2), "d e": (3, 4), "f": (5, 6), "g": (6, 7), "h i": (7, 9)}
+    nlp.get_pipe("canned").attrs["heads"] = heads
+    report = evaluate_pipeline(nlp, [example])
+    assert report["heads"] == {"accuracy": 0.5, "n_compared": 2, "n_right": 1}
+    # "b" matches once, "g" by its extent, and "h i". "d e" has another head, and "f" another label.
+    assert counts({"all": report["head_match"]}) == {"all": (3, 6, 6)}
+    assert next(make_tables(report)).rows[-1] == ("matching heads", "", *["50.00"] * 3)
+    assert "Correct mentions with the right head: 1 of 2 (50.0%)." in summarize(report)
+
+
+def test_subtypes_are_scored_where_the_gold_knows_them():
+    nlp = canned(["[A a] [A b] [A c] [A d] [A e] f [A g]"])
+    (example,) = make_examples(nlp, ["[A a] [A b] [A c] [A d] [A e] [A f] g"])
+    example.reference.spans["nested"].attrs["subtypes"] = ["x", "x", "x", "", None, "y"]
+    assert evaluate_pipeline(nlp, [example])["by_subtype"] is None
+    nlp.get_pipe("canned").attrs["subtypes"] = {"a": "x", "b": "y", "d": "x", "e": "x", "g": "x"}
+    report = evaluate_pipeline(nlp, [example])
+    assert report["subtypes"] == {"accuracy": 1 / 3, "n_compared": 3, "n_right": 1}
+    assert counts(report["by_subtype"]) == {"x": (1, 3, 3), "y": (0, 1, 1)}
+
+
+def test_a_flat_corpus_scores_the_outermost_predictions_of_its_labels():
+    nlp = canned(["[Z:0.9 [A:0.8 [B:0.9 a] b] c] [A:0.6 [B:0.7 d]]"], threshold=0.5)
+    (example,) = make_examples(nlp, ["[A a b] c [B d]"])
+    assert evaluate_pipeline(nlp, [example])["p"] == 2 / 5
+    report = evaluate_pipeline(nlp, [example], outermost=True)
+    assert (report["f"], report["n_predicted"], report["n_unjudged"]) == (1, 2, 3)
+    example.reference.spans["nested"].attrs["annotated_labels"] = ["A", "B", "Z"]
+    assert evaluate_pipeline(nlp, [example], outermost=True)["f"] == 0.5
+
+
+@settings(max_examples=15)
+@given(mention_sets(5, 2).filter(bool), mention_sets(5, 2), st.lists(SCORES, min_size=8))
+def test_the_curve_of_outermost_predictions_is_what_each_threshold_gives(gold, found, scores):
+    pipe, doc = NLP.get_pipe("canned"), Doc(NLP.vocab, words=[*"abcde"])
+    doc.spans["nested"] = [Span(doc, start, end, "AB"[label]) for start, end, label in gold]
+    scored = zip(found, scores, strict=False)
+    pipe.outputs[doc.text] = [(2 * m[0], 2 * m[1] - 1, "AB"[m[2]], s) for m, s in scored]
+    examples = [Example(NLP.make_doc(doc.text), doc)]
+    for point in evaluate_pipeline(NLP, examples, outermost=True)["curve"][::15]:
+        pipe.cfg["threshold"] = point["threshold"]
+        report = evaluate_pipeline(NLP, examples, outermost=True)
+        pipe.cfg["threshold"] = 0.5
+        assert point == {key: report[key] for key in point}
 
 
 def test_the_texts_may_differ_in_white_space():

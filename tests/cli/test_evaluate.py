@@ -96,6 +96,14 @@ def test_errors_and_changes_are_listed_for_any_format(nested, tmp_path):
     assert marked == ["Ann", "Bob Lee", "today", "Bob", "Bob"]
 
 
+def test_outermost_applies_to_both_pipelines(nested, tmp_path):
+    data = write_corpus(tmp_path / "flat.spacy", [gold_doc(NLP, "[X lung cancer]")])
+    ruler = save_ruler(tmp_path / "ruler", "span_ruler", ["lung", "lung cancer"])
+    output = nested("evaluate", ruler, data, "--outermost", "--against", ruler).output
+    assert "Predicted: 1. Correct: 1." in output and "Predictions not judged: 1." in output
+    assert f"F1 against {ruler}: +0.00" in output
+
+
 def test_no_input_is_overwritten(nested, tmp_path):
     data = tmp_path / "gold.json"
     data.write_text(json.dumps([{"text": "a", "spans": [{"start": 0, "end": 1, "label": "X"}]}]))

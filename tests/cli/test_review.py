@@ -33,7 +33,7 @@ def test_a_given_model_gives_the_same_findings_in_each_format(nested, tmp_path):
     wrong, missed = rows = read_rows(tmp_path / "out.jsonl")
     assert list(wrong.values())[:6] == ["d0", 0, 3, "Ann", "GPE", "label"]
     assert list(missed.values())[:6] == ["d1", 2, 6, "Lyon", None, "missed"]
-    manual = (ROOT / "docs" / "loop.md").read_text(encoding="utf-8")
+    manual = (ROOT / "docs" / "evaluation.md").read_text(encoding="utf-8")
     assert [key for key in wrong if f"`{key}`" not in manual] == []
     with (tmp_path / "out.csv").open(encoding="utf-8-sig", newline="") as file:
         table = list(csv.DictReader(file))
