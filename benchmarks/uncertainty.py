@@ -16,12 +16,9 @@ from spacy.util import fix_random_seed, minibatch
 from thinc.api import Adam, warmup_linear
 
 from spacy_nested.annotate.annotator import Annotator, Task
-from spacy_nested.annotate.items import Item, make_batches
-from spacy_nested.annotate.uncertainty import (
-    CANDIDATE_THRESHOLD,
-    as_uncertainties,
-    choose_most_uncertain,
-)
+from spacy_nested.annotate.outputs import as_records
+from spacy_nested.annotate.run import Run
+from spacy_nested.annotate.texts import Document, make_batches
 from spacy_nested.io.corpus_reader import make_corpus
 from spacy_nested.spans.examples import cut_example
 
@@ -57,10 +54,11 @@ def main(corpus: Path, n_seeds: int = 4) -> None:
 
 
 def _choose(model: str, pool: list[Example]) -> list[Example]:
-    annotator, task = Annotator(model), Task(as_uncertainties, CANDIDATE_THRESHOLD)
-    batches = make_batches(Item("", example.text, {"i": i}) for i, example in enumerate(pool))
-    done = ((batch, annotator(batch, task)) for batch in batches)
-    return [pool[item.fields["i"]] for item in choose_most_uncertain(done, N_PASSAGES)]
+    run = Run(
+        annotator=Annotator(model), task=Task(as_records), log=print, most_uncertain=N_PASSAGES
+    )
+    batches = make_batches(Document("", example.text, {"i": i}) for i, example in enumerate(pool))
+    return [pool[record["i"]] for records in run.stream(batches) for record in records]
 
 
 def _train(nlp: Language, passages: list[Example], dev: list[Example], seed: int) -> float:

@@ -7,11 +7,12 @@ from typing import Any
 try:
     import pyarrow
 except ImportError as error:
-    raise ImportError('spacy_nested.ray needs Ray Data: pip install "spacy-nested[ray]"') from error
+    raise ImportError('spacy_nested.ray needs Ray Data: pip install "ray[data]"') from error
 
-from .annotate.annotator import Annotator, Task
-from .annotate.items import MAX_LENGTH, Failure, Item, make_batches
-from .annotate.views import as_records, field_names
+from .annotate.annotator import DEFAULT_MODEL, Annotator, Task
+from .annotate.outputs import as_records
+from .annotate.texts import MAX_LENGTH, Document, make_batches
+from .io.errors import FormatError
 
 __all__ = ["AnnotateBatch"]
 
@@ -22,17 +23,17 @@ class AnnotateBatch:
     """Gives a batch the columns `spans`, as `spacy nested annotate` writes it, and `spans_error`.
 
     Ray makes one instance in each worker, so the pipeline is loaded once there. `model` is a name
-    or folder that every worker can load, or None for "fiction". A row that cannot be annotated
+    or folder that every worker can load, or None for "general". A row that cannot be annotated
     keeps its place, with null spans and the reason in `spans_error`.
     """
 
     def __init__(
         self, model: str | Path | None = None, *, column: str = "text", max_length: int = MAX_LENGTH
     ) -> None:
-        self._annotator = Annotator(None if model is None else str(model))
+        self._annotator = Annotator(str(model or DEFAULT_MODEL))
         self._max_length = max_length
         self._column = column
-        fields = {**_SPAN, "kind": "string"} if self._annotator.has_kinds else _SPAN
+        fields = {**_SPAN, "kind": "string"} if self._annotator.schema.has_kinds else _SPAN
         self._spans_type = pyarrow.list_(pyarrow.struct(fields.items()))
 
     def __call__(self, batch: pyarrow.Table | Mapping[str, Any]) -> pyarrow.Table:
@@ -43,7 +44,7 @@ class AnnotateBatch:
                 "with the text: fn_constructor_kwargs={'column': ...}."
             )
         rows: list[dict[str, Any]] = []
-        for some in make_batches(map(self._make_item, table[self._column].to_pylist())):
+        for some in make_batches(map(self._make_document, table[self._column].to_pylist())):
             result = self._annotator(some, Task(as_records))
             found = (fields for piece in result.pieces for fields in piece)
             failures = result.failures
@@ -52,7 +53,7 @@ class AnnotateBatch:
                 for i in range(len(some))
             ]
         types = {
-            **dict.fromkeys(field_names(self._annotator.keys), self._spans_type),
+            **dict.fromkeys(self._annotator.schema.fields, self._spans_type),
             "spans_error": pyarrow.string(),
         }
         table = table.drop_columns([name for name in types if name in table.column_names])
@@ -60,10 +61,12 @@ class AnnotateBatch:
             table = table.append_column(name, pyarrow.array([row.get(name) for row in rows], type_))
         return table
 
-    def _make_item(self, text: object) -> Item | Failure:
+    def _make_document(self, text: object) -> Document | FormatError:
         limit = self._max_length
         if not isinstance(text, str):
-            return Failure(f"{self._column} is not a string. Fill it, or filter the row out.")
+            return FormatError(f"{self._column} is not a string. Fill it, or filter the row out.")
         if len(text) > limit:
-            return Failure(f"{self._column} is longer than {limit} characters. Raise max_length.")
-        return Item(self._column, text, {})
+            return FormatError(
+                f"{self._column} is longer than {limit} characters. Raise max_length."
+            )
+        return Document(self._column, text, {})

@@ -1,29 +1,65 @@
-"""Reads the texts to annotate from files of every kind. What cannot be read becomes a `Failure`."""
+"""Reads the texts to annotate from files of every kind. What cannot be read becomes an error."""
 
+import os
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any, NamedTuple
 
+from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
 from ..io.documents import PAGE_SUFFIXES, is_page, load_docs, read_page
 from ..io.errors import FormatError, quote
 from ..io.files import LINE_END, STANDARD_INPUT, File, Pipe, stream_lines
 from ..io.json_rows import JSON_SUFFIXES, Value, looks_like_json, stream_rows
+from ..io.resuming import checksum, checksum_files
 from ..io.sources import Sources
 from ..io.tables import TABLE_SUFFIXES, column_names, find_key, read_table
 from ..spans.offsets import text_of
-from .items import MAX_LENGTH, Failure, Item, check_length
 
+MAX_LENGTH = 10_000_000
+_BATCH_DOCUMENTS = 1000
+_BATCH_CHARACTERS = 300_000
 _PLAIN_SUFFIXES = (".md", ".text", ".txt")
 _SUFFIXES = ("", ".spacy", *_PLAIN_SUFFIXES, *JSON_SUFFIXES, *TABLE_SUFFIXES, *PAGE_SUFFIXES)
 
-_Found = Iterator[Item | FormatError]
+
+class Document(NamedTuple):
+    """One text to annotate, with the place that it came from."""
+
+    place: str
+    text: str
+    fields: dict[str, Any]  # all the fields of its record, in their order
+    doc: Doc | bytes | None = None  # its tokens and annotations, if it comes from a DocBin
+
+    def has_spans(self, keys: list[str]) -> bool:
+        """Tell whether the document came with spans that the new ones replace."""
+        groups = getattr(self.doc, "spans", {})
+        return bool(self.fields.get("spans")) or any(groups.get(key) for key in keys)
 
 
-def find_files(sources: Sources, paths: Iterable[Path]) -> Iterator[File | Failure]:
-    """Yield the files that the inputs name or hold, with a failure for an unreadable input."""
+Batch = list[Document | FormatError]
+_Found = Iterator[Document | FormatError]
+
+
+def make_batches(found: Iterable[Document | FormatError]) -> Iterator[Batch]:
+    """Group documents in order. The same documents always give the same batches."""
+    batch: Batch = []
+    n_characters = 0
+    for entry in found:
+        batch.append(entry)
+        n_characters += len(entry.text) if isinstance(entry, Document) else 0
+        if len(batch) == _BATCH_DOCUMENTS or n_characters >= _BATCH_CHARACTERS:
+            yield batch
+            batch, n_characters = [], 0
+    if batch:
+        yield batch
+
+
+def find_files(sources: Sources, paths: Iterable[Path]) -> Iterator[File | FormatError]:
+    """Yield the files that the inputs name or hold, with an error for an unreadable input."""
     for path in paths:
         if path == STANDARD_INPUT or (path.exists() and not (path.is_file() or path.is_dir())):
             shown = "standard input" if path == STANDARD_INPUT else str(path)
@@ -32,12 +68,12 @@ def find_files(sources: Sources, paths: Iterable[Path]) -> Iterator[File | Failu
         try:
             yield from sources.add(path)
         except FormatError as error:
-            yield Failure(str(error))
+            yield error
 
 
 @dataclass(kw_only=True)
 class TextReader:
-    """Turns files into items, and counts in `notes` whatever the user should be told."""
+    """Turns files into documents, and counts in `notes` whatever the user should be told."""
 
     vocab: Vocab
     max_length: int = MAX_LENGTH
@@ -45,22 +81,33 @@ class TextReader:
     text_field: str | None = None  # the key or column of each record's text, if it is not "text"
     notes: Counter[str] = field(default_factory=Counter)
 
-    def read(self, files: Iterable[File | Failure]) -> Iterator[Item | Failure]:
-        """Yield the texts of the files in order, with a failure for each unreadable record."""
+    def read(self, files: Iterable[File | FormatError]) -> _Found:
+        """Yield the texts of the files in order, with an error for each unreadable record."""
         for file in files:
-            if isinstance(file, Failure):
+            if isinstance(file, FormatError):
                 yield file
                 continue
             try:
-                for found in self._read_file(file):
-                    if isinstance(found, Item):
-                        yield check_length(found, self.max_length)
-                    else:
-                        yield Failure(str(found))
+                yield from map(self.check_length, self._read_file(file))
             except FormatError as error:
-                yield Failure(str(error))
+                yield error
             if encoding := file.guessed_encoding:
                 self.notes[f"Files read as {encoding} (if that is wrong, pass --encoding)"] += 1
+
+    def checksum(self, file: File) -> str:
+        """Compute a checksum of a file's name, and of its content if that will be read."""
+        is_read = (file.named or file.suffix in _SUFFIXES) and os.access(file.path, os.R_OK)
+        content = checksum_files([file.path] if is_read and not isinstance(file, Pipe) else [])
+        return checksum([file.shown, content])
+
+    def check_length(self, found: Document | FormatError) -> Document | FormatError:
+        """Return the document, or an error in its place if its text is too long."""
+        if isinstance(found, FormatError) or len(found.text) <= self.max_length:
+            return found
+        return FormatError(
+            f"{found.place}: the text is longer than {self.max_length} characters. Raise "
+            "--max-length."
+        )
 
     def _read_file(self, file: File) -> _Found:
         """Read a file with the reader that its suffix or its first bytes call for."""
@@ -71,7 +118,7 @@ class TextReader:
         elif file.suffix == ".spacy":
             for number, doc in enumerate(load_docs(file, self.vocab), start=1):
                 fields = {"id": str(doc.user_data.get("id", f"{file}:{number}"))}
-                yield Item(f"{file}, document {number}", text_of(doc), fields, doc)
+                yield Document(f"{file}, document {number}", text_of(doc), fields, doc)
         elif file.suffix in JSON_SUFFIXES or (
             (file.suffix not in _PLAIN_SUFFIXES or self.text_field) and looks_like_json(file)
         ):
@@ -82,13 +129,13 @@ class TextReader:
         elif self._is_table(file):
             yield from self._read_table(file)
         elif is_page(file):
-            yield Item(str(file), read_page(file), {"id": str(file)})
+            yield Document(str(file), read_page(file), {"id": str(file)})
         elif file.head().startswith("<?xml"):
             yield FormatError(f"{file} is XML. Export its text, or use `spacy nested convert`.")
         elif self.by_line:
             yield from self._read_lines(file)
         else:
-            yield Item(str(file), LINE_END.sub("\n", file.read()), {"id": str(file)})
+            yield Document(str(file), LINE_END.sub("\n", file.read()), {"id": str(file)})
 
     def _is_table(self, file: File) -> bool:
         if file.suffix in TABLE_SUFFIXES:
@@ -113,9 +160,9 @@ class TextReader:
     def _read_lines(self, file: File) -> _Found:
         for number, line in enumerate(stream_lines(file, self.max_length + 3), start=1):
             place, fields = f"{file}, line {number}", {"id": f"{file}:{number}"}
-            yield Item(place, line.rstrip("\r\n"), fields) if isinstance(line, str) else line
+            yield Document(place, line.rstrip("\r\n"), fields) if isinstance(line, str) else line
 
-    def _read_record(self, row: Value | FormatError) -> Item | FormatError:
+    def _read_record(self, row: Value | FormatError) -> Document | FormatError:
         if isinstance(row, FormatError):
             return row
         wanted = self.text_field or "text"
@@ -133,7 +180,7 @@ class TextReader:
         if fields.get("text", text) != text:
             self.notes["Records whose other field 'text' is written as 'original_text'"] += 1
             fields = {"original_text": fields["text"], **fields}
-        return Item(row.place, text, fields)
+        return Document(row.place, text, fields)
 
 
 def _is_binary(head: str) -> bool:

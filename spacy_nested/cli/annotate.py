@@ -2,30 +2,27 @@
 
 import os
 import sys
+from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 from typer import Option
 
-from ..annotate.annotator import Annotator, Task
-from ..annotate.items import MAX_LENGTH, Item, check_length
-from ..annotate.job import Run
-from ..annotate.texts import TextReader, find_files
-from ..annotate.writers import STANDARD_OUTPUT, choose_view
-from ..io.errors import FormatError
+from .. import __version__
+from ..annotate.annotator import DEFAULT_MODEL, Annotator, Task
+from ..annotate.outputs import STANDARD_OUTPUT, choose_format
+from ..annotate.run import NoTextError, Run
+from ..annotate.texts import MAX_LENGTH, Document, TextReader, find_files, make_batches
 from ..io.files import STANDARD_INPUT, File, Pipe
 from ..io.output import check_outputs
+from ..io.resuming import checksum
 from ..io.sources import Sources
-from ..pretrained.loading import PipelineError
 from ..spans.mentions import KINDS
+from ..spans.selection import require_known
 from .errors import echo, fail
 from .options import Encoding, GpuId, check_encoding, choose_device
-
-_DEFAULT_NOTICE = (
-    "Using the pipeline fiction, trained on old novels. For other text, try --model general or "
-    "--model genia."
-)
 
 
 def annotate(
@@ -35,8 +32,8 @@ def annotate(
     ] = None,
     text: Annotated[str | None, Option(help="A text to annotate, instead of inputs.")] = None,
     model: Annotated[
-        str | None, Option(help="general, genia, fiction (the default), or your pipeline.")
-    ] = None,
+        str, Option(help="A bundled pipeline's name, or your own folder or package.")
+    ] = DEFAULT_MODEL,
     output: Annotated[
         Path | None,
         Option("--output", "-o", help="A .jsonl, .csv, .spacy or .html file; - prints JSONL."),
@@ -64,7 +61,7 @@ def annotate(
 ) -> None:
     """Find the nested mentions in texts, and print them as trees or write them to a file."""
     paths = _check_inputs(inputs or [], text)
-    task = Task(choose_view(output), threshold, _split(labels), _split(kinds))
+    task = Task(choose_format(output).view, threshold, _split(labels), _split(kinds))
     check_encoding(encoding)
     output_file = None if output == STANDARD_OUTPUT else output
     if resume and output_file is None:
@@ -72,38 +69,65 @@ def annotate(
     if gpu_id >= 0 and n_process > 1:
         fail("A GPU is used from one process. Leave out --n-process or --gpu-id.")
     choose_device(gpu_id)
-    try:
-        with Sources(encoding) as sources:
-            found = list(find_files(sources, paths))
-            files = [file for file in found if isinstance(file, File)]
-            # The shell may have opened the output as standard input.
-            read = [Path("/dev/stdin") if f.path == STANDARD_INPUT else f.path for f in files]
-            check_outputs([output_file] if output_file else [], [*paths, *read])
-            annotator = Annotator(model)
-            _check_task(task, annotator)
-            if model is None:
-                echo(_DEFAULT_NOTICE, err=True)
-            reader = TextReader(
-                vocab=annotator.nlp.vocab,
-                max_length=max_length,
-                by_line=lines,
-                text_field=text_field,
-            )
-            reader.notes["Links that were not followed"] = len(sources.skipped_links)
-            given = [] if text is None else [check_length(Item("--text", text, {}), max_length)]
-            Run(
-                annotator=annotator,
-                task=task,
-                output=output,
-                n_process=n_process,
-                most_uncertain=most_uncertain,
-                resume=resume,
-                is_repeatable=resume or not any(isinstance(file, Pipe) for file in files),
-                may_be_empty=all(file.named for file in files) and bool(files or given),
-                notes=reader.notes,
-            ).execute(given or reader.read(found))
-    except (FormatError, PipelineError) as error:
-        fail(str(error))
+    with Sources(encoding) as sources:
+        found = list(find_files(sources, paths))
+        files = [file for file in found if isinstance(file, File)]
+        # The shell may have opened the output as standard input.
+        read = [Path("/dev/stdin") if f.path == STANDARD_INPUT else f.path for f in files]
+        check_outputs([output_file] if output_file else [], [*paths, *read])
+        annotator = Annotator(model)
+        _check_task(task, annotator)
+        reader = TextReader(
+            vocab=annotator.nlp.vocab, max_length=max_length, by_line=lines, text_field=text_field
+        )
+        reader.notes["Links that were not followed"] = len(sources.skipped_links)
+        given = [] if text is None else [reader.check_length(Document("--text", text, {}))]
+        batches = make_batches(given or reader.read(found))
+        run = Run(
+            annotator=annotator,
+            task=task,
+            log=partial(echo, err=True),
+            n_process=n_process,
+            most_uncertain=most_uncertain,
+            may_be_empty=all(file.named for file in files) and bool(files or given),
+            notes=reader.notes,
+        )
+        try:
+            if output_file:
+                record = {
+                    "spacy-nested": __version__,
+                    "weights or settings of the pipeline": annotator.checksum(),
+                    "texts": checksum([text, *map(reader.checksum, files)]),
+                    "--lines": lines,
+                    "--text-field": text_field,
+                    "--max-length": max_length,
+                    "--encoding": encoding,
+                }
+                repeatable = resume or not any(isinstance(file, Pipe) for file in files)
+                run.write(batches, output_file, record, resume=resume, is_repeatable=repeatable)
+            else:
+                with closing(run.stream(batches, shows_progress=bool(output))) as pieces:
+                    for piece in pieces:
+                        typer.echo(piece, nl=False) if output else echo(piece)
+        except NoTextError:
+            _print_notes(run)
+            raise
+    _summarize(run, has_output=output is not None)
+
+
+def _summarize(run: Run, *, has_output: bool) -> None:
+    totals = run.totals
+    if has_output or not totals["texts"]:
+        echo(f"Texts annotated: {totals['texts']}. Mentions: {totals['mentions']}.", err=True)
+        run.notes["Records that came with spans, which were replaced"] = totals["replaced"]
+    _print_notes(run)
+    if totals["failures"]:
+        fail(f"Records or files left out, as reported above: {totals['failures']}.")
+
+
+def _print_notes(run: Run) -> None:
+    for note, count in (+run.notes).items():
+        echo(f"  {note}: {count}", err=True)
 
 
 def _check_inputs(paths: list[Path], text: str | None) -> list[Path]:
@@ -132,14 +156,10 @@ def _check_task(task: Task, annotator: Annotator) -> None:
     """Stop if the threshold, labels or kinds do not suit the pipeline."""
     if task.threshold is not None and not 0 <= task.threshold <= 1:
         fail(f"--threshold is {task.threshold}. Give a probability from 0 to 1.")
-    if task.kinds and set(task.kinds) <= set(KINDS) and not annotator.has_kinds:
+    if task.kinds and set(task.kinds) <= set(KINDS) and not annotator.schema.has_kinds:
         fail(
             "This pipeline did not learn the kinds of mentions. Leave out --kinds, or use one that "
             "did, such as --model general."
         )
-    for option, names, known in (
-        ("--labels", task.labels, annotator.labels),
-        ("--kinds", task.kinds, KINDS),
-    ):
-        for name in sorted(set(names or ()) - set(known)):
-            fail(f"{option}: {name!r} is not known. Choose from {', '.join(known)}.")
+    require_known("label", task.labels or (), annotator.labels, caller="--labels")
+    require_known("kind", task.kinds or (), KINDS, caller="--kinds")

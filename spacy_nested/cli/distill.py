@@ -9,8 +9,8 @@ from spacy.tokens import Doc
 from spacy.vocab import Vocab
 from typer import Option
 
-from ..annotate.items import Failure
 from ..annotate.texts import TextReader, find_files
+from ..io.errors import FormatError
 from ..io.sources import Sources
 from ..pretrained.loading import load_pipeline
 from ..reports.tables import draw_table
@@ -98,8 +98,8 @@ def _load_gold_and_dev(
 
 def _read_texts(reader: TextReader, sources: Sources, paths: list[Path]) -> Iterator[str]:
     for item in reader.read(find_files(sources, paths)):
-        if isinstance(item, Failure):
-            fail(item.message)
+        if isinstance(item, FormatError):
+            raise item
         yield item.text
     for note, count in (+reader.notes).items():
         echo(f"{note}: {count:,}", err=True)

@@ -3,7 +3,7 @@ import json
 import pytest
 
 import spacy_nested
-from spacy_nested.annotate import annotator, items
+from spacy_nested.annotate import annotator, texts
 
 TEXT = "The daughter of the old doctor\nmet Zoë in London."
 RECORDS = [
@@ -24,23 +24,22 @@ def loaded():
 
 @pytest.fixture(autouse=True)
 def fiction(monkeypatch, loaded):
-    """The command's default pipeline, which is loaded once and works in batches of two."""
-    monkeypatch.setattr(items, "_BATCH_ITEMS", 2)
-    (name,) = (n for n, pipe in loaded.pipeline if isinstance(pipe, annotator.NestedMentions))
-    settings = dict(loaded.get_pipe(name).cfg)
+    """Stands in for the default pipeline. It is loaded once, and works in batches of two."""
+    monkeypatch.setattr(texts, "_BATCH_DOCUMENTS", 2)
+    cfg, load = loaded.pipeline[0][1].cfg, annotator.load_pipeline
+    settings, at_first_run = dict(cfg), {}
 
-    at_first_run = {}
-
-    def load_again(_name):
+    def load_again(name, *args):
         """Undo what an earlier run changed, as a new process would."""
-        if not at_first_run:
-            at_first_run.update(loaded.get_pipe(name).cfg)
-        loaded.get_pipe(name).cfg.update(at_first_run)
+        if name != "general":
+            return load(name, *args)
+        at_first_run.update(at_first_run or cfg)
+        cfg.update(at_first_run)
         return loaded
 
-    monkeypatch.setattr(annotator, "load", load_again)
+    monkeypatch.setattr(annotator, "load_pipeline", load_again)
     yield loaded
-    loaded.get_pipe(name).cfg.update(settings)
+    cfg.update(settings)
 
 
 @pytest.fixture

@@ -8,13 +8,13 @@ import srsly
 from spacy.tokens import DocBin
 
 from spacy_nested.annotate import annotator
-from spacy_nested.annotate.items import Item
-from spacy_nested.annotate.views import as_records
+from spacy_nested.annotate.outputs import as_records
+from spacy_nested.annotate.texts import Document
 
 from ..helpers import offsets, read_corpus, write_corpus
 from .conftest import LINES, RECORDS, TEXT, spans
 
-N_PROCESSES = [1, pytest.param(2, marks=pytest.mark.slow)]
+WORKERS = [[], pytest.param(["--n-process", 2, "--model", "fiction"], marks=pytest.mark.slow)]
 
 
 @pytest.fixture
@@ -26,22 +26,21 @@ def with_rule(fiction):
     fiction.remove_pipe("span_ruler")
 
 
-@pytest.mark.parametrize("n_process", N_PROCESSES)
-def test_order_and_fields_are_kept_and_spans_are_the_pipelines(annotate, fiction, n_process):
-    records, messages = annotate("--n-process", n_process, stdin=LINES)
+@pytest.mark.parametrize("workers", WORKERS)
+def test_order_and_fields_are_kept_and_spans_are_the_pipelines(annotate, fiction, workers):
+    records, _ = annotate(*workers, stdin=LINES)
     assert [spans(record) for record in records] == [offsets(fiction(r["text"])) for r in RECORDS]
     assert all(0 < span["score"] <= 1 for span in records[0]["spans"]) and records[0]["spans"]
     assert [{k: v for k, v in r.items() if k != "spans"} for r in records] == RECORDS
-    assert "--model general or --model genia" in messages.splitlines()[0]
 
 
-@pytest.mark.parametrize("n_process", N_PROCESSES)
-def test_docbins_in_and_out(nested, fiction, tmp_path, n_process):
+@pytest.mark.parametrize("workers", WORKERS)
+def test_docbins_in_and_out(nested, fiction, tmp_path, workers):
     doc = fiction.make_doc(TEXT)
     doc[1].lemma_, doc.user_data["id"], doc.spans["gold"] = "child", "d1", [doc[:2]]
     DocBin(store_user_data=True, docs=[doc] * 3).to_disk(tmp_path / "a.spacy")
     (tmp_path / "b.jsonl").write_text(LINES, encoding="utf-8")
-    nested("annotate", tmp_path, "-o", tmp_path / "out" / "o.spacy", "--n-process", n_process)
+    nested("annotate", tmp_path, "-o", tmp_path / "out" / "o.spacy", *workers)
     first, *_ = docs = read_corpus(tmp_path / "out" / "o.spacy")
     texts = [TEXT] * 3 + [record["text"] for record in RECORDS]
     assert [offsets(doc) for doc in docs] == [offsets(fiction(text)) for text in texts]
@@ -97,7 +96,7 @@ def test_kinds_are_shown_and_chosen(nested, annotate, monkeypatch, fiction):
             yield doc
 
     monkeypatch.setattr(fiction, "pipe", pipe)
-    monkeypatch.setattr(annotator.Annotator, "has_kinds", property(lambda _: "kinds" in attrs))
+    monkeypatch.setattr(annotator.NestedMentions, "has_kinds", property(lambda _: "kinds" in attrs))
     attrs = {"scores": [0.9, 0.8, 0.7], "kinds": ["nominal", "pronoun", "name"]}
     text = ("--text", "her old\nfrom Lyon")
     assert nested("annotate", *text).stdout.splitlines() == [
@@ -124,10 +123,10 @@ def test_the_threshold_goes_below_and_above_the_pipelines_own(annotate):
     assert low[0] < 0.2 and len(low) > len(own) > len(high) > 0
 
 
-@pytest.mark.parametrize("n_process", N_PROCESSES)
-def test_the_most_uncertain_texts_come_first_with_their_usual_spans(annotate, fiction, n_process):
+@pytest.mark.parametrize("workers", WORKERS)
+def test_the_most_uncertain_texts_come_first_with_their_usual_spans(annotate, fiction, workers):
     texts = ["", "It rained.", "Blue Harbor Group of the East Wing", TEXT, "..."]
-    options = ("--lines", "--n-process", n_process, "--most-uncertain")
+    options = ("--lines", *workers, "--most-uncertain")
     stdin = "\n".join(text.replace("\n", " ") for text in texts)
     usual = {record["id"]: spans(record) for record in annotate("--lines", stdin=stdin)[0]}
     everything, _ = annotate(*options, 9, stdin=stdin)
@@ -142,9 +141,11 @@ def test_the_most_uncertain_texts_come_first_with_their_usual_spans(annotate, fi
 
 def test_the_vocab_stops_growing(monkeypatch, fiction):
     monkeypatch.setattr(annotator, "_KEPT_STRINGS", 10)
-    run, sizes, found = annotator.Annotator(None), [], []
+    run, sizes, found = annotator.Annotator("general"), [], []
     for i in range(20):
-        (((record,),), *_) = run([Item("", f"{TEXT} unseen{i}", {})], annotator.Task(as_records))
+        (((record,),), *_) = run(
+            [Document("", f"{TEXT} unseen{i}", {})], annotator.Task(as_records)
+        )
         sizes.append(len(fiction.vocab.strings))
         found.append(spans(record)[:2])
     assert sizes[10] == sizes[-1] and found == [found[0]] * 20
@@ -163,8 +164,8 @@ def test_unusable_arguments_are_explained(nested, tmp_path):
     assert "must end in one of .jsonl" in error("-o", "out.xlsx")
     assert "Name it with -o" in error("--resume")
     assert "from 0 to 1" in error("--threshold", 50)
-    assert "'per' is not known. Choose from FAC, GPE" in error("--labels", "per")
-    assert "'names' is not known" in error("--kinds", "names")
+    assert "'per' is not a label of this pipeline. Choose from FAC, GPE" in error("--labels", "per")
+    assert "'names' is not a kind" in error("--kinds", "names")
     assert "from one process" in error("--gpu-id", 0, "--n-process", 2)
     assert "--gpu-id 99" in error("--gpu-id", 99)
     assert "pass a text with --text" in nested("annotate", "Some text." * 99).stderr

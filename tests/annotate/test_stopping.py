@@ -5,11 +5,15 @@ import signal
 import subprocess
 import sys
 import time
+from itertools import count, islice
+from unittest.mock import Mock
 
 import pytest
 
-from spacy_nested.annotate.annotator import Annotator
+from spacy_nested.annotate.annotator import Annotator, Task
+from spacy_nested.annotate.outputs import as_jsonl
 
+from ..kills import after_each_kill, read_state
 from .conftest import LINES
 
 
@@ -72,19 +76,63 @@ def test_a_resumed_run_skips_finished_work_and_ends_the_same(nested, source, cal
     output.write_text("earlier")
     calls[:] = [None]
     assert "add --resume" in nested(*command).stderr and output.read_text() == "earlier"
-    (journal,) = output.parent.glob(".*")
+    (journal,) = output.parent.glob(".*/journal")
     journal.write_bytes(journal.read_bytes()[:-5])  # as if it was killed while it wrote
     assert "Cannot resume" in nested(*command, "--resume", "--labels", "PER").stderr
     assert "had finished: 4" in nested(*command, "--resume").stderr
     assert (output.read_bytes(), len(calls), journal.exists()) == (expected, n_batches - 2, False)
 
 
-def test_input_that_has_changed_is_not_skipped(nested, source, calls, tmp_path):
+def test_other_inputs_or_options_are_refused_and_change_nothing(nested, source, calls, tmp_path):
+    def refusal(*options):
+        before = read_state(tmp_path)
+        result = nested(*command, "--resume", *options)
+        assert result.exit_code == 1 and read_state(tmp_path) == before
+        return result.stderr
+
     calls.append(None)
-    nested("annotate", source, "-o", tmp_path / "o.jsonl")
-    source.write_text(LINES.replace("brother", "sister"), encoding="utf-8")
-    nested("annotate", source, "-o", tmp_path / "o.jsonl", "--resume")
+    nested(*(command := ("annotate", source.parent, "-o", tmp_path / "o.jsonl")))
+    assert "--threshold = None, and now it is 0.9" in refusal("--threshold", 0.9)
+    assert "--lines = False" in refusal("--lines")
+    assert "other weights or settings" in refusal("--model", "genia")
+    source.write_text(LINES + '{"text": "more"}', encoding="utf-8")
+    assert "began with other texts" in refusal()
+    assert "Starting again" in nested(*command).stderr
     assert (tmp_path / "o.jsonl").read_bytes() == nested("annotate", source, "-o", "-").stdout_bytes
+
+
+def test_a_pipe_is_compared_as_it_is_read(nested, calls, tmp_path):
+    command = ("annotate", "-o", tmp_path / "o.jsonl", "--resume")
+    calls.append(None)
+    nested(*command, stdin=LINES)
+    before = read_state(tmp_path)
+    for other in LINES.replace("brother", "sister"), LINES.splitlines()[0]:
+        assert "began with other texts" in nested(*command, stdin=other).stderr
+        assert read_state(tmp_path) == before
+    assert "had finished: 6" in nested(*command, stdin=LINES).stderr
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("options", [["--resume"], []])
+def test_a_kill_at_any_write_loses_nothing_and_leaves_nothing(nested, source, tmp_path, options):
+    (folder := tmp_path / "out").mkdir()
+    (output := folder / "o.jsonl").write_text("earlier")
+    source.write_text("".join(LINES.splitlines(True)[:5]), encoding="utf-8")
+    expected = nested("annotate", source, "-o", "-").stdout_bytes
+    command, n_resumed = ("annotate", source, "-o", output), 0
+    for paths in after_each_kill(lambda: nested(*command), folder):
+        assert output.read_bytes() in (b"earlier", expected), paths
+        n_resumed += "had finished" in nested(*command, *options).stderr
+        assert (os.listdir(folder), output.read_bytes()) == (["o.jsonl"], expected), paths
+    assert bool(n_resumed) == bool(options)
+
+
+def test_workers_read_only_a_little_ahead(monkeypatch):
+    slow = Mock(submit=lambda *_: Mock(done=lambda: False))
+    monkeypatch.setattr("joblib.externals.loky.ProcessPoolExecutor", lambda *_, **__: slow)
+    numbers = count()
+    done = Annotator("general").pipe(([] for _ in numbers), Task(as_jsonl), n_process=2)
+    assert len(list(islice(done, 100))) == 100 and next(numbers) <= 110
 
 
 def test_a_request_to_terminate_keeps_no_work_that_came_from_a_pipe(nested, tmp_path, monkeypatch):
@@ -103,15 +151,15 @@ def test_work_is_kept_when_the_output_cannot_be_written(nested, source, tmp_path
 
 @pytest.mark.slow
 def test_a_worker_that_dies_is_reported(nested, source, monkeypatch):
-    monkeypatch.setattr(Annotator, "__call__", lambda *_: os._exit(9))
+    monkeypatch.setattr("spacy_nested.annotate.annotator._work", lambda *_: os._exit(9))
     assert "A worker process died" in nested("annotate", source, "--n-process", 2).stderr
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
 def test_a_signal_ends_the_workers_too(nested, monkeypatch, tmp_path, number):
-    monkeypatch.setattr("spacy_nested.annotate.items._BATCH_ITEMS", 1000)
-    arguments = ["annotate", "--lines", "-o", tmp_path / "o.jsonl"]
+    monkeypatch.setattr("spacy_nested.annotate.texts._BATCH_DOCUMENTS", 1000)
+    arguments = ["annotate", "--model", "fiction", "--lines", "-o", tmp_path / "o.jsonl"]
     command = [sys.executable, "-m", "spacy", "nested", *arguments, "--n-process", "2"]
     pipes = {"stdin": subprocess.PIPE, "stderr": subprocess.PIPE}
     lines = (b"a" * 99 + b"\n") * 1000
@@ -119,10 +167,10 @@ def test_a_signal_ends_the_workers_too(nested, monkeypatch, tmp_path, number):
     pipes["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
     with subprocess.Popen(command, start_new_session=True, **pipes) as process:
         deadline = time.monotonic() + 300
-        while not any(file.stat().st_size for file in tmp_path.iterdir()):
+        while not any(file.stat().st_size for file in tmp_path.glob("*/journal")):
             assert time.monotonic() < deadline
             process.stdin.write(lines)
-        assert "Another run is writing" in nested(*arguments, stdin="a").stderr
+        assert "Another process is working" in nested(*arguments, stdin="a").stderr
         # A terminal sends Ctrl-C to every process of the group.
         (os.killpg if number == signal.SIGINT else os.kill)(process.pid, number)
         # This returns only when every worker has closed its copy of the stream.

@@ -1,0 +1,182 @@
+"""Makes each kind of output. A view turns a batch into a piece, and a writer joins the pieces."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from typing import IO, Any, NamedTuple
+
+from spacy.tokens import Doc, DocBin
+
+from ..io.formats.tools.spreadsheet import csv_header, csv_lines
+from ..io.output import OutputError
+from ..reports.viewer import PageWriter, Sheet
+from ..spans.mentions import Mark, find_parents
+from ..spans.table import make_rows
+from .texts import Document
+
+STANDARD_OUTPUT = Path("-")
+_JSON = json.JSONEncoder(ensure_ascii=False, check_circular=False)
+
+
+class Annotated(NamedTuple):
+    """A document with its Doc, and with its mentions under each of the pipeline's span keys."""
+
+    document: Document
+    doc: Doc
+    groups: list[list[Mark]]
+
+
+class Schema(NamedTuple):
+    """The span keys that a pipeline writes, and what its mentions carry."""
+
+    keys: list[str]
+    has_kinds: bool
+
+    @property
+    def fields(self) -> list[str]:
+        """The field of an output record for each span key."""
+        return ["spans", *(f"spans_{key}" for key in self.keys[1:])]
+
+
+# MessagePack can store what a view returns.
+View = Callable[[Sequence[Annotated], Schema], Any]
+
+
+def as_records(batch: Sequence[Annotated], schema: Schema) -> list[dict[str, Any]]:
+    """Return each text's input record, with its mentions under "spans"."""
+    fields = schema.fields
+    return [
+        {**document.fields, "text": document.text}
+        | {name: _as_spans(marks, schema) for name, marks in zip(fields, groups, strict=True)}
+        for document, _, groups in batch
+    ]
+
+
+def _as_spans(marks: list[Mark], schema: Schema) -> list[dict[str, Any]]:
+    spans = []
+    for start, end, label, score, _, kind, *_ in marks:
+        span = {"start": start, "end": end, "label": label, "score": score and round(score, 4)}
+        if schema.has_kinds:
+            span["kind"] = kind
+        spans.append(span)
+    return spans
+
+
+def as_jsonl(batch: Sequence[Annotated], schema: Schema) -> bytes:
+    """Return the records of a batch as JSON Lines."""
+    return _encode("".join(_JSON.encode(record) + "\n" for record in as_records(batch, schema)))
+
+
+def as_csv(batch: Sequence[Annotated], schema: Schema) -> bytes:
+    """Return a line of CSV for each mention."""
+    return _encode(csv_lines(row for x in _name(batch, schema) for row in make_rows(*x)))
+
+
+def as_sheets(batch: Sequence[Annotated], schema: Schema) -> bytes:
+    """Return each text's name and mentions, from which `_write_page` draws a page."""
+    return _encode(_JSON.encode(list(_name(batch, schema))))
+
+
+def as_docbin(batch: Sequence[Annotated], schema: Schema) -> bytes:
+    """Return a batch as a serialized DocBin, with each record's fields in `user_data`."""
+    for document, doc, _ in batch:
+        # A Doc that was read from a DocBin has its id already, or had none.
+        left_out = ("text", "spans") if document.doc is None else ("id",)
+        doc.user_data.update({k: v for k, v in document.fields.items() if k not in left_out})
+    return DocBin(store_user_data=True, docs=[annotated.doc for annotated in batch]).to_bytes()
+
+
+def as_trees(batch: Sequence[Annotated], schema: Schema) -> str:
+    """Draw the mentions of each text for the terminal, under a line that names the text."""
+    lines = []
+    for document, _, groups in batch:
+        lines += [f"== {document.place}"] if document.fields else []
+        for key, marks in zip(schema.keys, groups, strict=True):
+            lines += [f"[{key}]"] if len(groups) > 1 else []
+            lines += list(_draw_trees(document.text, marks)) or ["No mentions found."]
+    return "\n".join(lines)
+
+
+def _draw_trees(text: str, marks: list[Mark]) -> Iterator[str]:
+    """Yield a line for each mention, under the mention that holds it."""
+    marks = sorted(marks, key=lambda mark: (mark.start, -mark.end))
+    children: dict[int | None, list[int]] = {}
+    for i, parent in enumerate(find_parents([(mark.start, mark.end) for mark in marks])):
+        children.setdefault(parent, []).append(i)
+    # Each entry is a mention, the branch before it, and the indentation of its children.
+    stack = [(i, "", "") for i in reversed(children.get(None, []))]
+    while stack:
+        i, branch, indent = stack.pop()
+        yield branch + _describe(text, marks[i])
+        for child in reversed(children.get(i, [])):
+            fork, stem = ("└─ ", "   ") if child == children[i][-1] else ("├─ ", "│  ")
+            stack.append((child, indent + fork, indent + stem))
+
+
+def _describe(text: str, mark: Mark) -> str:
+    score = None if mark.score is None else f"{mark.score:.2f}"
+    details = ", ".join(filter(None, (score, mark.kind)))
+    line = f"{mark.label} {' '.join(text[mark.start : mark.end].split())}"
+    return f"{line}  ({details})" if details else line
+
+
+def _name(batch: Sequence[Annotated], schema: Schema) -> Iterator[tuple[str, str, list[Mark]]]:
+    """Yield a name, the text and the mentions, for each text and span key."""
+    for document, _, groups in batch:
+        name = str(document.fields.get("id", document.place)) if document.fields else ""
+        for key, marks in zip(schema.keys, groups, strict=True):
+            yield f"{name} [{key}]".strip() if len(groups) > 1 else name, document.text, marks
+
+
+def _encode(text: str) -> bytes:
+    # Half of a UTF-16 pair in one of the user's fields goes back to its JSON escape.
+    return text.encode("utf-8", "backslashreplace")
+
+
+def _write_lines(pieces: Iterable[bytes], stream: IO[bytes], *, header: str = "") -> None:
+    stream.write(header.encode())
+    stream.writelines(pieces)
+
+
+def _write_docbin(pieces: Iterable[bytes], stream: IO[bytes]) -> None:
+    whole = DocBin(store_user_data=True)
+    for piece in pieces:
+        whole.merge(DocBin(store_user_data=True).from_bytes(piece))
+    try:
+        stream.write(whole.to_bytes())
+    except ValueError:
+        raise OutputError("A DocBin holds at most 4 GB. Write .jsonl, or divide it.") from None
+
+
+def _write_page(pieces: Iterable[bytes], stream: IO[bytes]) -> None:
+    with PageWriter() as writer:
+        for name, text, rows in (sheet for piece in pieces for sheet in json.loads(piece)):
+            # JSON has turned each extent into a list.
+            marks = [Mark._make(tuple(x) if type(x) is list else x for x in row) for row in rows]
+            writer.add([Sheet(name, text, marks)])
+        writer.write(stream)
+
+
+class Format(NamedTuple):
+    """The view that makes an output's pieces, and the function that joins them."""
+
+    view: View
+    write: Callable[[Iterable[bytes], IO[bytes]], None] = _write_lines
+
+
+_FORMATS = {
+    ".jsonl": Format(as_jsonl),
+    ".csv": Format(as_csv, partial(_write_lines, header=csv_header())),
+    ".spacy": Format(as_docbin, _write_docbin),
+    ".html": Format(as_sheets, _write_page),
+}
+
+
+def choose_format(output: Path | None) -> Format:
+    """Choose the format that an output's suffix names. Without an output, trees are drawn."""
+    if output is None or output == STANDARD_OUTPUT:
+        return Format(as_trees if output is None else as_jsonl)
+    if output.suffix.lower() not in _FORMATS:
+        raise OutputError(f"{output}: the output must end in one of {', '.join(_FORMATS)}.")
+    return _FORMATS[output.suffix.lower()]

@@ -1,0 +1,203 @@
+"""Carries out one run of `annotate`. Work for a file goes through a journal, so it can resume."""
+
+import heapq
+import struct
+import zlib
+from collections import Counter, deque
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field
+from itertools import chain
+from pathlib import Path
+from typing import IO, Any
+
+import srsly
+from tqdm import tqdm
+
+from ..io.errors import FormatError
+from ..io.output import hide, prepare_output, replacing, reporting_write_errors
+from ..io.resuming import ResumeError, checksum, claiming
+from .annotator import Annotator, Done, Result, Task
+from .outputs import Annotated, Schema, choose_format
+from .texts import Batch, Document, make_batches
+
+# Candidates that the pipeline would reject count as doubts too, down to this probability.
+_CANDIDATE_THRESHOLD = 0.05
+# This many tokens are added to each text's length, so that a lone doubtful word ranks lower.
+_EXTRA_TOKENS = 20
+# An entry of the journal starts with the size and the checksum of the rest.
+_HEADER = struct.Struct(">QI")
+
+
+class NoTextError(FormatError):
+    """None of the input could be annotated."""
+
+
+@dataclass(kw_only=True)
+class Run:
+    """Annotates documents. It counts its work in `totals`, and what else is of note in `notes`."""
+
+    annotator: Annotator
+    task: Task
+    log: Callable[[str], None]
+    n_process: int = 1
+    most_uncertain: int | None = None
+    may_be_empty: bool = False  # whether an input without texts gives an empty output, or an error
+    notes: Counter[str] = field(default_factory=Counter)
+    totals: Counter[str] = field(default_factory=Counter)
+
+    def stream(self, batches: Iterable[Batch], *, shows_progress: bool = False) -> Iterator[Any]:
+        """Yield the pieces of the output as they are made."""
+        with closing(self._annotate(batches)) as done:
+            yield from self._gather(self._watch(done, shows_progress=shows_progress))
+
+    def write(
+        self,
+        batches: Iterable[Batch],
+        output: Path,
+        inputs: Mapping[str, object],
+        *,
+        resume: bool,
+        is_repeatable: bool,
+    ) -> None:
+        """Write the output when all the work is done. Until then, keep the work beside it.
+
+        inputs: Checksums of the texts and the pipeline, and the options that they were read with.
+        is_repeatable: Whether the input can be read again, so that unfinished work is of use.
+        """
+        with reporting_write_errors(output):
+            prepare_output(output)
+        path = hide(output, "run") / "journal"
+        options = {f"--{name}": value for name, value in list(self.task._asdict().items())[1:]}
+        record = {**inputs, **options, "--most-uncertain": self.most_uncertain}
+        is_starting_again = path.exists() and not resume
+        with claiming(path.parent, record, work=[path], resume=resume, temporary=True):
+            if is_starting_again:
+                self.log("Starting again. A stopped run could have gone on with --resume.")
+            try:
+                with reporting_write_errors(output), path.open("a+b") as journal:
+                    self._write_through(journal, batches, output)
+            except ResumeError:
+                raise
+            except BaseException as error:
+                if isinstance(error, NoTextError) or not is_repeatable:
+                    path.unlink(missing_ok=True)
+                elif path.exists() and path.stat().st_size:
+                    self.log("The finished work is kept. To go on, add --resume.")
+                raise
+
+    def _write_through(self, journal: IO[bytes], batches: Iterable[Batch], output: Path) -> None:
+        with closing(self._annotate_once(journal, iter(batches))) as done:
+            watched = self._watch(done, shows_progress=True)
+            if self.most_uncertain:
+                pieces: Iterable[Any] = list(self._gather(watched))
+            else:
+                deque(watched, maxlen=0)
+                pieces = (piece for _, result in _read_journal(journal) for piece in result.pieces)
+        if output.is_file() and not self.totals["characters"]:
+            raise _no_text()
+        with replacing([output]) as (partial,), partial.open("wb") as stream:
+            choose_format(output).write(pieces, stream)
+
+    def _annotate(self, batches: Iterable[Batch]) -> Done:
+        task = self.task
+        if self.most_uncertain:
+            task = task._replace(view=_as_uncertainties, threshold=_CANDIDATE_THRESHOLD)
+        return self.annotator.pipe(batches, task, self.n_process)
+
+    def _annotate_once(self, journal: IO[bytes], batches: Iterator[Batch]) -> Done:
+        """Yield the results that the journal holds, and then add the others to it."""
+        end = 0
+        for expected, result in _read_journal(journal):
+            # A pipe has no checksum in the run's record, so it is compared here.
+            if _checksum(batch := next(batches, [])) != expected:
+                raise ResumeError(
+                    "Cannot resume: the stopped run began with other texts. Nothing was changed. "
+                    "Give the same, or leave out --resume to start again."
+                )
+            end = journal.tell()
+            self.notes["Records that the stopped run had finished"] += len(batch)
+            yield batch, result
+        journal.truncate(journal.seek(end))
+        with closing(self._annotate(batches)) as done:
+            for batch, (pieces, failures, n_mentions) in done:
+                # Messages may quote file names that are not Unicode, which MessagePack refuses.
+                messages = [(i, text.encode(errors="replace")) for i, text in failures.items()]
+                data = srsly.msgpack_dumps([_checksum(batch), pieces, messages, n_mentions])
+                journal.write(_HEADER.pack(len(data), zlib.crc32(data)) + data)
+                journal.flush()
+                yield batch, Result(pieces, failures, n_mentions)
+
+    def _gather(self, done: Done) -> Iterator[Any]:
+        """Yield the pieces of the output. The most uncertain texts are annotated a second time."""
+        if self.most_uncertain:
+            chosen = _choose_most_uncertain(done, self.most_uncertain)
+            self.notes["Texts from which the most uncertain were chosen"] = self.totals["texts"]
+            self.totals = Counter(failures=self.totals["failures"])
+            done = self._watch(self.annotator.pipe(make_batches(chosen), self.task))
+        return (piece for _, result in done for piece in result.pieces)
+
+    def _watch(self, done: Done, *, shows_progress: bool = False) -> Done:
+        """Pass the results on, while counting them, reporting failures and showing progress."""
+        totals, keys = self.totals, self.annotator.schema.keys
+        with tqdm(unit=" texts", leave=False, disable=None if shows_progress else True) as bar:
+            for batch, result in done:
+                for _, message in sorted(result.failures.items()):
+                    bar.clear()
+                    self.log(message)
+                documents = _documents(batch, result)
+                totals.update(texts=len(documents), failures=len(result.failures))
+                totals["mentions"] += result.n_mentions
+                totals["characters"] += sum(len(document.text) for document in documents)
+                totals["replaced"] += sum(document.has_spans(keys) for document in documents)
+                bar.update(len(documents))
+                yield batch, result
+        if not totals["texts"] and (totals["failures"] or not self.may_be_empty):
+            raise _no_text()
+
+
+def _no_text() -> NoTextError:
+    return NoTextError("The input holds no text that could be annotated, so nothing was written.")
+
+
+def _checksum(batch: Batch) -> str:
+    return checksum(x[:3] if isinstance(x, Document) else str(x) for x in batch)
+
+
+def _documents(batch: Batch, result: Result) -> list[Document]:
+    """List the documents of a batch that were annotated."""
+    return [x for i, x in enumerate(batch) if isinstance(x, Document) and i not in result.failures]
+
+
+def _read_journal(journal: IO[bytes]) -> Iterator[tuple[str, Result]]:
+    """Yield each batch's checksum and result, up to the first that is cut short or damaged."""
+    total = journal.seek(0, 2)
+    journal.seek(0)
+    while len(header := journal.read(_HEADER.size)) == _HEADER.size:
+        size, crc = _HEADER.unpack(header)
+        if not 0 < size <= total or zlib.crc32(data := journal.read(size)) != crc:
+            return
+        entry: Any = srsly.msgpack_loads(data)
+        texts, pieces, messages, n_mentions = entry
+        yield texts, Result(pieces, {i: text.decode() for i, text in messages}, n_mentions)
+
+
+def _as_uncertainties(batch: Sequence[Annotated], schema: Schema) -> list[float]:
+    """Estimate for each text how many decisions about candidates are wrong, in 100 tokens."""
+    values = []
+    for _, doc, groups in batch:
+        scores = (mark.score for marks in groups for mark in marks if mark.score is not None)
+        n_wrong = sum(min(score, 1 - score) for score in scores)
+        values.append(round(100 * n_wrong / (len(doc) + _EXTRA_TOKENS), 3))
+    return values
+
+
+def _choose_most_uncertain(done: Done, n: int) -> list[Document]:
+    """Return `n` documents, the most uncertain first, each with the new field "uncertainty"."""
+    pairs = (
+        pair
+        for batch, result in done
+        for pair in zip(_documents(batch, result), chain(*result.pieces), strict=True)
+    )
+    chosen = heapq.nlargest(n, pairs, key=lambda pair: pair[1])
+    return [x._replace(fields={**x.fields, "uncertainty": value}) for x, value in chosen]
