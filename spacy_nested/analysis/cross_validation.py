@@ -12,7 +12,7 @@ from spacy.tokens import Doc
 from spacy.training import Example
 
 from ..spans.examples import cut_example
-from ..training.run import train_pipeline
+from ..training.supervised import train_pipeline
 from .documents import Document
 from .predictions import predict_raw
 

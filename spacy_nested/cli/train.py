@@ -12,7 +12,7 @@ from ..analysis.partial_annotation import find_partial_annotation
 from ..pretrained.loading import load_pipeline
 from ..training.configuring import configure
 from ..training.presets import override
-from ..training.run import train_pipeline
+from ..training.supervised import train_pipeline
 from .errors import echo, fail, reporting_problems
 from .gold import load_gold
 from .options import GpuId, SpansKey, Tokenizer, blank_pipeline, choose_device

@@ -12,10 +12,10 @@ from thinc.api import Config, set_gpu_allocator
 from ..component.errors import explain_lack_of_memory
 from . import encoder  # noqa: F401 (This registers the callback that the preset `teacher` names.)
 from .folder import RunFolder, read_progress
+from .loop import take_steps
 from .presets import format_config, override
 from .progress import Log
 from .scoring import finish_run
-from .steps import take_steps
 
 
 def run_config(

@@ -12,7 +12,7 @@ from filelock import FileLock
 from spacy.cli.train import train as spacy_train
 from spacy.util import load_config, registry
 
-from spacy_nested.training import steps
+from spacy_nested.training import loop as steps
 from spacy_nested.training.data import hold_out
 from spacy_nested.training.folder import read_progress
 from spacy_nested.training.presets import make_config, override, plan_steps

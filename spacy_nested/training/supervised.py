@@ -10,11 +10,11 @@ from thinc.api import Config
 
 from .configuring import configure, drop_missing_inputs, is_config_file, require_vectors
 from .data import copy_annotated, count_annotated_tokens, fingerprint, hold_out, write_docs
+from .fine_tuning import Source
 from .folder import RunFolder
 from .presets import override, plan_steps
 from .progress import Log
 from .runner import run_config
-from .source import Source
 
 
 def train_pipeline(
