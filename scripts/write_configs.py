@@ -2,8 +2,13 @@
 
 from pathlib import Path
 
-from spacy_nested.training.configuring import LANGUAGE_TOKENIZER
-from spacy_nested.training.presets import describe_preset, format_config, list_presets, make_config
+from spacy_nested.training.presets import (
+    LANGUAGE_TOKENIZER,
+    format_config,
+    get_value,
+    list_presets,
+    make_config,
+)
 
 _NOTICE = "Generated from spacy_nested/training/presets.yml by `python -m scripts write-configs`."
 
@@ -15,7 +20,7 @@ def render_configs() -> dict[Path, str]:
         config = make_config(algorithm, preset)
         if config["nlp"]["tokenizer"] == {"@tokenizers": "spacy.Tokenizer.v1"}:
             config["nlp"]["tokenizer"] = {"@tokenizers": LANGUAGE_TOKENIZER}
-        comment = f"{describe_preset(preset)}\n{_NOTICE}"
+        comment = f"{get_value(preset, 'about')}\n{_NOTICE}"
         files[Path(algorithm, f"{preset}.cfg")] = format_config(config, comment)
     return files
 

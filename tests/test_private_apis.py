@@ -3,23 +3,13 @@
 Each test's docstring names the module to revisit if an upgrade makes the test fail.
 """
 
-import inspect
-from collections import Counter
-
 import numpy
 import pytest
 import spacy
 import srsly
 import torch
-from spacy.cli.package import package
 from spacy.lang.lex_attrs import is_punct, is_quote
-from spacy.language import Language
 from spacy.pipeline import Sentencizer
-from spacy.schemas import ConfigSchemaTraining
-from spacy.training import Example, loop
-from spacy.training.corpus import walk_corpus
-from spacy.training.initialize import init_nlp
-from spacy.util import dict_to_dot, registry, resolve_dot_names, set_dot_to_object
 from thinc.api import Adam, Shim, warmup_linear
 
 from spacy_nested.component.checks import is_placeholder
@@ -114,67 +104,6 @@ def test_a_components_bytes_are_a_msgpack_dict():
     """`pipeline/component.py` adds a key to that dict."""
     pipe = spacy.blank("xx").add_pipe("senter")
     assert srsly.msgpack_loads(pipe.to_bytes(exclude=["vocab"])).keys() == {"cfg", "model"}
-
-
-def test_the_training_loop_yields_each_step_with_running_losses():
-    """`training/steps.py` and `training/runner.py` assemble `spacy train` from these parts."""
-    config = spacy.blank("xx").config
-    config["paths"].update(train="unread.spacy", dev="unread.spacy")
-    nlp = init_nlp(config, use_gpu=-1)
-    config = nlp.config.interpolate()
-    training = registry.resolve(config["training"], schema=ConfigSchemaTraining)
-    examples = [Example.from_dict(nlp.make_doc("a b"), {})]
-    nlp.update = lambda batch, losses, **_: losses.update(Counter(losses) + Counter(ours=1))
-    positions = []
-    steps = loop.train_while_improving(
-        nlp,
-        training["optimizer"],
-        loop.create_train_batches(nlp, lambda _: examples, training["batcher"], 2),
-        evaluate=lambda: (0.0, {}),
-        eval_frequency=100,
-        patience=0,
-        max_steps=0,
-        dropout=0.0,
-        accumulate_gradient=1,
-        exclude=[],
-        annotating_components=[],
-        before_update=lambda _, position: positions.append(position["step"]),
-    )
-    losses = []
-    for _, info, _ in steps:
-        losses.append(dict(info["losses"]))
-        info["losses"].clear()
-    assert positions == [0, 1]
-    assert losses == [{"ours": 1}, {"ours": 1}]
-
-    score, scores = loop.create_evaluation_callback(nlp, lambda _: examples, {"token_f": 1.0})()
-    assert score == 1
-    loop.update_meta({"score_weights": {"token_f": 1.0}}, nlp, {**info, "other_scores": scores})
-    assert nlp.meta["performance"]["token_f"] == 1
-    assert loop.create_before_to_disk_callback(None)(nlp) is nlp
-
-
-def test_the_helpers_for_dotted_names():
-    """`training/` reads and writes configs with these."""
-    config = {"a": {"b": 1}}
-    set_dot_to_object(config, "a.b", 2)
-    assert dict_to_dot(config) == {"a.b": 2}
-    corpora = {"corpora": {"dev": {"@readers": "spacy.Corpus.v1", "path": "dev.spacy"}}}
-    (corpus,) = resolve_dot_names(Language.default_config.merge(corpora), ["corpora.dev"])
-    assert callable(corpus)
-
-
-def test_the_arguments_of_spacy_package():
-    """`training/wheels.py` calls the function behind that command."""
-    inspect.signature(package).bind("in", "out", name="a", version="1", create_sdist=False)
-
-
-def test_walk_corpus_finds_files_in_subfolders(tmp_path):
-    """`annotations/corpus.py` finds the same files as `spacy.Corpus.v1`."""
-    (tmp_path / "a").mkdir()
-    for name in ("a/b.spacy", "c.txt"):
-        (tmp_path / name).touch()
-    assert walk_corpus(tmp_path, ".spacy") == [tmp_path / "a/b.spacy"]
 
 
 def test_spacys_classes_of_punctuation():

@@ -5,10 +5,9 @@ from typing import Annotated
 
 import typer
 
-from ..io.output import replacing
-from ..training.configuring import configure
-from ..training.presets import format_config, override
-from .errors import echo, fail, reporting_problems
+from ..io.output import write_file
+from ..training.presets import configure, format_config, override
+from .errors import echo, fail
 from .options import Tokenizer, blank_pipeline
 from .overrides import Algorithm, Language, Preset, Vectors, split_overrides
 
@@ -35,18 +34,16 @@ def config(
     lang = overrides.pop("nlp.lang", lang)
     if tokenizer is not None:
         blank_pipeline(lang or "en", tokenizer)
-    with reporting_problems():
-        options = {"lang": lang, "vectors": vectors, "tokenizer": tokenizer}
-        made = configure(algorithm or "anchor_region", preset or "fast", **options)
-        text = format_config(override(made, overrides))
+    options = {"lang": lang, "vectors": vectors, "tokenizer": tokenizer}
+    made = configure(algorithm or "anchor_region", preset or "fast", **options)
+    text = format_config(override(made, overrides))
     if not names:
         typer.echo(text, nl=False)
         return
     path = Path(names[0])
     if path.is_file() and not force:
         fail(f"{path} exists. Choose another name, or replace it with --force.")
-    with replacing([path]) as (partial,):
-        partial.write_text(text, encoding="utf-8")
+    write_file(path, text)
     echo(
         f"Wrote {path}. Train with: python -m spacy train {path} -o run "
         "--paths.train train.spacy --paths.dev dev.spacy"

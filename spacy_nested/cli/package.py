@@ -8,9 +8,9 @@ import typer
 from typer import Option
 
 from ..pretrained.loading import load_pipeline
-from ..training.folder import RunFolder
+from ..training.run import RunFolder
 from ..training.wheels import build_wheels
-from .errors import echo, fail, reporting_problems
+from .errors import echo, fail
 
 
 def package(
@@ -22,10 +22,9 @@ def package(
     """Build the wheels of a pipeline and of spacy-nested, which install together anywhere."""
     if (best := RunFolder(Path(pipeline)).best).is_dir():
         fail(f"{pipeline} is the folder of a run. Give its pipeline, {best}.")
-    with reporting_problems():
-        folder = load_pipeline(pipeline).path
-        if folder is None:
-            fail(f"{pipeline} has no files to package. Give a trained pipeline's folder.")
-        wheels = build_wheels(folder, output, name=name, version=version)
+    nlp = load_pipeline(pipeline)
+    if nlp.path is None:
+        fail(f"{pipeline} has no files to package. Give a trained pipeline's folder.")
+    wheels = build_wheels(nlp, output, name=name, version=version)
     echo(f"Install with: pip install {shlex.join(wheel.as_posix() for wheel in wheels)}")
-    echo(f'Then load with: spacy.load("{wheels[0].name.partition("-")[0]}")')
+    echo(f'Then load with: spacy.load("{nlp.lang}_{nlp.meta["name"]}")')

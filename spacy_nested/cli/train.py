@@ -10,10 +10,9 @@ from typer import Option
 
 from ..analysis.partial_annotation import find_partial_annotation
 from ..pretrained.loading import load_pipeline
-from ..training.configuring import configure
-from ..training.presets import override
+from ..training.presets import configure, override
 from ..training.supervised import train_pipeline
-from .errors import echo, fail, reporting_problems
+from .errors import echo, fail
 from .gold import load_gold
 from .options import GpuId, SpansKey, Tokenizer, blank_pipeline, choose_device
 from .overrides import (
@@ -65,42 +64,39 @@ def train(
     algorithm, preset = algorithm or "anchor_region", preset or "fast"
     choose_device(gpu_id)
 
-    with reporting_problems():
-        if source is None:
-            blank_pipeline(lang or "en", tokenizer)
-            config = override(
-                configure(algorithm, preset, lang=lang, tokenizer=tokenizer), overrides
-            )
-            config["nlp"]["pipeline"] = []
-            nlp = load_model_from_config(config)
-        else:
-            nlp = load_pipeline(source)
-            if lang not in (None, nlp.lang):
-                fail(f"{source} is a pipeline for {nlp.lang}. Leave out --lang or --from.")
-        train_docs = load_gold(paths, nlp, spans_key)
-        dev_docs = load_gold(dev, nlp, spans_key) if dev else None
-        del nlp
-        if annotated_labels is not None:
-            _declare_labels([*train_docs, *(dev_docs or ())], spans_key, annotated_labels)
-        for summary, example, advice in find_partial_annotation(train_docs, spans_key):
-            echo(f"Warning: {summary}.\n  Example: {example}.\n  {advice}", err=True)
-        with offering_to_resume():
-            best = train_pipeline(
-                train_docs,
-                dev_docs,
-                output,
-                source=source,
-                algorithm=algorithm,
-                preset=preset,
-                lang=lang,
-                vectors=vectors,
-                tokenizer=tokenizer,
-                overrides=overrides,
-                spans_key=spans_key,
-                resume=resume,
-                gpu_id=gpu_id,
-                log=echo,
-            )
+    if source is None:
+        blank_pipeline(lang or "en", tokenizer)
+        config = override(configure(algorithm, preset, lang=lang, tokenizer=tokenizer), overrides)
+        config["nlp"]["pipeline"] = []
+        nlp = load_model_from_config(config)
+    else:
+        nlp = load_pipeline(source)
+        if lang not in (None, nlp.lang):
+            fail(f"{source} is a pipeline for {nlp.lang}. Leave out --lang or --from.")
+    train_docs = load_gold(paths, nlp, spans_key)
+    dev_docs = load_gold(dev, nlp, spans_key) if dev else None
+    del nlp
+    if annotated_labels is not None:
+        _declare_labels([*train_docs, *(dev_docs or ())], spans_key, annotated_labels)
+    for summary, example, advice in find_partial_annotation(train_docs, spans_key):
+        echo(f"Warning: {summary}.\n  Example: {example}.\n  {advice}", err=True)
+    with offering_to_resume():
+        best = train_pipeline(
+            train_docs,
+            dev_docs,
+            output,
+            source=source,
+            algorithm=algorithm,
+            preset=preset,
+            lang=lang,
+            vectors=vectors,
+            tokenizer=tokenizer,
+            overrides=overrides,
+            spans_key=spans_key,
+            resume=resume,
+            gpu_id=gpu_id,
+            log=echo,
+        )
     echo(f"The pipeline is {best}.")
 
 

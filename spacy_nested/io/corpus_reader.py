@@ -9,13 +9,13 @@ import numpy
 from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.training import Example
-from spacy.training.corpus import walk_corpus
 from spacy.util import registry
 
 from ..spans.examples import cut_example
 from ..spans.text.tokenizer import tokenize
 from .documents import load_docs
 from .files import File
+from .sources import walk
 
 READER = "spacy_nested.Corpus.v1"
 
@@ -76,7 +76,8 @@ class _Corpus:
             yield from cut_example(example, self.max_length) if self.max_length else [example]
 
     def _read(self, nlp: Language) -> Iterator[tuple[str, Doc]]:
-        files = [file for file in walk_corpus(self.path, ".spacy") if file.is_file()]
+        found = walk(self.path)[0] if self.path.is_dir() else [self.path]
+        files = [file for file in found if file.suffix == ".spacy" and file.is_file()]
         if not files:
             raise ValueError(
                 f"{READER}: there is no .spacy file at {self.path}. Correct the path, or make the "

@@ -1,4 +1,4 @@
 """Trains pipelines from presets, with checkpoints, and packages them as wheels.
 
-Start at `run.py`, which prepares the data and the config that `runner.py` then runs.
+Start at `supervised.py` or `distillation/`. Each prepares data and a config for `run.py`.
 """

@@ -8,8 +8,11 @@ from pathlib import Path
 from spacy.tokens import Doc, DocBin
 from spacy.training import Example
 
+from ..io.output import write_file
+from ..io.resuming import checksum
 from ..spans.coverage import Coverage
 from ..spans.examples import cut_example
+from ..spans.groups import read_gold
 
 # A corpus with fewer documents than this is cut into passages, and some of those are held out.
 _MIN_DOCUMENTS = 10
@@ -60,28 +63,16 @@ def copy_annotated(docs: Iterable[Doc], spans_key: str, new_key: str) -> list[Do
     return copies
 
 
-def count_annotated_tokens(docs: Iterable[Doc], spans_key: str) -> int:
-    total = 0
-    for doc in docs:
-        ranges = Coverage.of(doc.spans[spans_key]).ranges
-        if ranges is None:
-            total += len(doc)
-        else:
-            total += sum(1 for token in doc if any(a <= token.idx < b for a, b in ranges))
-    return total
+def count_annotated_tokens(doc: Doc, spans_key: str) -> int:
+    ranges = Coverage.of(doc.spans[spans_key]).ranges
+    return len(doc) if ranges is None else sum(any(a <= t.idx < b for a, b in ranges) for t in doc)
 
 
-def fingerprint(parts: Iterable[Sequence[Doc]], spans_key: str) -> str:
+def checksum_gold(docs: Iterable[Doc], spans_key: str) -> str:
     """Compute a checksum of texts and their annotation, by which a resumed run knows its data."""
-    digest = hashlib.sha256()
-    for number, docs in enumerate(parts):
-        for doc in docs:
-            group = doc.spans[spans_key]
-            spans = [(span.start_char, span.end_char, span.label_) for span in group]
-            digest.update(ascii((number, doc.text, spans, Coverage.of(group))).encode())
-    return digest.hexdigest()
+    groups = ((doc.text, doc.spans[spans_key]) for doc in docs if spans_key in doc.spans)
+    return checksum((text, read_gold(group), Coverage.of(group)) for text, group in groups)
 
 
 def write_docs(docs: Iterable[Doc], path: Path) -> None:
-    path.parent.mkdir(exist_ok=True)
-    DocBin(docs=docs, store_user_data=True).to_disk(path)
+    write_file(path, DocBin(docs=docs, store_user_data=True).to_bytes())

@@ -4,13 +4,14 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import spacy
-from spacy.tokens import Doc, Span
+from spacy.tokens import Doc
 from thinc.api import Config
 
 from ..component.pipe import NestedMentions
 from ..pretrained import locate
 from ..spans.coverage import Coverage
-from ..spans.groups import read_attr, read_marks
+from ..spans.groups import make_group, read_gold, read_marks
+from ..spans.mentions import Mark
 from .presets import apply_preset
 from .progress import Log
 
@@ -21,10 +22,7 @@ class Source:
     def __init__(self, name: str, overrides: Mapping[str, Any]) -> None:
         """Load it by its name or folder, with overrides of its components' settings."""
         self.name = name
-        try:
-            self.nlp = spacy.load(locate(name), config=dict(overrides))
-        except OSError as error:
-            raise ValueError(f"Cannot load the pipeline {name!r}: {error}") from None
+        self.nlp = spacy.load(locate(name), config=dict(overrides))
         pipes = [pipe for _, pipe in self.nlp.pipeline if isinstance(pipe, NestedMentions)]
         if not pipes:
             raise ValueError(
@@ -65,45 +63,30 @@ class Source:
                 reader.update(gold_tokens=True, gold_pos=True)
         return config
 
-    def fill_in_labels(self, docs: Sequence[Doc]) -> int:
-        """Add the pipeline's predictions for labels that a Doc is not annotated for.
+    def fill_in(self, docs: Sequence[Doc], log: Log) -> None:
+        """Add the pipeline's predictions where the gold says nothing.
 
-        They keep the encoder from drifting away from those labels. Returns their number.
+        Those are the labels that a Doc is not annotated for, and the kind, head and subtype of a
+        gold mention. Without them, their layers would learn nothing while the encoder moved.
         """
         key, n_added = self.pipe.key, 0
-        partial = [doc for doc in docs if Coverage.of(doc.spans[key]).labels is not None]
-        for doc, found in zip(partial, self.nlp.pipe(doc.text for doc in partial), strict=True):
-            group = doc.spans[key]
-            coverage = Coverage.of(group)
-            # A label with gold mentions is the user's own, even if it is not annotated throughout.
-            own = {*(coverage.labels or ()), *(span.label_ for span in group)}
-            unknown = tuple(label for label in self.pipe.labels if label not in own)
-            to_fill = Coverage(unknown, coverage.ranges)
-            kinds = found.spans[key].attrs.get("kinds") or [None] * len(found.spans[key])
-            for span, kind in zip(found.spans[key], kinds, strict=False):
-                place = span.start_char, span.end_char, span.label_
-                if to_fill.covers(*place) and (added := doc.char_span(*place)) is not None:
-                    _append(doc, key, added, kind)
-                    n_added += 1
-            group.attrs["annotated_labels"] = [*(coverage.labels or ()), *unknown]
-        return n_added
-
-    def fill_in_kinds(self, docs: Sequence[Doc]) -> None:
-        """Give gold mentions the kind that the pipeline predicts for the same extent, if any.
-
-        Without them, its classifier of kinds would learn nothing while the encoder under it moved.
-        """
-        key = self.pipe.key
-        if not self.pipe.has_kinds:
-            return
-        for doc, found in zip(docs, self.nlp.pipe(doc.text for doc in docs), strict=True):
-            predicted = {(m.start, m.end): m.kind for m in read_marks(found.spans[key])}
-            doc.spans[key].attrs["kinds"] = [
-                kind or predicted.get((span.start_char, span.end_char))
-                for span, kind in zip(
-                    doc.spans[key], read_attr(doc.spans[key], "kinds"), strict=True
-                )
-            ]
+        for doc, output in zip(docs, self.nlp.pipe(doc.text for doc in docs), strict=True):
+            group, found = doc.spans[key], read_marks(output.spans[key])
+            marks, coverage = read_gold(group), Coverage.of(group)
+            by_key, by_extent = {m.key: m for m in found}, {m[:2]: m for m in found}
+            marks = [_complete(m, by_key.get(m.key) or by_extent.get(m[:2], m)) for m in marks]
+            if coverage.labels is not None:
+                # A label with gold mentions is the user's own, even if it is not marked throughout.
+                own = {*coverage.labels, *(mark.label for mark in marks)}
+                unknown = tuple(label for label in self.pipe.labels if label not in own)
+                to_fill = Coverage(unknown, coverage.ranges)
+                added = [m for m in found if to_fill.covers(*m.key) and doc.char_span(*m[:2])]
+                marks += [_complete(Mark(*mark.key), mark) for mark in added]
+                coverage = Coverage((*coverage.labels, *unknown), coverage.ranges)
+                n_added += len(added)
+            doc.spans[key] = make_group(doc, marks, name=key, attrs=coverage.as_attrs())
+        if n_added:
+            log(f"Mentions that {self.name} filled in for the other labels: {n_added:,}")
 
     def adopt_labels(self, docs: Sequence[Doc], log: Log) -> None:
         """Add the labels of these Docs, and drop those that they rule out by having none."""
@@ -133,12 +116,8 @@ class Source:
         }
 
 
-def _append(doc: Doc, key: str, span: Span, kind: str | None) -> None:
-    """Add a mention to a gold group, and to those of its lists that have a value for each."""
-    group = doc.spans[key]
-    if kind is not None:
-        group.attrs.setdefault("kinds", [None] * len(group))
-    for name, value in (("kinds", kind), ("weights", 1.0)):
-        if name in group.attrs:
-            group.attrs[name] = [*group.attrs[name], value]
-    group.append(span)
+def _complete(gold: Mark, found: Mark) -> Mark:
+    """Give a gold mention what it lacks and a prediction of the same extent has."""
+    if gold.subtype is None and found.score is not None and found.label == gold.label:
+        gold = gold._replace(subtype=found.subtype or "")
+    return gold._replace(kind=gold.kind or found.kind, head=gold.head or found.head)

@@ -1,15 +1,21 @@
-"""Turns the presets of presets.yml into spaCy configs."""
+"""Makes spaCy configs from the presets of presets.yml or a file, and a user's options."""
 
 import copy
 import functools
-from collections.abc import Iterator, Mapping
+import warnings
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+import spacy
 import srsly
-from spacy.util import get_lang_class, load_config_from_str, set_dot_to_object
+from spacy.language import Language
+from spacy.tokens import Doc
+from spacy.util import get_lang_class, is_package, load_config, load_config_from_str, registry
 from thinc.api import Config
 
+LANGUAGE_TOKENIZER = "spacy_nested.LanguageTokenizer.v1"
 ALGORITHMS = ("anchor_region", "nested_transition")
 # These presets suit any corpus. The others serve one corpus or one workflow.
 PRESETS = ("fast", "accurate", "transformer", "teacher", "paper")
@@ -24,12 +30,8 @@ def list_presets() -> list[tuple[str, str]]:
         (algorithm, name)
         for name, preset in _read_presets().items()
         if "about" in preset
-        for algorithm in _get_value(name, "algorithms") or ALGORITHMS
+        for algorithm in get_value(name, "algorithms") or ALGORITHMS
     ]
-
-
-def describe_preset(preset: str) -> str:
-    return _get_value(preset, "about")
 
 
 def make_config(
@@ -62,8 +64,8 @@ def apply_preset(preset: str, algorithm: str, *, lang: str) -> Config:
     for layer in _list_lineage(preset):
         for key, value in (*layer.get(algorithm, {}).items(), *layer.items()):
             if "." in key:
-                place = key.replace("component.", f"components.{algorithm}.")
-                set_dot_to_object(config, place, copy.deepcopy(value))
+                *path, name = key.replace("component.", f"components.{algorithm}.").split(".")
+                functools.reduce(dict.__getitem__, path, config)[name] = copy.deepcopy(value)
     return config
 
 
@@ -86,7 +88,7 @@ def plan_steps(
     training = config["training"]
     n_evaluations = min(training["max_steps"] // training["eval_frequency"], 5)
     if not isinstance(max_steps, int) or max_steps < 1:
-        scale = (n_tokens / _get_value(preset, "n_tokens")) ** _GROWTH
+        scale = (n_tokens / get_value(preset, "n_tokens")) ** _GROWTH
         max_steps = max(100 * round(training["max_steps"] * scale / 100), _MIN_STEPS)
     warmup_steps = training["optimizer"]["learn_rate"]["warmup_steps"]
     return {
@@ -109,6 +111,98 @@ def format_config(config: Config, comment: str = "") -> str:
     return "\n".join(filter(None, [header, "\n\n".join(sections)])) + "\n"
 
 
+@registry.tokenizers(LANGUAGE_TOKENIZER)
+def make_language_tokenizer() -> Callable[[Language], Any]:
+    """Use the language's default tokenizer, so that `--nlp.lang zh` changes the tokenizer too."""
+
+    def build(nlp: Language) -> Any:
+        default = {"tokenizer": nlp.default_config["nlp"]["tokenizer"]}
+        return registry.resolve(default)["tokenizer"](nlp)
+
+    return build
+
+
+def configure(
+    algorithm: str,
+    preset: str,
+    *,
+    lang: str | None = None,
+    vectors: str | None = None,
+    tokenizer: str | None = None,
+) -> Config:
+    """Make a preset's config, or read a config file, and apply the options that are given."""
+    is_file = preset.endswith(".cfg")
+    config = _read(preset, lang) if is_file else make_config(algorithm, preset, lang=lang or "en")
+    if tokenizer is not None:
+        config["nlp"]["tokenizer"] = {"@tokenizers": tokenizer}
+    if vectors is not None:
+        config["paths"]["vectors"] = vectors
+    return config
+
+
+def _read(path: str, lang: str | None) -> Config:
+    config = load_config(path)
+    lang = lang or config.get("nlp", {}).get("lang")
+    if not (lang and config.get("components")):
+        raise ValueError(f"{path} describes no pipeline. Write one with `spacy nested config`.")
+    if config["nlp"].get("tokenizer") == {"@tokenizers": LANGUAGE_TOKENIZER}:
+        del config["nlp"]["tokenizer"]
+    config["nlp"]["lang"] = lang
+    return Config(get_lang_class(lang).default_config, is_interpolated=False).merge(config)
+
+
+def complete_config(config: Config) -> Config:
+    """Fill in spaCy's defaults, and fail with the fix if a setting is wrong or needs an install."""
+    config = override(Config(Language.default_config, is_interpolated=False).merge(config), {})
+    values = config.interpolate()
+    spacy.blank("xx", config={"training": values["training"]})
+    name = values["initialize"]["vectors"]
+    if name and not (is_package(name) or Path(name).exists()):
+        raise ValueError(
+            f"The word vectors {name!r} are neither installed nor a folder. Get them with `python "
+            f"-m spacy download {name}`, or name another pipeline with --vectors."
+        )
+    factories = [component.get("factory") for component in config["components"].values()]
+    if "transformer" in factories and find_spec("spacy_transformers") is None:
+        raise ValueError(
+            "A transformer needs a plugin. Get it with: pip install spacy-transformers"
+        )
+    return config
+
+
+def list_settings(section: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    """Give a config's settings by their dotted names. The corpus's paths are not settings."""
+    settings = {}
+    for key, value in section.items():
+        if isinstance(value, dict):
+            settings |= list_settings(value, f"{prefix}{key}.")
+        elif prefix + key not in ("paths.train", "paths.dev"):
+            settings[prefix + key] = value
+    return settings
+
+
+def drop_missing_inputs(config: Config, docs: Sequence[Doc]) -> None:
+    """Let a config that reads the corpus's sentences and tags train on a corpus without them."""
+    readers = config["corpora"].values()
+    if not all(doc.has_annotation("SENT_START") for doc in docs):
+        for reader in readers:
+            if reader.get("gold_sentences") == 1:
+                reader["gold_sentences"] = False
+                warnings.warn(
+                    "The corpus marks no sentences, so the component finds them.", stacklevel=1
+                )
+    reads_tags = any(reader.get("gold_pos") for reader in readers)
+    if reads_tags and not all(doc.has_annotation("TAG") for doc in docs):
+        warnings.warn(
+            "The corpus has no part-of-speech tags, so the model is trained without them.",
+            stacklevel=1,
+        )
+        for reader in readers:
+            reader.pop("gold_pos", None)
+        for component in config["components"].values():
+            component.get("model", {}).get("tok2vec", {}).pop("pos_attr", None)
+
+
 @functools.cache
 def _read_presets() -> Any:
     return srsly.read_yaml(Path(__file__).with_name("presets.yml"))
@@ -122,6 +216,6 @@ def _list_lineage(preset: str) -> Iterator[dict[str, Any]]:
     yield layer
 
 
-def _get_value(preset: str, key: str) -> Any:
+def get_value(preset: str, key: str) -> Any:
     """Look a key up in a preset, or else in the nearest preset that it extends."""
     return next((layer[key] for layer in list(_list_lineage(preset))[::-1] if key in layer), None)

@@ -76,7 +76,7 @@ transformer:
   training.dropout: 0.1
   training.max_steps: 1200
   training.eval_frequency: 200
-  training.batcher: &padded
+  training.batcher:
     {"@batchers": spacy.batch_by_padded.v1, size: 800, buffer: 256, discard_oversize: false}
   training.optimizer.L2: 0.01
   training.optimizer.use_averages: false
@@ -186,17 +186,6 @@ transformer-genia:
   components.transformer.model.name: microsoft/BiomedNLP-BiomedBERT-base-uncased-abstract-fulltext
   training.max_steps: 3000
   training.eval_frequency: 500
-
-starter:
-  about: The default model with the word vectors that the bundled pipelines have.
-  extends: [fast]
-  algorithms: [anchor_region]
-  paths.vectors: training/starter-vectors
-  component.temperature: 1.2
-  component.model.adversarial: 0.05
-  component.model.tok2vec.max_words: 6000
-  training.max_steps: 6000
-  training.batcher: *padded
 
 baseline:
   about: spaCy's spancat over spans of up to 8 tokens, with static word vectors, for comparison.

@@ -6,15 +6,19 @@ from pathlib import Path
 from typing import Any
 
 from spacy.tokens import Doc
-from thinc.api import Config
 
-from .configuring import configure, drop_missing_inputs, is_config_file, require_vectors
-from .data import copy_annotated, count_annotated_tokens, fingerprint, hold_out, write_docs
+from .data import checksum_gold, copy_annotated, count_annotated_tokens, hold_out, write_docs
 from .fine_tuning import Source
-from .folder import RunFolder
-from .presets import override, plan_steps
+from .presets import (
+    complete_config,
+    configure,
+    drop_missing_inputs,
+    list_settings,
+    override,
+    plan_steps,
+)
 from .progress import Log
-from .runner import run_config
+from .run import RunFolder, run_config
 
 
 def train_pipeline(
@@ -52,41 +56,29 @@ def train_pipeline(
         of_model = [key for key in overrides if key.startswith("components.")]
         start = Source(source, {key: overrides.pop(key) for key in of_model})
         config, preset = start.make_config(), start.preset
-    key = start.pipe.key if start else _get_spans_key(override(config, overrides))
+    last = override(config, overrides)["components"][config["nlp"]["pipeline"][-1]]
+    key = start.pipe.key if start else last.get("spans_key", "nested")
 
     train, dev = _divide(train_docs, dev_docs, spans_key, key, log)
     drop_missing_inputs(config, [*train, *dev])
-    planned: dict[str, Any] = {
-        f"paths.{part}": (folder.data / f"{part}.spacy").as_posix() for part in ("train", "dev")
-    }
-    if not is_config_file(preset):
-        n_tokens, max_steps = (
-            count_annotated_tokens(train, key),
-            overrides.get("training.max_steps"),
-        )
-        planned |= plan_steps(config, preset, n_tokens, max_steps=max_steps)
-    config = override(override(config, planned), overrides)
-    require_vectors(config)
+    paths = {part: folder.data / f"{part}.spacy" for part in ("train", "dev")}
+    config["paths"].update({part: path.as_posix() for part, path in paths.items()})
+    if not preset.endswith(".cfg"):
+        n_tokens = sum(count_annotated_tokens(doc, key) for doc in train)
+        max_steps = overrides.get("training.max_steps")
+        config = override(config, plan_steps(config, preset, n_tokens, max_steps=max_steps))
+    config = complete_config(override(config, overrides))
 
-    with folder.claim(resume=resume):
-        checksum, checksum_file = fingerprint([train, dev], key), folder.data / "sha256"
-        if not folder.has_checkpoint:
+    record = {"data": checksum_gold(train, key), "dev data": checksum_gold(dev, key)}
+    with folder.claim(record | list_settings(config), resume=resume) as has_checkpoint:
+        if not has_checkpoint:
             if start:
-                if n_added := start.fill_in_labels(train):
-                    log(f"Mentions that {source} filled in for the other labels: {n_added:,}")
-                start.fill_in_kinds(train)
+                start.fill_in(train, log)
                 start.adopt_labels([*train, *dev], log)
                 start.pass_on_credit()
-            write_docs(train, folder.data / "train.spacy")
-            write_docs(dev, folder.data / "dev.spacy")
-            checksum_file.write_text(checksum)
-        elif checksum_file.read_text() != checksum:
-            raise ValueError(
-                f"The run in {folder.path} began with other data. Resume with the same data, or "
-                "start in another folder."
-            )
-        nlp = start.nlp if start else None
-        return run_config(config, folder.path, nlp=nlp, resume=resume, gpu_id=gpu_id, log=log)
+            write_docs(train, paths["train"])
+            write_docs(dev, paths["dev"])
+        return run_config(config, folder.path, nlp=start and start.nlp, gpu_id=gpu_id, log=log)
 
 
 def _divide(
@@ -110,8 +102,3 @@ def _divide(
         n_mentions = sum(len(doc.spans[key]) for doc in docs)
         log(f"{name}: texts {len(docs):,}, tokens {sum(map(len, docs)):,}, mentions {n_mentions:,}")
     return train, dev
-
-
-def _get_spans_key(config: Config) -> str:
-    last = config["components"][config["nlp"]["pipeline"][-1]]
-    return last.get("spans_key", "nested")

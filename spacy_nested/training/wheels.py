@@ -1,101 +1,123 @@
 """Builds the wheel of a trained pipeline, and the plugin's wheel from its installed files."""
 
-import base64
-import csv
-import hashlib
-import io
+import json
 import re
 import shutil
-import subprocess
-import sys
 import tempfile
-import zipfile
+from collections.abc import Iterable, Mapping
 from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-import srsly
+from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
-from spacy.cli.package import package
+from spacy.language import Language
+from wheel.wheelfile import WheelFile
+
+from ..io.output import replacing, reporting_write_errors
+from .presets import list_settings
+
+Files = Mapping[str, bytes | str]
 
 _PLUGIN = Path(__file__).parent.parent
 _WHEEL = "Wheel-Version: 1.0\nGenerator: spacy-nested\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
 # These files describe one installation, and so do not belong in a wheel.
 _OF_INSTALLER = {"INSTALLER", "RECORD", "REQUESTED", "WHEEL", "direct_url.json", "uv_cache.json"}
+_INIT = """from spacy.util import load_model_from_init_py
+
+__version__ = "{}"
 
 
-def build_wheels(pipeline: Path, output: Path, *, name: str, version: str) -> list[Path]:
-    """Write the pipeline's wheel and the plugin's to the folder `output`. Nothing is downloaded."""
-    with tempfile.TemporaryDirectory() as scratch:
-        wheels = [
-            _build_pipeline_wheel(pipeline, Path(scratch), name, version),
-            _build_plugin_wheel(Path(scratch)),
-        ]
-        output.mkdir(parents=True, exist_ok=True)
-        return [Path(shutil.move(wheel, output / wheel.name)) for wheel in wheels]
+def load(**overrides):
+    return load_model_from_init_py(__file__, **overrides)
+"""
+# These fields of a wheel's metadata come from these of the pipeline's meta.
+_FIELDS = {"Summary": "description", "Author": "author", "Home-page": "url", "License": "license"}
 
 
-def _build_pipeline_wheel(pipeline: Path, scratch: Path, name: str, version: str) -> Path:
-    meta: Any = srsly.read_json(pipeline / "meta.json")
+def build_wheels(nlp: Language, output: Path, *, name: str, version: str) -> list[Path]:
+    """Write the wheels of a loaded pipeline and of the plugin to the folder `output`.
+
+    The pipeline's meta gets the name, without its language code, and the version.
+    """
     if not re.fullmatch(r"[A-Za-z][A-Za-z0-9]*(_[A-Za-z0-9]+)*", name):
         raise ValueError(
             f"--name {name!r} cannot name a Python package. Use ASCII letters, digits and single "
             "underscores, and begin with a letter."
         )
     try:
-        version = str(Version(version))
+        nlp.meta.update(name=name.removeprefix(f"{nlp.lang}_"), version=str(Version(version)))
     except InvalidVersion:
         raise ValueError(f"--version {version!r} is not a version. Give one like 1.0.0.") from None
-    name = name.removeprefix(f"{meta['lang']}_")
-    package(pipeline, scratch, name=name, version=version, create_sdist=False)
-    (project,) = scratch.iterdir()
-    # setuptools puts a file of this name among the wheel's licences.
-    if meta.get("sources") and not (project / "LICENSES_SOURCES").exists():
-        (project / "LICENSES_SOURCES").write_text(_list_sources(meta["sources"]), encoding="utf-8")
-    build = "from setuptools.build_meta import build_wheel; build_wheel('dist')"
-    command = [sys.executable, "-X", "utf8", "-c", build]
-    result = subprocess.run(command, cwd=project, capture_output=True, encoding="utf-8")
-    if result.returncode:
-        raise ValueError(f"setuptools could not build the wheel of {pipeline}:\n{result.stderr}")
-    (wheel,) = (project / "dist").glob("*.whl")
-    return wheel
+    with reporting_write_errors(output), tempfile.TemporaryDirectory() as scratch:
+        built = [_pack_pipeline(nlp, Path(scratch)), _pack_plugin(Path(scratch))]
+        wheels = [output / wheel.name for wheel in built]
+        with replacing(wheels) as partials:
+            for wheel, partial in zip(built, partials, strict=True):
+                shutil.copyfile(wheel, partial)
+    return wheels
 
 
-def _list_sources(sources: list[dict[str, str] | str]) -> str:
-    entries = (source if isinstance(source, dict) else {"name": source} for source in sources)
-    blocks = ("".join(f"{key}: {value}\n" for key, value in entry.items()) for entry in entries)
-    return "\n".join(["This pipeline derives from the following works.\n", *blocks])
+def _pack_pipeline(nlp: Language, scratch: Path) -> Path:
+    """Lay the pipeline out as `spacy package` does."""
+    meta, source = nlp.meta, Path(nlp.path or "")
+    name, version = f"{nlp.lang}_{meta['name']}", meta["version"]
+    meta["requirements"] = _list_requirements(nlp)
+    (package := scratch / name).mkdir()
+    nlp.to_disk(package / f"{name}-{version}")
+    shutil.copy(package / f"{name}-{version}" / "meta.json", package)
+    lines = ["Metadata-Version: 2.1", f"Name: {name}", f"Version: {version}"]
+    lines += [f"{a}: {' '.join(meta[b].split())}" for a, b in _FIELDS.items() if meta.get(b)]
+    lines += [f"Requires-Dist: {requirement}" for requirement in meta["requirements"]]
+    info: dict[str, bytes | str] = {"METADATA": "\n".join([*lines, ""])}
+    info["entry_points.txt"] = f"[spacy_models]\n{name} = {name}\n"
+    if meta.get("sources"):
+        works = json.dumps(meta["sources"], indent=2, ensure_ascii=False)
+        info["licenses/LICENSES_SOURCES"] = f"This pipeline derives from these works.\n{works}\n"
+    for file in (*source.glob("LICENSE*"), *source.glob("README.md")):
+        info[f"licenses/{file.name}"] = file.read_bytes()
+    files = _read_files(package) | {f"{name}/__init__.py": _INIT.format(version).encode()}
+    return _write_wheel(scratch / f"{name.lower()}-{version}", files, info)
 
 
-def _build_plugin_wheel(scratch: Path) -> Path:
+def _list_requirements(nlp: Language) -> list[str]:
+    """List what the meta requires, and each package that registers a function of the pipeline."""
+    used = list_settings({part: nlp.config[part] for part in ("nlp", "components")}).values()
+    points: Iterable[Any] = (p for dist in metadata.distributions() for p in dist.entry_points)
+    needed = (p.dist for p in points if p.group.startswith("spacy_") and p.name in used)
+    versions = {canonicalize_name(dist.name): dist.version for dist in needed}
+    given = [
+        x for x in nlp.meta.get("requirements", ()) if re.split("[ <=>]", x)[0] not in versions
+    ]
+    return [*given, *(f"{name}>={version}" for name, version in sorted(versions.items()))]
+
+
+def _pack_plugin(scratch: Path) -> Path:
     """Pack the imported package with the metadata that its installation recorded."""
     found = metadata.distributions(name="spacy-nested")
     installed = next((dist for dist in found if dist.read_text("METADATA")), None)
     if installed is None or not installed.files:
         raise ValueError("spacy-nested is imported but not installed. Install it with pip first.")
-    info = f"spacy_nested-{installed.version}.dist-info"
-    files = {
-        file.relative_to(_PLUGIN.parent).as_posix(): file.read_bytes()
-        for file in sorted(_PLUGIN.rglob("*"))
-        if file.is_file() and "__pycache__" not in file.relative_to(_PLUGIN).parts
+    info = {
+        "/".join(file.parts[1:]): file.read_binary()
+        for file in installed.files
+        if file.parts[0].endswith(".dist-info") and file.name not in _OF_INSTALLER
     }
-    for file in installed.files:
-        if file.parts[0] == info and file.name not in _OF_INSTALLER:
-            files[file.as_posix()] = file.read_binary()
-    files[f"{info}/WHEEL"] = _WHEEL.encode()
-
-    record = io.StringIO()
-    rows = [(path, _hash(data), len(data)) for path, data in files.items()]
-    csv.writer(record, lineterminator="\n").writerows([*rows, (f"{info}/RECORD", "", "")])
-    files[f"{info}/RECORD"] = record.getvalue().encode()
-    wheel = scratch / f"spacy_nested-{installed.version}-py3-none-any.whl"
-    with zipfile.ZipFile(wheel, "w") as archive:
-        for path, data in files.items():
-            entry = zipfile.ZipInfo(path)
-            entry.external_attr = 0o100644 << 16
-            archive.writestr(entry, data, zipfile.ZIP_DEFLATED)
-    return wheel
+    return _write_wheel(scratch / f"spacy_nested-{installed.version}", _read_files(_PLUGIN), info)
 
 
-def _hash(data: bytes) -> str:
-    return "sha256=" + base64.urlsafe_b64encode(hashlib.sha256(data).digest()).decode().rstrip("=")
+def _read_files(package: Path) -> dict[str, bytes]:
+    return {
+        file.relative_to(package.parent).as_posix(): file.read_bytes()
+        for file in sorted(package.rglob("*"))
+        if file.is_file() and "__pycache__" not in file.relative_to(package).parts
+    }
+
+
+def _write_wheel(stem: Path, files: Files, info: Files) -> Path:
+    with WheelFile(path := stem.with_name(f"{stem.name}-py3-none-any.whl"), "w") as wheel:
+        for name, content in files.items():
+            wheel.writestr(name, content)
+        for name, content in {**info, "WHEEL": _WHEEL}.items():
+            wheel.writestr(f"{wheel.dist_info_path}/{name}", content)
+    return path

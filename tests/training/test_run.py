@@ -1,6 +1,7 @@
 """`nested train`, from an export in an empty folder to a pipeline and its report."""
 
-import signal
+import re
+import shutil
 from itertools import count
 from pathlib import Path
 
@@ -12,17 +13,19 @@ from filelock import FileLock
 from spacy.cli.train import train as spacy_train
 from spacy.util import load_config, registry
 
-from spacy_nested.training import loop as steps
+from spacy_nested.training import progress, run
 from spacy_nested.training.data import hold_out
-from spacy_nested.training.folder import read_progress
+from spacy_nested.training.loop import Trainer
 from spacy_nested.training.presets import make_config, override, plan_steps
-from spacy_nested.training.progress import Progress
-from spacy_nested.training.runner import run_config
+from spacy_nested.training.progress import show_progress
+from spacy_nested.training.run import read_progress, run_config
 
-from ..helpers import SENTENCES, gold_doc, make_examples, mentions, read_corpus, run_python
+from ..helpers import SENTENCES, gold_doc, make_examples, mentions, read_corpus
+from ..kills import after_each_kill
 from .conftest import write_jsonl
 
 SHORT = ("--training.max_steps", 3)
+TINY = [f"--components.anchor_region.model.{part}.width=8" for part in ("tok2vec", "encoder")]
 
 
 def contents(folder):
@@ -73,6 +76,12 @@ def test_an_existing_run_is_never_changed(nested, export):
     with FileLock("run/.lock"):
         assert "Another process" in nested("train", export, "-o", "run", "--resume").stderr
     assert contents("run") == before
+    shutil.rmtree("run/model-last")
+    Path("run/report.json").unlink()
+    before = contents("run")
+    assert "other data" in nested("train", other, "-o", "run", *SHORT, "--resume").stderr
+    assert "Continue it with --resume" in nested("train", export, "-o", "run", *SHORT).stderr
+    assert contents("run") == before
 
     Path("mine").mkdir()
     Path("mine/config.cfg").write_text("mine")
@@ -80,36 +89,23 @@ def test_an_existing_run_is_never_changed(nested, export):
     assert Path("mine/config.cfg").read_text() == "mine"
 
 
-# The process dies in the middle of replacing a checkpoint, when neither copy has its proper name.
-KILLED = """
-import os, pathlib, signal, sys
-from spacy_nested.cli import app
-rename = pathlib.Path.rename
-def rename_and_die(path, target):
-    rename(path, target)
-    if path.name == "model-last":
-        os.kill(os.getpid(), signal.SIGKILL)
-pathlib.Path.rename = rename_and_die
-app(sys.argv[1:])
-"""
-
-
 @pytest.mark.slow
-@pytest.mark.skipif(not hasattr(signal, "SIGKILL"), reason="needs SIGKILL")
-def test_a_killed_run_resumes(nested, export):
-    command = [
-        "train",
-        export,
-        "-o",
-        "run",
-        "--training.max_steps=9",
-        "--training.eval_frequency=3",
-    ]
-    assert run_python("-c", KILLED, *command, check=False).returncode == -signal.SIGKILL
-    assert "Continue it with --resume" in nested(*command).stderr
-    output = nested(*command, "--resume").stdout
-    assert "Resuming after step 3" in output and "Step 3 of" not in output
-    assert read_progress(Path("run/model-last"))["step"] == 9 and Path("run/report.json").exists()
+@pytest.mark.filterwarnings("ignore:Dev texts")
+def test_a_run_that_is_killed_at_any_write_resumes_to_its_best_step(nested, export, monkeypatch):
+    def evaluate(trainer):
+        return {1: 0.1, 2: 0.9, 3: 0.2}[trainer.nlp.meta["progress"]["step"]], {}
+
+    monkeypatch.setattr(Trainer, "evaluate", evaluate)
+    command = ["train", export, "--dev", export, "-o", "run", "--lang", "xx", *SHORT, *TINY]
+    command += ["--training.eval_frequency", 1]
+    resumed = set()
+    for paths in after_each_kill(lambda: nested(*command), "run"):
+        result = nested(*command, "--resume")
+        resumed.update(re.findall(r"Resuming after step (\d)", result.stdout))
+        steps = [read_progress(Path("run", f"model-{x}"))["step"] for x in ("best", "last")]
+        assert steps == [2, 3] and Path("run/report.json").exists(), paths
+        assert not [*Path("run").rglob("*.partial"), *Path("run").rglob("*.whole")], paths
+    assert resumed == set("123")
 
 
 def test_a_streamed_run_resumes_with_its_next_batch_and_rate(tagged_corpus, tmp_path, monkeypatch):
@@ -131,8 +127,8 @@ def test_a_streamed_run_resumes_with_its_next_batch_and_rate(tagged_corpus, tmp_
     rates, spacy_update = [], spacy.Language.update
     monkeypatch.setattr(spacy.Language, "update", update)
     monkeypatch.setattr("spacy_nested.component.pipe.NestedMentions.finish_update", finish_update)
-    monkeypatch.setattr(steps, "SECONDS_BETWEEN_CHECKPOINTS", 0)
-    monkeypatch.setattr(steps, "_SHARE_FOR_SAVING", float("inf"))
+    monkeypatch.setattr(run, "SECONDS_BETWEEN_CHECKPOINTS", 0)
+    monkeypatch.setattr(run, "_SHARE_FOR_SAVING", float("inf"))
     settings = {"paths.dev": tagged_corpus, "training.max_epochs": -1, "training.max_steps": 6}
     config = override(make_config(), {**settings, "training.batcher.size": 4})
     config["corpora"]["train"] = {"@readers": "tests.Endless.v1"}
@@ -222,15 +218,9 @@ def test_steps_follow_the_size_of_the_data():
     assert not any(plan["training.max_steps"] % plan["training.eval_frequency"] for plan in plans)
 
 
-def test_the_time_left_follows_from_the_steps_so_far(monkeypatch):
-    lines, clock = [], iter([0, 50, 60, 90])
-    monkeypatch.setattr(
-        "spacy_nested.training.progress.time", type("T", (), {"monotonic": clock.__next__})
-    )
-    progress = Progress(lines.append, max_steps=103)
-    for step, score in ((101, None), (102, 0.5), (103, None)):
-        progress.record(step, 2.0, score)
-    assert lines == [
-        "Step 102 of 103, loss 2.0, dev F1 50.0, about 10 s left",
-        "Step 103 of 103, loss 2.0",
-    ]
+def test_progress_is_logged_in_lines_without_a_terminal(monkeypatch):
+    monkeypatch.setattr(progress, "_SECONDS_BETWEEN_LINES", 1e-9)
+    lines = []
+    with show_progress(lines.append, unit="Step", total=1003, initial=1001) as counter:
+        counter.update()
+    assert len(lines) == 1 and re.fullmatch(r"Step 1,002 of 1,003, \d\d:\d\d left", lines[0])

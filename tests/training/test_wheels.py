@@ -13,22 +13,29 @@ from ..helpers import ROOT, run_python
 # This loads the pipeline with no import, and then packages it again from the installed plugin.
 IN_SECOND_ENVIRONMENT = """
 import spacy
-doc = spacy.load("en_mine")("The son of the old doctor sailed."); print(doc.spans)
+doc = spacy.load("en_My_Model")("The son of the old doctor sailed."); print(doc.spans)
 from spacy.cli import app
 import spacy_nested.cli
 print(spacy_nested.__file__)
-app("nested package en_mine --name again -o again".split())
+app("nested package en_My_Model --name again -o again".split())
 """
+
+
+def unpack(path):
+    with zipfile.ZipFile(path) as wheel:
+        return {name: wheel.read(name) for name in wheel.namelist() if "RECORD" not in name}
 
 
 @pytest.mark.slow
 def test_the_wheels_install_elsewhere_and_can_be_built_again_there(nested, tmp_path):
-    result = nested("package", "fiction", "--name", "en_mine", "--version", "1.2", "-o", tmp_path)
-    assert 'spacy.load("en_mine")' in result.stdout
+    result = nested(
+        "package", "fiction", "--name", "en_My_Model", "--version", "1.2", "-o", tmp_path
+    )
+    assert 'spacy.load("en_My_Model")' in result.stdout
     pipeline, plugin = sorted(tmp_path.glob("*-py3-none-any.whl"))
     with zipfile.ZipFile(pipeline) as wheel:
-        assert b"Bamman" in wheel.read("en_mine-1.2.dist-info/licenses/LICENSES_SOURCES")
-        info = wheel.read("en_mine-1.2.dist-info/METADATA").decode()
+        assert b"Bamman" in wheel.read("en_my_model-1.2.dist-info/licenses/LICENSES_SOURCES")
+        info = wheel.read("en_my_model-1.2.dist-info/METADATA").decode()
     assert "Requires-Dist: spacy-nested" in info and "License: CC BY" in info
 
     # The new environment borrows the dependencies. Their folder's own .pth files, through which
@@ -50,7 +57,7 @@ def test_the_wheels_install_elsewhere_and_can_be_built_again_there(nested, tmp_p
         "-c", IN_SECOND_ENVIRONMENT, python=python, cwd=tmp_path, PYTHONPATH=""
     ).stdout
     assert "the old doctor" in output and str(packages) in output
-    assert (tmp_path / "again" / plugin.name).read_bytes() == plugin.read_bytes()
+    assert unpack(tmp_path / "again" / plugin.name) == unpack(plugin)
 
 
 @pytest.mark.parametrize(

@@ -16,8 +16,8 @@ from ...io.corpus_reader import make_example as make_gold_example
 from ...model.kernels.backend import prefer_kernels
 from ...pretrained.loading import load_pipeline
 from ..data import copy_annotated, write_docs
-from ..folder import RunFolder
 from ..progress import Log
+from ..run import RunFolder
 from .passages import SPANS_KEY, Passage, read_passages
 from .student import configure_student, train_student
 from .teacher import Teacher, label_texts
@@ -45,7 +45,7 @@ def distill(
     labels, gold_path, dev_path = (
         folder.data / n for n in ("labels.jsonl", "gold.spacy", "dev.spacy")
     )
-    with folder.claim(resume=resume):
+    with folder.claim({}, resume=resume):
         if labels.exists() and not resume:
             raise ValueError(
                 f"{output} already holds a teacher's labels. Continue with --resume, or choose "

@@ -10,10 +10,9 @@ from spacy.training import Example
 from spacy.util import resolve_dot_names
 from thinc.api import Config
 
-from ..configuring import require_vectors
-from ..presets import make_config, override
+from ..presets import complete_config, make_config, override
 from ..progress import Log
-from ..runner import run_config
+from ..run import run_config
 from .corpus import STUDENT_CORPUS
 from .passages import Passage, read_passages
 
@@ -63,8 +62,7 @@ def configure_student(
     settings["training.eval_frequency"] = max(max_steps // 5, 1)
     settings["training.optimizer.learn_rate.warmup_steps"] = min(100, max_steps // 5)
     config = override(override(config, settings), overrides)
-    require_vectors(config)
-    return config
+    return complete_config(config)
 
 
 def train_student(
