@@ -14,11 +14,8 @@ from spacy.training import Example
 from spacy.vocab import create_vocab
 
 from spacy_nested.component.bridge import get_shim
-from spacy_nested.io.formats.docs import make_doc
-from spacy_nested.io.formats.options import DocOptions, ReadOptions
-from spacy_nested.io.formats.reading import read_records
-from spacy_nested.io.formats.summary import Summary
-from spacy_nested.io.sources import Sources
+from spacy_nested.io.formats.options import ReadOptions
+from spacy_nested.io.formats.reading import read_docs
 from spacy_nested.spans.mentions import MentionKey
 
 ROOT = Path(__file__).parent.parent
@@ -88,10 +85,8 @@ def read_corpus(path):
 
 
 def convert_in_memory(path, ids=None):
-    nlp = spacy.blank("en")
-    with Sources() as sources:
-        found = read_records(sources, [path], nlp, ReadOptions(ids=ids), Summary())
-        return [make_doc(nlp, record, DocOptions(pretokenized=True)) for record in found]
+    options = ReadOptions(ids=ids, pretokenized=True)
+    return read_docs([path], spacy.blank("en"), options=options)[0]
 
 
 def blocks(page, language):

@@ -6,28 +6,26 @@ from typing import Annotated, Any
 import typer
 from typer import Option
 
-from ..io.errors import FormatError
-from ..io.formats.conversion import convert_files
+from ..io.formats.conversion import choose_writer, convert_files, name_parts
 from ..io.formats.docs import UNREACHABLE
-from ..io.formats.labels import LabelMap
 from ..io.formats.options import (
     Crlf,
     Discontinuous,
-    DocOptions,
     Empty,
     Ends,
+    LabelMap,
     Misaligned,
+    RangeRule,
     ReadOptions,
     Units,
 )
-from ..io.formats.outputs import choose_writer, name_outputs
-from ..io.formats.ranges import RangeRule
 from ..io.formats.registry import FORMATS, WRITERS
 from ..io.output import check_outputs, replacing
 from ..spans.text.tokenizer import FINE_TOKENIZER
 from .errors import echo, fail
 from .options import Encoding, Lang, Tokenizer, blank_pipeline, check_encoding
 
+_FROM = ", ".join(["auto", *sorted(FORMATS)])
 _TO = f"docbin, {', '.join(WRITERS)}. Without it, the output's suffix decides."
 
 
@@ -48,7 +46,7 @@ def convert(
         Option("--output", "-o", help="The file to write. A folder for --split, brat and webanno."),
     ],
     to: Annotated[str | None, Option(help=_TO)] = None,
-    format_: Annotated[str, Option("--format", help=f"auto, {', '.join(FORMATS)}.")] = "auto",
+    format_: Annotated[str, Option("--format", help=f"{_FROM}.")] = "auto",
     lang: Lang = "en",
     tokenizer: Tokenizer = None,
     split: Annotated[
@@ -105,44 +103,34 @@ def convert(
 ) -> None:
     """Convert annotated text to a DocBin for training, or to an annotation tool's format."""
     if format_ not in ("auto", *FORMATS):
-        fail(f"--format {format_} is not known. Choose from auto, {', '.join(FORMATS)}.")
+        fail(f"--format {format_} is not known. Choose from {_FROM}.")
     check_encoding(encoding)
     given = [*inputs, ids] if ids else inputs
-    try:
-        writer = choose_writer(to, output, is_split=split is not None)
-        outputs = name_outputs(output, writer, is_split=split is not None)
-        check_outputs(outputs, given)
-        files, summary = convert_files(
-            inputs,
-            outputs,
-            blank_pipeline(lang, tokenizer),
-            writer=writer,
-            split=split,
-            read_options=ReadOptions(
-                format=None if format_ == "auto" else format_,
-                encoding=encoding,
-                ids=ids,
-                text_field=text_field,
-                layer=layer,
-                annotators=_names(annotator),
-                tag_names=_names(tag_names),
-                heads=heads,
-                ends=ends,
-                units=units,
-                crlf=crlf,
-                empty=empty,
-            ),
-            doc_options=DocOptions(
-                labels=LabelMap() if labels is None else LabelMap.parse(labels),
-                annotated_labels=_names(annotated_labels) or None,
-                annotated_ranges=RangeRule.parse(annotated_ranges) if annotated_ranges else None,
-                discontinuous=discontinuous,
-                misaligned=misaligned,
-                pretokenized=pretokenized,
-            ),
-        )
-    except FormatError as error:
-        fail(str(error))
+    writer = choose_writer(to, output, is_split=split is not None)
+    outputs = [output] if split is None else name_parts(output, writer)
+    check_outputs(outputs, given)
+    options = ReadOptions(
+        format=None if format_ == "auto" else format_,
+        encoding=encoding,
+        ids=ids,
+        text_field=text_field,
+        layer=layer,
+        annotators=_names(annotator),
+        tag_names=_names(tag_names),
+        heads=heads,
+        ends=ends,
+        units=units,
+        crlf=crlf,
+        empty=empty,
+        labels=LabelMap() if labels is None else LabelMap.parse(labels),
+        annotated_labels=_names(annotated_labels) or None,
+        annotated_ranges=RangeRule.parse(annotated_ranges) if annotated_ranges else None,
+        discontinuous=discontinuous,
+        misaligned=misaligned,
+        pretokenized=pretokenized,
+    )
+    nlp = blank_pipeline(lang, tokenizer)
+    files, summary = convert_files(inputs, outputs, nlp, options, writer=writer, split=split)
     check_outputs(files, given)
     with replacing(list(files)) as partials:
         for partial, content in zip(partials, files.values(), strict=True):

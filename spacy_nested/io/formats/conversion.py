@@ -1,68 +1,180 @@
-"""Converts annotated inputs to the files of one format, in memory."""
+"""Converts annotated inputs to the files of one format, in memory, whole or split into sets."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import hashlib
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import accumulate
 from pathlib import Path
 
 from spacy.language import Language
-from spacy.tokens import Doc, DocBin
+from spacy.tokens import DocBin
 
-from ..sources import Sources
+from ...spans.mentions import divide
+from ..errors import FormatError, quote
 from .docs import UNREACHABLE, make_doc
-from .export import Export, Writer, count_losses
-from .options import DocOptions, ReadOptions
-from .outputs import check_folder, check_leftover
-from .reading import read_records
+from .export import Writer
+from .options import ReadOptions
+from .reading import Summary, read_records
 from .record import Record
-from .splits import split_records
-from .summary import Summary
+from .registry import WRITERS
+
+PARTS = ("train", "dev", "test")
+GENIA_SENTENCES = (15_022, 1_669, 1_855)
+_BY_SUFFIX = {".jsonl": "jsonl", ".csv": "csv"}
+
+Files = dict[Path, bytes]
+
+
+def choose_writer(to: str | None, output: Path, *, is_split: bool) -> Writer | None:
+    """Return the writer that --to or the output's suffix names, or None for a DocBin."""
+    to = to or _BY_SUFFIX.get(output.suffix.lower(), "docbin")
+    if to != "docbin" and to not in WRITERS:
+        raise FormatError(f"--to {to} is not known. Choose from docbin, {', '.join(WRITERS)}.")
+    if to == "docbin" and not is_split and output.suffix != ".spacy":
+        raise FormatError(
+            f"{output}: spaCy reads only corpora that end in .spacy. Rename the output, or name "
+            f"another format with --to: {', '.join(WRITERS)}."
+        )
+    if to != "docbin" and output.suffix == ".spacy":
+        raise FormatError(f"{output}: only a DocBin may end in .spacy. Rename it for --to {to}.")
+    if to in WRITERS and WRITERS[to].is_folder and output.is_file():
+        raise FormatError(f"{output} is a file, and --to {to} writes a folder. Choose another -o.")
+    return WRITERS.get(to)
+
+
+def name_parts(output: Path, writer: Writer | None) -> list[Path]:
+    """Return an output for each of train, dev and test."""
+    suffix = ".spacy" if writer is None else "" if writer.is_folder else writer.suffix
+    if suffix and output.suffix == suffix:
+        return [output.with_suffix(f".{part}{suffix}") for part in PARTS]
+    return [output / f"{part}{suffix}" for part in PARTS]
 
 
 def convert_files(
     inputs: Sequence[Path],
     outputs: Sequence[Path],
     nlp: Language,
+    options: ReadOptions,
     *,
     writer: Writer | None,
     split: str | None,
-    read_options: ReadOptions,
-    doc_options: DocOptions,
-) -> tuple[dict[Path, bytes], Summary]:
+) -> tuple[Files, Summary]:
     """Return the content of each file to write. Without a writer, the outputs are DocBins."""
-    summary, texts = Summary(), set()
-
-    def make_docs(records: Iterable[Record], output: Path) -> Iterator[tuple[Record, Doc]]:
-        for record in records:
-            doc = make_doc(nlp, record, doc_options)
-            summary.count_changes(record)
-            summary.wrote(output, doc)
-            if split is not None:
-                texts.add(record.text)
-            yield record, doc
-
-    files: dict[Path, bytes] = {}
-    with Sources(read_options.encoding) as sources:
-        records = read_records(sources, inputs, nlp, read_options, summary)
-        parts = [records] if split is None else split_records(records, split)
-        for output, part in zip(outputs, parts, strict=False):
-            files |= _render(make_docs(part, output), output, writer, summary)
-        summary.finish(sources, doc_options, report_skipped=read_options.ids is None)
+    summary, files = Summary(), {}
+    records = list(read_records(inputs, nlp, options, summary))
+    parts = [records] if split is None else _split(records, split)
+    for output, part in zip(outputs, parts, strict=False):
+        docbin = DocBin(store_user_data=True)
+        for record in part:
+            doc = make_doc(nlp, record, options)
+            summary.count_changes(record, output)
+            if writer is None:
+                docbin.add(doc)
+            else:
+                record.doc = doc
+                writer.count_losses(record, summary.lost)
+        if writer is None:
+            files[output] = docbin.to_bytes()
+        else:
+            files |= _render(part, output, writer, summary.lost)
+            del summary.notes[UNREACHABLE]  # it matters only for training
     for path in filter(Path.exists, outputs[len(parts) :]):
-        check_leftover(path, texts, nlp)
+        _check_leftover(path, {record.text for record in records}, nlp)
         summary.notes[f"Files not from this split, and left as they were ({path})"] += 1
-    if writer is not None:
-        del summary.notes[UNREACHABLE]  # it matters only for training
     return files, summary
 
 
-def _render(
-    documents: Iterable[tuple[Record, Doc]], output: Path, writer: Writer | None, summary: Summary
-) -> dict[Path, bytes]:
-    if writer is None:
-        return {output: DocBin(store_user_data=True, docs=(d for _, d in documents)).to_bytes()}
-    exports = count_losses((Export.of(*pair) for pair in documents), writer.holds, summary.lost)
-    rendered = writer.render(exports, output, summary.lost)
+def _render(part: list[Record], output: Path, writer: Writer, lost: Counter[str]) -> Files:
     # Half of a UTF-16 pair in a record's other fields goes back to its JSON escape.
-    files = {path: text.encode("utf-8", "backslashreplace") for path, text in rendered.items()}
-    if writer.is_folder:
-        check_folder(output, writer.suffix, files)
+    rendered = writer.render(part, output, lost).items()
+    files = {path: text.encode("utf-8", "backslashreplace") for path, text in rendered}
+    # A folder of annotations may be someone's work, so it is neither changed nor added to.
+    for path in sorted(output.glob("*")) if writer.is_folder else ():
+        is_same = path in files and path.is_file() and path.read_bytes() == files[path]
+        if not is_same and (path.suffix == writer.suffix or path in files):
+            raise FormatError(
+                f"{output} already holds other annotations, such as {path.name}, which may be "
+                "someone's corrections. Choose a new folder with -o, or empty this one."
+            )
     return files
+
+
+def _check_leftover(path: Path, texts: Collection[str], nlp: Language) -> None:
+    """Refuse to leave a test set of an earlier split beside train and dev sets with its texts."""
+    try:
+        is_stale = any(r.text in texts for r in read_records([path], nlp, ReadOptions(), Summary()))
+    except FormatError:
+        is_stale = True
+    if is_stale:
+        raise FormatError(
+            f"{path} is left from an earlier split, and its documents would also be in the new "
+            "train or dev set. Delete it, or choose another place with -o."
+        )
+
+
+def _split(records: list[Record], option: str) -> list[list[Record]]:
+    """Divide the records as --split says, into train and dev, and perhaps test."""
+    if option == "genia":
+        return _split_genia(records)
+    if re.fullmatch(r"\d{1,9}(\.\d+)?(/\d{1,9}(\.\d+)?){1,2}", option):
+        shares = [float(share) for share in option.split("/")]
+        if all(shares) and min(abs(sum(shares) - whole) for whole in (1, 100)) < 1e-6:
+            return _split_by_document(records, shares)
+    raise FormatError(
+        f"--split is {quote(option)}. Give two or three shares that add up to 100, such as "
+        "80/10/10, or 'genia'."
+    )
+
+
+def _split_by_document(records: list[Record], shares: Sequence[float]) -> list[list[Record]]:
+    """Draw documents by a hash of their text, which ignores order and keeps copies together."""
+    keys = [hashlib.sha256(" ".join(r.text.split()).encode()).digest() for r in records]
+    drawn = sorted(set(keys))
+    if len(drawn) < len(shares):
+        raise FormatError(
+            f"--split needs at least {len(shares)} different documents, and the input has "
+            f"{len(drawn)}. Give more, or leave the option out."
+        )
+    sizes = [max(round(len(drawn) * share / sum(shares)), 1) for share in shares]
+    for _ in range(sum(sizes) - len(drawn)):
+        sizes[sizes.index(max(sizes))] -= 1
+    sizes[0] += len(drawn) - sum(sizes)
+    part_of = dict(zip(drawn, (i for i, n in enumerate(sizes) for _ in range(n)), strict=True))
+    pairs = list(zip(records, keys, strict=True))
+    return [[record for record, key in pairs if part_of[key] == i] for i in range(len(shares))]
+
+
+def _split_genia(records: Iterable[Record]) -> list[list[Record]]:
+    """Make the papers' split, by sentence order. An abstract at a boundary is cut in two."""
+    ends, seen = list(accumulate(GENIA_SENTENCES)), 0
+    parts: list[list[Record]] = [[] for _ in ends]
+    for record in records:
+        i = sum(end <= seen for end in ends[:-1])
+        is_cut = seen < ends[i] < seen + len(record.sentence_starts)
+        pieces = _cut(record, record.sentence_starts[ends[i] - seen]) if is_cut else [record]
+        for part, piece in zip(parts[i:], pieces, strict=False):
+            part.append(piece)
+        seen += len(record.sentence_starts)
+    if seen != ends[-1]:
+        raise FormatError(
+            f"--split genia needs the {ends[-1]:,} sentences of GENIA 3.02, and the input has "
+            f"{seen:,}. Give that corpus, or shares such as 80/10/10."
+        )
+    return parts
+
+
+def _cut(record: Record, cut: int) -> Iterator[Record]:
+    """Cut a record in two at a sentence's start. The first piece keeps the reader's counts."""
+    before, after = divide(record.mentions, [0, cut])
+    for low, high, marks in (0, cut, before), (cut, len(record.text), after):
+        words = [word for word in record.words if low <= word.start < high]
+        yield replace(
+            Record(record.id, record.place) if low else record,
+            text=record.text[low:high],
+            mentions=[mark._replace(end=min(mark.end, high - low)) for mark in marks],
+            pieces={},
+            words=[word._replace(start=word.start - low, end=word.end - low) for word in words],
+            sentence_starts=[i - low for i in record.sentence_starts if low <= i < high],
+        )

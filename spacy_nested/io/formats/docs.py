@@ -1,97 +1,156 @@
-"""Makes a Doc of a record, with its tokens, sentences and span group."""
+"""Makes a Doc of a record. Every change that makes a mention fit is counted on its record."""
 
 import re
+import unicodedata
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
-from math import nan
-from typing import Any
 
 from spacy.language import Language
 from spacy.parts_of_speech import IDS as UNIVERSAL_TAGS
-from spacy.tokens import Doc, Span, SpanGroup
+from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
 from ...spans.coverage import Coverage
+from ...spans.groups import make_group
+from ...spans.mentions import KINDS, Mark
 from ...spans.offsets import trim
 from ...spans.text.tokenizer import tokenize
-from .cleaning import clean_mentions, find_coverage
-from .options import DocOptions
-from .record import Annotation, Record, Word
+from .options import Discontinuous, Misaligned, ReadOptions
+from .record import LDC_KINDS, SPANS_KEY, Record, Word
 
-SPANS_KEY = "nested"
 UNREACHABLE = "Mentions with an edge inside a token, which your tokenizer cannot reach at run time"
-UNANNOTATED = "Documents not annotated, which will give no loss and no score"
+_DECOMPOSED = (
+    "Documents with accents as separate characters (NFD) and a mention that ends inside a token. "
+    "If the text was decomposed after it was annotated, normalize it to NFC"
+)
 
 
-def make_doc(nlp: Language, record: Record, options: DocOptions, spans_key: str = SPANS_KEY) -> Doc:
-    """Make the record's Doc. It has the source's own tokens if there are any, and else `nlp`'s."""
-    text = record.text
-    tokens = [Word(t.idx, t.idx + len(t)) for t in tokenize(nlp, text) if not t.is_space]
-    words, sentence_starts = record.words, record.sentence_starts
-    if record.doc is not None:
-        words = [Word(*trim(text, t.idx, t.idx + len(t))) for t in record.doc if t.text.strip()]
-    elif words is None and options.pretokenized:
-        words = [Word(*match.span()) for match in re.finditer(r"\S+", text)]
-        sentence_starts = sentence_starts or [m.start() for m in re.finditer(r"\S.*", text)]
-    words = tokens if words is None else words
+def make_doc(nlp: Language, record: Record, options: ReadOptions, key: str = SPANS_KEY) -> Doc:
+    """Make the record's Doc, and leave the record with the mentions and coverage that the Doc has.
 
-    mentions = clean_mentions(record, _edges(words), options)
-    reachable = set(_edges(tokens))
-    record.notes[UNREACHABLE] += len([m for m in mentions if not {m.start, m.end} <= reachable])
-    doc = record.doc or _build(nlp.vocab, text, words, sentence_starts, mentions)
-    if record.mentions is None:
-        record.notes[UNANNOTATED] += 1
-        doc.spans.pop(spans_key, None)
-    else:
-        coverage = find_coverage(record, options)
-        doc.spans[spans_key] = _make_group(doc, spans_key, mentions, coverage)
-        _count_coverage(record, mentions, Coverage.of(doc.spans[spans_key]))
+    The Doc has the source's own tokens if there are any, and else `nlp`'s.
+    """
+    text, tokens = record.text, list_words(tokenize(nlp, record.text))
+    if options.pretokenized and not record.words:
+        record.words = [Word(*match.span()) for match in re.finditer(r"\S+", text)]
+        line_starts = [match.start() for match in re.finditer(r"\S.*", text)]
+        record.sentence_starts = record.sentence_starts or line_starts
+    record.words = record.words or tokens
+    record.coverage = _find_coverage(record, options)
+    marks = _distinct(record, _rename(record, _close_gaps(record, options.discontinuous), options))
+    record.mentions = marks = _distinct(record, _align(record, marks, options.misaligned))
+    reachable = _edges(tokens)
+    record.notes[UNREACHABLE] += len([m for m in marks if not {m.start, m.end} <= reachable])
+
+    doc = record.doc or _build(nlp.vocab, record)
     doc.user_data["id"] = record.id
+    if not record.is_annotated:
+        record.notes["Documents not annotated, which will give no loss and no score"] += 1
+        record.coverage = Coverage()
+        doc.spans.pop(key, None)
+        return doc
+    doc.spans[key] = make_group(doc, marks, name=key, attrs=record.coverage.as_attrs())
+    record.coverage = Coverage.of(doc.spans[key])
+    if not record.coverage.is_complete:
+        outside = [mark for mark in marks if not record.coverage.covers(*mark.key)]
+        record.notes["Documents marked as annotated only for some labels or ranges"] += 1
+        record.notes["Mentions outside the annotated labels or ranges"] += len(outside)
     return doc
 
 
-def _make_group(
-    doc: Doc, name: str, mentions: Sequence[Annotation], coverage: Coverage
-) -> SpanGroup:
-    """Make the span group. An attribute is written only if some mention has a value for it."""
-    starts = [token.idx for token in doc]
-    attrs: dict[str, Any] = coverage.as_attrs()
-    if any(m.kind for m in mentions):
-        attrs["kinds"] = [m.kind for m in mentions]
-    if any(m.score is not None for m in mentions):
-        attrs["scores"] = [nan if m.score is None else m.score for m in mentions]
-    if any(m.weight is not None for m in mentions):
-        attrs["weights"] = [1.0 if m.weight is None else m.weight for m in mentions]
-    if any(m.anchor for m in mentions):
-        attrs["anchors"] = [m.anchor and bisect_right(starts, m.anchor[0]) - 1 for m in mentions]
-    spans = [
-        Span(doc, bisect_right(starts, m.start) - 1, bisect_left(starts, m.end), m.label)
-        for m in mentions
-    ]
-    return SpanGroup(doc, name=name, attrs=attrs, spans=spans)
+def list_words(doc: Doc) -> list[Word]:
+    """List the tokens of a Doc that are not white space."""
+    text = doc.text
+    return [Word(*trim(text, t.idx, t.idx + len(t))) for t in doc if t.text.strip()]
 
 
-def _count_coverage(record: Record, mentions: Sequence[Annotation], coverage: Coverage) -> None:
-    if not coverage.is_complete:
-        outside = [m for m in mentions if not coverage.covers(m.start, m.end, m.label)]
-        record.notes["Documents marked as annotated only for some labels or ranges"] += 1
-        record.notes["Mentions outside the annotated labels or ranges"] += len(outside)
+def _find_coverage(record: Record, options: ReadOptions) -> Coverage:
+    """Return the record's own coverage with its labels renamed, or else that of the options."""
+    labels, ranges = record.coverage.labels, record.coverage.ranges
+    if labels is not None:
+        labels = options.labels.apply_to_annotated(labels)
+    elif options.annotated_labels is not None:
+        renamed = dict.fromkeys(map(options.labels.apply, options.annotated_labels))
+        labels = tuple(filter(None, renamed))
+    if ranges is None and options.annotated_ranges is not None:
+        ranges = options.annotated_ranges.find(record.mentions, len(record.text))
+    return Coverage(labels, ranges)
 
 
-def _edges(extents: Iterable[Word | Annotation]) -> list[int]:
-    return [edge for extent in extents for edge in (extent.start, extent.end)]
+def _close_gaps(record: Record, rule: Discontinuous) -> Iterator[Mark]:
+    """Apply --discontinuous. Pieces with only white space between them leave no gap."""
+    for i, mark in enumerate(record.mentions):
+        pieces = sorted(record.pieces.get(i, ()))
+        if not any(record.text[end:start].strip() for (_, end), (start, _) in pairwise(pieces)):
+            yield mark
+        elif rule == Discontinuous.DROP:
+            record.dropped["Discontinuous (--discontinuous drop)"] += 1
+        elif rule == Discontinuous.PIECES:
+            record.changed["Discontinuous, and made one mention for each piece"] += 1
+            record.notes["Extra mentions made of those pieces"] += len(pieces) - 1
+            yield from (mark._replace(start=start, end=end) for start, end in pieces)
+        else:
+            record.changed["Discontinuous, and widened over the gaps (--discontinuous)"] += 1
+            yield mark
 
 
-def _build(
-    vocab: Vocab,
-    text: str,
-    words: Sequence[Word],
-    sentence_starts: Sequence[int] | None,
-    mentions: Sequence[Annotation],
-) -> Doc:
-    """Make a Doc with exactly this text. The parts of a word that is split share its tags."""
-    edges = {0, len(text), *_edges(words), *_edges(mentions), *(sentence_starts or ())}
+def _rename(record: Record, marks: Iterable[Mark], options: ReadOptions) -> Iterator[Mark]:
+    """Apply --labels, and give each kind its name."""
+    for mark in marks:
+        label = options.labels.apply(mark.label)
+        if mark.label == options.range_marker:
+            record.dropped["Markers of annotated ranges"] += 1
+        elif not label:
+            record.dropped["Label not in --labels" if mark.label else "No label"] += 1
+        else:
+            record.changed["Renamed by --labels"] += label != mark.label
+            kind = mark.kind and LDC_KINDS.get(mark.kind.upper(), mark.kind.lower())
+            if kind and kind not in KINDS:
+                record.changed["Kind removed, since it is not name, nominal or pronoun"] += 1
+            yield mark._replace(label=label, kind=kind if kind in KINDS else None)
+
+
+def _align(record: Record, marks: Iterable[Mark], rule: Misaligned) -> Iterator[Mark]:
+    """Trim white space, and apply --misaligned to the mentions with an edge inside a token."""
+    edges = sorted({0, *_edges(record.words), len(record.text)})
+    is_decomposed = not unicodedata.is_normalized("NFC", record.text)
+    for mark in marks:
+        start, end = trim(record.text, mark.start, mark.end)
+        if start >= end:
+            record.dropped["Empty, or only white space"] += 1
+            continue
+        record.changed["White space trimmed from an edge"] += (start, end) != mark[:2]
+        whole = edges[bisect_right(edges, start) - 1], edges[bisect_left(edges, end)]
+        if whole != (start, end):
+            record.notes[_DECOMPOSED] = int(is_decomposed)
+            if rule == Misaligned.DROP:
+                record.dropped["Edge inside a token (--misaligned drop)"] += 1
+                continue
+            if rule == Misaligned.EXPAND:
+                record.changed["Edge inside a token, and widened to whole tokens"] += 1
+                start, end = whole
+            else:
+                record.changed["Edge inside a token, which was split (--misaligned)"] += 1
+        yield mark._replace(start=start, end=end)
+
+
+def _distinct(record: Record, marks: Iterable[Mark]) -> list[Mark]:
+    """Keep the first of the mentions with one extent and label, by start and then longest first."""
+    marks = list(marks)
+    distinct = {(mark.start, -mark.end, mark.label): mark for mark in reversed(marks)}
+    record.dropped["Repeats of another mention"] += len(marks) - len(distinct)
+    return [distinct[key] for key in sorted(distinct)]
+
+
+def _edges(extents: Iterable[Word | Mark]) -> set[int]:
+    return {edge for extent in extents for edge in (extent.start, extent.end)}
+
+
+def _build(vocab: Vocab, record: Record) -> Doc:
+    """Make a Doc with exactly the record's text. The parts of a split word share its tags."""
+    text, words = record.text, record.words
+    edges = {0, len(text), *_edges(words), *_edges(record.mentions), *record.sentence_starts}
     pieces: list[str] = []
     spaces: list[bool] = []
     starts: list[int] = []
@@ -103,17 +162,17 @@ def _build(
             spaces.append(False)
             starts.append(start)
 
-    marks: list[bool | int | None] | None = None
-    if sentence_starts and pieces:
+    is_first: list[bool | int | None] | None = None
+    if record.sentence_starts and pieces:
         visible = [i for i, piece in enumerate(pieces) if not piece.isspace()]
         firsts = [starts[i] for i in visible]
-        later = {bisect_left(firsts, start) for start in sentence_starts} - {0, len(firsts)}
+        later = {bisect_left(firsts, start) for start in record.sentence_starts} - {0, len(firsts)}
         marked = {0, *(visible[i] for i in later)}
-        marks = [i in marked for i in range(len(pieces))]
+        is_first = [i in marked for i in range(len(pieces))]
     tags = pos = None
     if any(word.tag or word.pos for word in words):
         word_starts = [word.start for word in words]
         owners = [words[bisect_right(word_starts, start) - 1] for start in starts]
         tags = [owner.tag for owner in owners]
         pos = [owner.pos if owner.pos in UNIVERSAL_TAGS else "" for owner in owners]
-    return Doc(vocab, words=pieces, spaces=spaces, sent_starts=marks, tags=tags, pos=pos)
+    return Doc(vocab, words=pieces, spaces=spaces, sent_starts=is_first, tags=tags, pos=pos)

@@ -1,19 +1,15 @@
-"""Parses XML safely, and removes markup from a text while its mentions keep their places."""
+"""Parses XML safely, and finds the tags and escapes in a marked-up text."""
 
 import html
 import re
-from bisect import bisect_right
-from collections.abc import Iterable
 
 from lxml import etree
 
 from ..errors import FormatError, quote
 from ..files import File
-from .offsets import remove_white_space
-from .record import Record
+from .offsets import Edit, remove_white_space
 
 Element = etree._Element
-Edit = tuple[int, int, str]
 
 TAG = re.compile(r"<[^<>]+>")
 # In ACE 2005, white space interrupts one "&amp;".
@@ -31,8 +27,6 @@ def parse_xml(file: File, root_tag: str) -> Element:
         remove_pis=True,
     )
     text = file.read().replace("&AMP;", "&amp;")
-    if (declared := text.find("<!ENTITY")) >= 0:
-        raise _entity_error(file, text.count("\n", 0, declared) + 1)
     # Blank lines before the XML declaration move behind it, so that line numbers hold.
     text = re.sub(r"\A(\s+)(<\?xml[^>]*>)", r"\2\1", text)
     try:
@@ -42,14 +36,19 @@ def parse_xml(file: File, root_tag: str) -> Element:
         raise FormatError(
             f"{file}, line {error.lineno}: this XML cannot be read ({cause}). Mend it there."
         ) from None
-    for entity in root.iter(etree.Entity):
-        raise _entity_error(file, entity.sourceline)
+    if "<!ENTITY" in text or list(root.iter(etree.Entity)):
+        raise FormatError(f"{file}: XML entities are not resolved, for safety. Write them out.")
     if etree.QName(root).localname != root_tag:
         raise FormatError(
             f"{place_of(file, root)}: the root is {quote(root.tag)}, not {root_tag!r}. Check "
             "--format."
         )
     return root
+
+
+def read_xml(file: File, root_tag: str) -> str:
+    """Return the XML as a text that is safe to give to another library's parser."""
+    return etree.tostring(parse_xml(file, root_tag), encoding="unicode")
 
 
 def place_of(file: File, element: Element) -> str:
@@ -82,37 +81,3 @@ def find_escapes(text: str) -> list[Edit]:
 def plain(text: str) -> str:
     """Remove tags, white space and up to two levels of escapes, to compare a quotation."""
     return html.unescape(html.unescape(remove_white_space(TAG.sub("", text))))
-
-
-def rewrite(record: Record, edits: Iterable[Edit]) -> None:
-    """Replace stretches of the text, which must not overlap, and move the mentions along."""
-    parts, old, new, length = [], [(0, 0)], [(0, 0)], 0
-    for start, end, replacement in sorted(edits):
-        kept = record.text[old[-1][1] : start]
-        parts += [kept, replacement]
-        old.append((start, end))
-        new.append((length + len(kept), length := length + len(kept) + len(replacement)))
-    parts.append(record.text[old[-1][1] :])
-    starts = [start for start, _ in old]
-
-    def move_start(position: int) -> int:
-        i = bisect_right(starts, position) - 1
-        return new[i][0] if position < old[i][1] else new[i][1] + position - old[i][1]
-
-    def move_end(position: int) -> int:
-        i = max(bisect_right(starts, position - 1) - 1, 0)
-        return new[i][1] + max(position - old[i][1], 0)
-
-    record.text = "".join(parts)
-    record.mentions = [
-        mention._replace(
-            pieces=[(move_start(start), move_end(end)) for start, end in mention.pieces]
-        )
-        for mention in record.mentions or ()
-    ]
-
-
-def _entity_error(file: File, line: object) -> FormatError:
-    return FormatError(
-        f"{file}, line {line}: XML entities are not resolved, for safety. Write out their text."
-    )

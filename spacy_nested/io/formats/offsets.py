@@ -1,30 +1,42 @@
-"""Checks character offsets against the text that an annotation quotes.
+"""Checks character offsets against the text that an annotation quotes, and moves them.
 
 Tools differ in what they count, and editors change line ends afterwards. So several readings are
 tried, and a document is accepted under the first one that fits all of its quotations.
 """
 
 import re
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from ...spans.mentions import Extent, Mark
 from ..errors import FormatError, quote
 from ..files import LINE_END, File
-from .record import Annotation, Extent
+from .record import Record
+
+Edit = tuple[int, int, str]  # the start and end of a stretch of text, and what replaces it
 
 _WIDE = re.compile("[\U00010000-\U0010ffff]")
 
 
-class RawMention(NamedTuple):
-    """A mention whose offsets have yet to be checked against the text."""
+class Quotation(NamedTuple):
+    """A mention with its place in a file, whose offsets have yet to be checked."""
 
     place: str
-    label: str
-    pieces: list[Extent]
-    quoted: str | None = None  # the mention's text, if the file repeats it
-    kind: str | None = None
-    score: float | None = None
+    mark: Mark
+    text: str | None = None  # the mention's text, if the file repeats it
+    pieces: Sequence[Extent] = ()  # given only if the mention may have gaps
+
+    def move(self, place: Callable[[int], int]) -> "Quotation":
+        """Put each offset where `place` says."""
+        mark = self.mark.move(lambda start, end: (place(start), place(end)))
+        return self._replace(mark=mark, pieces=[(place(a), place(b)) for a, b in self.pieces])
+
+    def select(self, text: str) -> str | None:
+        """Return what the offsets select in a text, or None if they do not lie within it."""
+        pieces = self.pieces or [(self.mark.start, self.mark.end)]
+        is_within = all(0 <= start <= end <= len(text) for start, end in pieces)
+        return " ".join(text[start:end] for start, end in pieces) if is_within else None
 
 
 def remove_white_space(text: str) -> str:
@@ -32,47 +44,59 @@ def remove_white_space(text: str) -> str:
     return "".join(text.split())
 
 
-def fits(text: str, raw: RawMention, normalize: Callable[[str], str] = remove_white_space) -> bool:
+def fits(text: str, given: Quotation, normalize: Callable[[str], str] = remove_white_space) -> bool:
     """Tell whether a mention lies within the text, and selects the words that it quotes."""
-    if not all(0 <= start <= end <= len(text) for start, end in raw.pieces):
-        return False
-    return not raw.quoted or normalize(_select(text, raw)) == normalize(raw.quoted)
+    selected = given.select(text)
+    return selected is not None and (not given.text or normalize(selected) == normalize(given.text))
 
 
-def check_offsets(
-    texts: Iterable[str],
-    raw_mentions: Sequence[RawMention],
+def add_mentions(
+    record: Record,
+    quotations: Sequence[Quotation],
     *,
+    texts: Iterable[str] | None = None,
     normalize: Callable[[str], str] = remove_white_space,
-    repair: Callable[[str, RawMention], Iterable[RawMention]] = lambda text, raw: (),
-) -> tuple[str, list[Annotation], int]:
-    """Choose the first of the texts that all the mentions fit, or raise an error about one of them.
+    repair: Callable[[Quotation], Iterable[Quotation]] = lambda _: (),
+) -> int:
+    """Add the mentions to a record, or raise an error about one that does not fit its text.
 
-    Return that text, its mentions, and the number that fit only after `repair` moved them.
+    Given `texts`, the record's text becomes the first of them that all the mentions fit. Return
+    the number of mentions that fit only as `repair` proposed.
     """
     failures = []
-    for text, reading in _readings(texts, raw_mentions):
-        mentions, misfits, n_repaired = [], [], 0
-        for raw in reading:
-            if not fits(text, raw, normalize):
-                better = next((c for c in repair(text, raw) if fits(text, c, normalize)), None)
-                if better is None:
-                    misfits.append(raw)
-                    continue
-                raw, n_repaired = better, n_repaired + 1
-            mentions.append(Annotation(raw.label, raw.pieces, raw.kind, raw.score))
-        if not misfits:
-            return text, mentions, n_repaired
-        failures.append((text, misfits))
-    text, (raw, *_) = min(failures, key=lambda failure: len(failure[1]))
-    if fits(text, raw._replace(quoted=None)):
-        problem = f"the offsets select {quote(_select(text, raw))}, not {quote(raw.quoted)}"
+    for text, reading in _readings(texts or [record.text], quotations):
+        best = [
+            q
+            if fits(text, q, normalize)
+            else next((other for other in repair(q) if fits(text, other, normalize)), None)
+            for q in reading
+        ]
+        if all(best):
+            record.text = text
+            for quotation in filter(None, best):
+                record.add(quotation.mark, quotation.pieces)
+            return sum(found is not q for found, q in zip(best, reading, strict=True))
+        failures.append((best.count(None), text, reading[best.index(None)]))
+    _, text, misfit = min(failures, key=lambda failure: failure[0])
+    if (selected := misfit.select(text)) is not None:
+        problem = f"the offsets select {quote(selected)}, not {quote(misfit.text)}"
     else:
-        start, end = raw.pieces[-1]
+        start, end, _ = misfit.mark.key
         problem = f"the offsets {start} to {end} do not fit a text of {len(text)} characters"
     raise FormatError(
-        f"{raw.place}: {problem}. Correct them, or restore the text that was annotated."
+        f"{misfit.place}: {problem}. Correct them, or restore the text that was annotated."
     )
+
+
+def _readings(
+    texts: Iterable[str], quotations: Sequence[Quotation]
+) -> Iterator[tuple[str, Sequence[Quotation]]]:
+    """Yield each text with the offsets as given, and again with them read as UTF-16 units."""
+    for text in texts:
+        yield text, quotations
+        if all(quotation.text for quotation in quotations):
+            to_character = from_utf16(text)
+            yield text, [quotation.move(to_character) for quotation in quotations]
 
 
 def list_text_forms(file: File) -> list[str]:
@@ -96,19 +120,20 @@ def to_utf16(text: str) -> Callable[[int], int]:
     return lambda offset: offset + bisect_left(positions, offset)
 
 
-def _readings(
-    texts: Iterable[str], raw_mentions: Sequence[RawMention]
-) -> Iterator[tuple[str, Sequence[RawMention]]]:
-    """Yield each text with the offsets as given, and again with them read as UTF-16 units."""
-    for text in texts:
-        yield text, raw_mentions
-        if all(raw.quoted for raw in raw_mentions):
-            at = from_utf16(text)
-            yield (
-                text,
-                [c._replace(pieces=[(at(s), at(e)) for s, e in c.pieces]) for c in raw_mentions],
-            )
+def rewrite(record: Record, edits: Iterable[Edit]) -> None:
+    """Replace stretches of the text, which must not overlap, and move the mentions along."""
+    parts, old, new, length = [], [(0, 0)], [(0, 0)], 0
+    for start, end, replacement in sorted(edits):
+        kept = record.text[old[-1][1] : start]
+        parts += [kept, replacement]
+        old.append((start, end))
+        new.append((length + len(kept), length := length + len(kept) + len(replacement)))
+    starts = [start for start, _ in old]
 
+    def move(start: int, end: int) -> Extent:
+        i, j = bisect_right(starts, start) - 1, max(bisect_left(starts, end) - 1, 0)
+        start = new[i][0] if start < old[i][1] else new[i][1] + start - old[i][1]
+        return start, new[j][1] + max(end - old[j][1], 0)
 
-def _select(text: str, raw: RawMention) -> str:
-    return " ".join(text[start:end] for start, end in raw.pieces)
+    record.text = "".join(parts) + record.text[old[-1][1] :]
+    record.mentions = [mention.move(move) for mention in record.mentions]

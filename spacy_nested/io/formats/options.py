@@ -1,60 +1,107 @@
-"""Defines the options for reading annotated files, and for making Docs of their records."""
+"""Defines the options for reading annotated files."""
 
+import re
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
 
-from .labels import LabelMap
-from .ranges import RangeRule
+from ...spans.mentions import Extent, Mark
+from ..errors import FormatError, quote
+
+_RANGE = re.compile(r"\s*(\d{1,12})%?\s*-\s*(\d{1,12})(%?)\s*")
+
+# Whether an end offset points after a mention or at its last unit.
+Ends = StrEnum("Ends", "EXCLUSIVE INCLUSIVE")
+# What a file's character offsets count.
+Units = StrEnum("Units", {"CHARACTERS": "characters", "UTF16": "utf-16"})
+# How many characters a CRLF line end counts as.
+Crlf = StrEnum("Crlf", {"ONE": "1", "TWO": "2"})
+# What a document without any mention means.
+Empty = StrEnum("Empty", "ANNOTATED UNANNOTATED")
+# What becomes of a mention with gaps.
+Discontinuous = StrEnum("Discontinuous", "SPAN PIECES DROP")
+# What becomes of a mention that starts or ends inside a token.
+Misaligned = StrEnum("Misaligned", "SPLIT EXPAND DROP")
 
 
-class Ends(StrEnum):
-    """Whether an end offset points after a mention or at its last unit."""
+@dataclass(frozen=True)
+class LabelMap:
+    """The labels to rename, and those to keep. If `kept` is empty, no label is dropped."""
 
-    EXCLUSIVE = "exclusive"
-    INCLUSIVE = "inclusive"
+    renamed: dict[str, str] = field(default_factory=dict)
+    kept: frozenset[str] = frozenset()
+
+    @classmethod
+    def parse(cls, option: str) -> "LabelMap":
+        """Read a list such as "PER,GPE=LOC". Any plain name drops the labels that are not named."""
+        entries = [[name.strip() for name in entry.split("=")] for entry in option.split(",")]
+        for entry in entries:
+            if len(entry) > 2 or not all(entry):
+                raise FormatError(
+                    f"--labels has the entry {quote('='.join(entry))}. Write LABEL to keep one, or "
+                    "OLD=NEW to rename one, with commas between."
+                )
+        renamed = {entry[0]: entry[1] for entry in entries if len(entry) == 2}
+        return cls(renamed, frozenset(entry[0] for entry in entries if len(entry) == 1))
+
+    def apply(self, label: str) -> str | None:
+        """Return a label's new name, or None if it is dropped."""
+        if label in self.renamed:
+            return self.renamed[label]
+        is_named = label in self.kept or label in self.renamed.values()
+        return label if is_named or not self.kept else None
+
+    def apply_to_annotated(self, annotated: Collection[str]) -> tuple[str, ...]:
+        """Rename a document's annotated labels.
+
+        A label into which another is merged is fully annotated only if that other one was.
+        """
+        incomplete = {new for old, new in self.renamed.items() if old not in annotated}
+        renamed = dict.fromkeys(map(self.apply, annotated))
+        return tuple(label for label in renamed if label and label not in incomplete)
 
 
-class Units(StrEnum):
-    """What a file's character offsets count."""
+@dataclass(frozen=True)
+class RangeRule:
+    """Finds the annotated ranges of a document. With no field set, they end at its last mention."""
 
-    CHARACTERS = "characters"
-    UTF16 = "utf-16"
+    marker: str | None = None  # the label of the spans that mark the ranges
+    characters: tuple[Extent, ...] = ()
+    percentages: tuple[Extent, ...] = ()
 
+    @classmethod
+    def parse(cls, option: str) -> "RangeRule":
+        """Read "to-last-mention", "label=READ", or ranges such as "0-500,900-1200" or "0-40%"."""
+        if option == "to-last-mention":
+            return cls()
+        if marker := re.fullmatch(r"label=(.+)", option):
+            return cls(marker=marker[1].strip())
+        characters: list[Extent] = []
+        percentages: list[Extent] = []
+        for entry in option.split(","):
+            match = _RANGE.fullmatch(entry)
+            if match is None or int(match[1]) >= int(match[2]):
+                raise FormatError(
+                    f"--annotated-ranges has the entry {quote(entry)}. Give to-last-mention, "
+                    "label=NAME, or ranges such as 0-500,900-1200 or 0-40%."
+                )
+            (percentages if match[3] else characters).append((int(match[1]), int(match[2])))
+        return cls(None, tuple(characters), tuple(percentages))
 
-class Crlf(StrEnum):
-    """How many characters a CRLF line end counts as."""
-
-    ONE = "1"
-    TWO = "2"
-
-
-class Empty(StrEnum):
-    """What a document without any mention means."""
-
-    ANNOTATED = "annotated"
-    UNANNOTATED = "unannotated"
-
-
-class Discontinuous(StrEnum):
-    """What becomes of a mention with gaps."""
-
-    SPAN = "span"
-    PIECES = "pieces"
-    DROP = "drop"
-
-
-class Misaligned(StrEnum):
-    """What becomes of a mention that starts or ends inside a token."""
-
-    SPLIT = "split"
-    EXPAND = "expand"
-    DROP = "drop"
+    def find(self, mentions: Sequence[Mark], length: int) -> tuple[Extent, ...]:
+        """Return the annotated ranges of a text of this length, in characters."""
+        if self.marker is not None:
+            return tuple((mark.start, mark.end) for mark in mentions if mark.label == self.marker)
+        ranges = [(a * length // 100, b * length // 100) for a, b in self.percentages]
+        ranges += self.characters
+        ranges = ranges or [(0, max((mention.end for mention in mentions), default=0))]
+        return tuple((start, min(end, length)) for start, end in ranges if start < min(end, length))
 
 
 @dataclass(frozen=True, kw_only=True)
 class ReadOptions:
-    """The options that choose files, and that readers act on. None leaves it to the format."""
+    """The options of `convert` that say what is read, and how. None leaves it to the format."""
 
     format: str | None = None
     encoding: str | None = None
@@ -68,19 +115,18 @@ class ReadOptions:
     units: Units | None = None
     crlf: Crlf | None = None
     empty: Empty | None = None
-
-    def exclusive_end(self, end: int, usual: Ends = Ends.EXCLUSIVE) -> int:
-        """Make an end offset exclusive. `usual` is what the file's format defines."""
-        return end + 1 if (self.ends or usual) == Ends.INCLUSIVE else end
-
-
-@dataclass(frozen=True, kw_only=True)
-class DocOptions:
-    """The options that apply to the records of every format."""
-
     labels: LabelMap = field(default_factory=LabelMap)
     annotated_labels: tuple[str, ...] | None = None
     annotated_ranges: RangeRule | None = None
     discontinuous: Discontinuous = Discontinuous.SPAN
     misaligned: Misaligned = Misaligned.SPLIT
     pretokenized: bool = False  # white space lies between tokens, and a sentence on each line
+
+    @property
+    def range_marker(self) -> str | None:
+        """The label of the spans that mark annotated ranges, and are no mentions."""
+        return self.annotated_ranges.marker if self.annotated_ranges else None
+
+    def exclusive_end(self, end: int, usual: Ends = Ends.EXCLUSIVE) -> int:
+        """Make an end offset exclusive. `usual` is what the file's format defines."""
+        return end + 1 if (self.ends or usual) == Ends.INCLUSIVE else end

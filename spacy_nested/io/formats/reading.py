@@ -1,23 +1,69 @@
-"""Reads the user's inputs as records or as Docs, in whichever formats they are."""
+"""Reads the user's inputs as records or as Docs, in any format, and counts what happens to them."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import accumulate
 from pathlib import Path
+from typing import TypeVar
 
 from spacy.language import Language
 from spacy.tokens import Doc
 
+from ..errors import FormatError, quote
 from ..files import File, base_name
 from ..sources import Sources
-from .assignment import assign_formats, nothing_in
-from .docs import SPANS_KEY, make_doc
-from .ids import read_ids, select
-from .job import Job
-from .options import DocOptions, Empty, ReadOptions
-from .record import Record
-from .registry import FORMATS
-from .summary import Summary
+from .docs import make_doc
+from .options import Empty, LabelMap, ReadOptions
+from .record import MAX_DEPTH, SPANS_KEY, Job, Record, too_deep
+from .registry import FORMATS, assign_formats, nothing_in
 from .tools.inception import choose_project_files
+
+T = TypeVar("T")
+
+
+class Summary:
+    """The counts of one run. The keys of its counters are the lines that the user sees."""
+
+    def __init__(self) -> None:
+        self.documents: Counter[str] = Counter()  # by format
+        self.n_mentions = 0
+        self.dropped: Counter[str] = Counter()
+        self.changed: Counter[str] = Counter()
+        self.lost: Counter[str] = Counter()  # what the output's format cannot hold
+        self.notes: Counter[str] = Counter()
+        self._written: dict[Path, Counter[str]] = defaultdict(Counter)
+
+    def count_changes(self, record: Record, output: Path | None = None) -> None:
+        """Add a record's counters once its Doc has been made, and count it for its output."""
+        self.dropped.update(record.dropped)
+        self.changed.update(record.changed)
+        self.notes.update(record.notes)
+        if output is not None:
+            sizes = {"mentions": len(record.mentions), "sentences": len(record.sentence_starts)}
+            self._written[output].update(documents=1, **sizes)
+
+    def note_names(self, cause: str, names: Sequence[str]) -> None:
+        """Count the names under a cause, in which "{}" stands for the first few of them."""
+        self.notes[cause.replace("{}", _some_of(names))] += len(names)
+
+    def lines(self) -> Iterator[str]:
+        """Yield the lines of the summary, without the counts that are zero."""
+        formats, n_documents = ", ".join(self.documents), self.documents.total()
+        yield f"Read ({formats}): documents: {n_documents}, mentions: {self.n_mentions}"
+        for path, counts in self._written.items():
+            sizes = [f"{name}: {n}" for name, n in counts.items() if n or name != "sentences"]
+            yield f"Wrote {path}: {', '.join(sizes)}"
+        for title, counts in (
+            ("Mentions dropped:", +self.dropped),
+            ("Mentions changed:", +self.changed),
+            ("The output's format cannot hold:", +self.lost),
+            ("Also:", +self.notes),
+        ):
+            if counts:
+                yield title
+                yield from (f"  {cause}: {count}" for cause, count in counts.most_common())
 
 
 def read_docs(
@@ -29,23 +75,21 @@ def read_docs(
 ) -> tuple[list[Doc], Summary]:
     """Read annotated files, folders and archives as Docs, with their mentions under `spans_key`.
 
-    A Doc that was saved with that key is returned as it was saved. Bad input raises `FormatError`.
+    A Doc that was saved with that key is returned as it was saved, unless the options change its
+    labels or coverage. Bad input raises `FormatError`.
     """
-    options, doc_options, summary = options or ReadOptions(), DocOptions(), Summary()
-    docs = []
-    with Sources(options.encoding) as sources:
-        for record in read_records(sources, paths, nlp, options, summary, spans_key=spans_key):
-            if record.doc is not None and record.layer == spans_key:
-                docs.append(record.doc)
-            else:
-                docs.append(make_doc(nlp, record, doc_options, spans_key))
-            summary.count_changes(record)
-        summary.finish(sources, doc_options, report_skipped=options.ids is None)
+    options, summary, docs = options or ReadOptions(), Summary(), []
+    changes = options.labels != LabelMap() or options.annotated_labels or options.annotated_ranges
+    for record in read_records(paths, nlp, options, summary, spans_key=spans_key):
+        if record.doc is not None and record.layer == spans_key and not changes:
+            docs.append(record.doc)
+        else:
+            docs.append(make_doc(nlp, record, options, spans_key))
+        summary.count_changes(record)
     return docs, summary
 
 
 def read_records(
-    sources: Sources,
     paths: Sequence[Path],
     nlp: Language,
     options: ReadOptions,
@@ -54,50 +98,123 @@ def read_records(
     spans_key: str = SPANS_KEY,
 ) -> Iterator[Record]:
     """Yield the documents of the inputs, and count them in `summary`."""
-    held = {path: sources.add(path) for path in paths}
-    project = choose_project_files(sources, options.annotators)
-    summary.notes.update(project.notes)
-    formats = assign_formats(sources, options.format, ignored=project.ignored)
-    if not formats:
-        raise nothing_in(paths[0], held[paths[0]], options.format)
-    job = Job([], sources, options, nlp, spans_key, alone=len(formats) == 1, names=project.names)
-    found = _read_listed(job, formats, options.ids) if options.ids else _read(job, formats)
-    for record in summary.read(found):
-        if options.empty == Empty.UNANNOTATED and record.mentions == []:
-            record.mentions = None
-        yield record
-    for path, files in held.items():
-        if not options.ids and not any(file.used or file in formats for file in files):
-            raise nothing_in(path, files, options.format)
+    ids: Counter[str] = Counter()
+    labels: set[str] = set()
+    with Sources(options.encoding) as sources:
+        held = {path: sources.add(path) for path in paths}
+        names, ignored = choose_project_files(sources, options.annotators, summary.notes)
+        formats = assign_formats(sources, options.format, ignored=ignored)
+        if not formats:
+            raise nothing_in(paths[0], held[paths[0]], options.format)
+        job = Job([], sources, options, nlp, spans_key, len(formats) == 1, names)
+        found = _read_listed(job, formats, options.ids) if options.ids else _read(job, formats)
+        for format_, record in found:
+            summary.documents[format_] += 1
+            summary.n_mentions += len(record.mentions) + record.dropped.total()
+            labels.update(mark.label for mark in record.mentions)
+            if options.empty == Empty.UNANNOTATED and not record.mentions:
+                record.is_annotated = False
+            if record.left_out:
+                summary.count_changes(record)
+            else:
+                ids[record.id] += 1
+                yield record
+        for path, files in held.items():
+            if not options.ids and not any(file.used or file in formats for file in files):
+                raise nothing_in(path, files, options.format)
+    if not ids:
+        reasons = "".join(f" {cause}: {n}." for cause, n in (+summary.notes).items())
+        used = _some_of([str(file) for file in formats])
+        raise FormatError(f"{used}: there is no document to use.{reasons} Check the input.")
+    summary.notes["Documents with the id of an earlier one"] += ids.total() - len(ids)
+    _check_labels(labels, options, summary)
+    unread = [file.path.name for file in sources.files if not (file.used or options.ids)]
+    summary.note_names("Files not read ({})", unread)
+    summary.note_names("Links not followed ({})", sources.skipped_links)
+    for name in filter(None, (file.guessed_encoding for file in sources.files)):
+        summary.notes[f"Files read as {name} (if their letters look wrong, pass --encoding)"] += 1
 
 
-def _read(job: Job, formats: dict[File, str]) -> Iterator[tuple[str, Record]]:
-    files = defaultdict(list)
-    for file, name in formats.items():
-        files[name].append(file)
-    for name, some in files.items():
-        yield from ((name, record) for record in FORMATS[name].read(job._replace(files=some)))
+def _read(job: Job, formats: Mapping[File, str]) -> Iterator[tuple[str, Record]]:
+    for name in dict.fromkeys(formats.values()):
+        files = [file for file in formats if formats[file] == name]
+        for record in FORMATS[name].read_files(job._replace(files=files)):
+            keys = {mark.key for mark in record.mentions}
+            steps = sorted(step for key in keys for step in ((key.start, 1), (key.end, -1)))
+            if max(accumulate(change for _, change in steps), default=0) > MAX_DEPTH:
+                raise too_deep(record.place)
+            yield name, record
 
 
 def _read_listed(job: Job, formats: dict[File, str], ids: Path) -> Iterator[tuple[str, Record]]:
-    """Read the files that a list names, or else the documents that it names within them."""
-    entries = read_ids(File(ids, str(ids), job.options.encoding))
-    listed = {base_name(entry.line) for entry in entries}
+    """Read the files that the list of --ids names, or else the documents that it names in them."""
+    lines = File(ids, str(ids), job.options.encoding).lines()
+    entries = {place: line.strip() for place, line in lines if line.strip()[:1] not in ("", "#")}
+    if not entries:
+        raise FormatError(f"{ids} names no document. List one on each line.")
+    listed = set(map(base_name, entries.values()))
     if listed <= set(map(job.id_of, formats)):
         # ACE's lists name the folder of another pass than the final one, and its ids are unique.
         paths = {
             file: file.name if name == "ace" else f"{Path(file.shown).parent}/{job.id_of(file)}.txt"
             for file, name in formats.items()
         }
-        chosen = select(entries, paths)
+        chosen = _select(entries, paths)
         yield from _read(job, {file: name for file, name in formats.items() if file in chosen})
     else:
         found = list(_read(job._replace(listed=listed), formats))
-        numbers = select(entries, {i: _path_of(record) for i, (_, record) in enumerate(found)})
+        # A document's file counts as a folder, as in "data/train/7".
+        files = [Path(record.place.partition(", ")[0]) for _, record in found]
+        names = (f"{f.parent}/{base_name(f.name)}/{found[i][1].id}" for i, f in enumerate(files))
+        numbers = _select(entries, dict(enumerate(names)))
         yield from (found[i] for i in sorted(numbers))
 
 
-def _path_of(record: Record) -> str:
-    """Make a path for a document in which its file is a folder, such as "data/train/7"."""
-    file = Path(record.place.partition(", ")[0])
-    return f"{file.parent}/{base_name(file.name)}/{record.id}"
+def _select(entries: Mapping[str, str], paths: Mapping[T, str]) -> set[T]:
+    """Choose the files or documents that the entries name, given the path of each.
+
+    Published lists have other suffixes and folders than the files do, so an entry matches by its
+    base name, and by those of its folders that the inputs have too.
+    """
+    folders = {key: re.split(r"[/\\]", path)[:-1] for key, path in paths.items()}
+    known = {folder for some in folders.values() for folder in some} - {"", "."}
+    by_name = defaultdict(list)
+    for key, path in paths.items():
+        by_name[base_name(path)].append(key)
+    chosen: set[T] = set()
+    for place, line in entries.items():
+        wanted = [folder for folder in re.split(r"[/\\]", line)[:-1] if folder in known]
+        found = [key for key in by_name[base_name(line)] if set(wanted) <= set(folders[key])]
+        if not found:
+            raise FormatError(
+                f"{place}: no input document is named {quote(line)}. Add it, or remove the line."
+            )
+        # A folder above all the inputs may have the same name as one of theirs.
+        nearest = [key for key in found if wanted and folders[key][-len(wanted) :] == wanted]
+        chosen.update(nearest or found)
+    return chosen
+
+
+def _check_labels(labels: set[str], options: ReadOptions, summary: Summary) -> None:
+    """Check the options against the labels that were read, and note labels that look alike."""
+    new_names = set(options.labels.renamed.values())
+    for option, named, known in (
+        ("--labels", options.labels.kept | set(options.labels.renamed), labels),
+        ("--annotated-labels", set(options.annotated_labels or ()), labels | new_names),
+        ("--annotated-ranges", set(filter(None, [options.range_marker])), labels),
+    ):
+        if named and known and not named & known:
+            raise FormatError(
+                f"{option} names none of the input's labels, which are {sorted(labels)}."
+            )
+        absent = sorted(named - known - new_names)
+        summary.note_names(f"Labels in {option} that no mention has ({{}})", absent)
+    spellings = defaultdict(set)
+    for label in filter(None, map(options.labels.apply, labels)):
+        spellings[unicodedata.normalize("NFKC", label).casefold().rstrip(".")].add(ascii(label))
+    for alike in sorted(sorted(some) for some in spellings.values() if len(some) > 1):
+        summary.note_names("Spellings of one label ({}), which --labels can merge", alike)
+
+
+def _some_of(names: Sequence[str]) -> str:
+    return ", ".join([*names[:3], "..."] if len(names) > 3 else names)

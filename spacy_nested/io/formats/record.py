@@ -1,44 +1,25 @@
-"""Defines the document that every reader yields, as its source gives it."""
+"""Defines the document that readers yield and writers receive, and the job that a reader gets."""
 
 from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from spacy.language import Language
 from spacy.tokens import Doc
 
 from ...spans.coverage import Coverage
+from ...spans.mentions import Extent, Mark
 from ..errors import FormatError
+from ..files import File, base_name
+from ..sources import Sources
+from .options import ReadOptions
 
-Extent = tuple[int, int]
-
+SPANS_KEY = "nested"
 # The most mentions over one character. Past it, work would no longer be linear in the input.
 MAX_DEPTH = 100
-
 # The LDC's names for the kinds of mention.
 LDC_KINDS = {"NAM": "name", "NOM": "nominal", "PRO": "pronoun"}
-
-
-class Annotation(NamedTuple):
-    """A mention as its source gives it. A discontinuous one has several pieces."""
-
-    label: str
-    pieces: list[Extent]
-    kind: str | None = None
-    score: float | None = None
-    anchor: Extent | None = None
-    weight: float | None = None
-
-    @property
-    def start(self) -> int:
-        return min(self.pieces)[0]
-
-    @property
-    def end(self) -> int:
-        return max(end for _, end in self.pieces)
-
-    def moved_to(self, start: int, end: int) -> "Annotation":
-        """Return a copy of the mention that has this one extent."""
-        return self._replace(pieces=[(start, end)])
 
 
 class Word(NamedTuple):
@@ -59,10 +40,12 @@ class Record:
 
     id: str
     place: str
-    text: str
-    mentions: list[Annotation] | None  # None if nobody annotated the document
-    words: list[Word] | None = None
-    sentence_starts: list[int] | None = None
+    text: str = ""
+    mentions: list[Mark] = field(default_factory=list)
+    is_annotated: bool = True  # False if nobody looked for mentions in it
+    pieces: dict[int, Sequence[Extent]] = field(default_factory=dict)  # by index in `mentions`
+    words: list[Word] = field(default_factory=list)
+    sentence_starts: list[int] = field(default_factory=list)
     coverage: Coverage = field(default_factory=Coverage)
     fields: dict[str, Any] = field(default_factory=dict)  # the other keys of a JSON record
     doc: Doc | None = None  # set if the source is a Doc already
@@ -71,6 +54,44 @@ class Record:
     changed: Counter[str] = field(default_factory=Counter)  # mentions altered
     notes: Counter[str] = field(default_factory=Counter)  # anything else
     left_out: bool = False  # such a record is counted in the summary, but makes no Doc
+
+    def add(self, mark: Mark, pieces: Sequence[Extent] = ()) -> None:
+        """Add a mention. A discontinuous one reaches over its gaps, and has several pieces."""
+        if len(pieces) > 1:
+            self.pieces[len(self.mentions)] = pieces
+        self.mentions.append(mark)
+
+
+class Job(NamedTuple):
+    """The files that one reader should read, with the options and the other inputs."""
+
+    files: list[File]  # all the files of the reader's format
+    sources: Sources  # every input file, among which to find the texts that they refer to
+    options: ReadOptions
+    nlp: Language
+    spans_key: str
+    alone: bool  # whether the inputs hold no other annotated file
+    names: Mapping[File, str]  # the ids of files that are not named after their document
+    listed: Collection[str] = ()  # the base names of the only documents to read, if there are any
+
+    def wants(self, id_: str) -> bool:
+        """Tell whether --ids, if it was given, lists this document."""
+        return not self.listed or base_name(id_) in self.listed
+
+    def id_of(self, file: File) -> str:
+        """Return the id of the document that a file holds."""
+        return self.names.get(file, file.id)
+
+    def text_beside(self, file: File, suffix: str) -> File:
+        """Find the text that a file of annotations refers to."""
+        if (source := self.sources.beside(file, [suffix])) is None:
+            raise FormatError(f"{file}: its text is missing. Put {file.id}{suffix} beside it.")
+        return source
+
+
+def mark_over(pieces: Sequence[Extent], label: str) -> Mark:
+    """Make a mention that reaches from the first of its pieces to the last."""
+    return Mark(min(pieces)[0], max(end for _, end in pieces), label)
 
 
 def too_deep(place: str) -> FormatError:

@@ -1,63 +1,96 @@
-"""Lists the formats by name, with their readers and writers."""
+"""Lists the formats with their readers and writers, and tells which format each file is in."""
 
-from collections.abc import Callable, Iterator
-from typing import NamedTuple
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
 
+from ..errors import FormatError
 from ..files import File
-from ..json_rows import JSON_SUFFIXES
-from .corpora import token_json
-from .corpora.ace import read_ace
-from .corpora.bioc import read_bioc
-from .corpora.columns import read_columns
-from .corpora.conllu import read_conllu
-from .corpora.ere import read_ere
-from .corpora.genia import read_genia
-from .corpora.huggingface import read_tag_lists
-from .corpora.kbp import read_kbp
-from .corpora.pubtator import read_pubtator
-from .corpora.three_line import read_three_line
-from .job import Job
-from .record import Record
-from .tools import brat, doccano, jsonl, label_studio, prodigy, spreadsheet, webanno_writer
-from .tools.docbin import read_docbin
-from .tools.spacy2 import read_spacy2
-from .tools.uima import read_uima
-from .tools.webanno import read_webanno
+from ..json_rows import JSON_SUFFIXES, read_rows
+from ..sources import Sources
+from .corpora import (
+    ace,
+    bioc,
+    columns,
+    conllu,
+    ere,
+    genia,
+    huggingface,
+    kbp,
+    pubtator,
+    three_line,
+    token_json,
+)
+from .record import Job, Record
+from .tools import (
+    brat,
+    docbin,
+    doccano,
+    jsonl,
+    label_studio,
+    prodigy,
+    spacy2,
+    spreadsheet,
+    uima,
+    webanno,
+)
 
 
 class Format(NamedTuple):
-    """A format's reader, and the suffixes of its files."""
+    """A format's reader, and the signs by which its files are known.
 
-    read: Callable[[Job], Iterator[Record]]
-    # A file that ends like this holds annotations, so it is an error if it cannot be read.
-    suffixes: tuple[str, ...]
+    read: Yields the records of one file.
+    suffixes: A file that ends like this holds annotations, so it is an error if it cannot be read.
+    keys: A JSON record that has all the keys of one of these sets is in the format.
+    root: So is XML with this root element.
+    line: So is a file in which more than `share` of the first lines match this pattern.
+    read_all: Takes the place of `read` where the files must be read together.
+    """
+
+    read: Callable[[File, Job], Iterable[Record]] | None = None
+    suffixes: tuple[str, ...] = ()
+    keys: Sequence[set[str]] = ()
+    root: str | None = None
+    line: re.Pattern[str] | None = None
+    share: float = 0.5
+    read_all: Callable[[Job], Iterable[Record]] | None = None
+
+    def read_files(self, job: Job) -> Iterator[Record]:
+        """Yield the records of all the job's files."""
+        if self.read_all is not None:
+            yield from self.read_all(job)
+        elif self.read is not None:
+            for file in job.files:
+                yield from self.read(file, job)
 
 
+_JSON, _COLUMNS = JSON_SUFFIXES, (".bio", ".conll", ".iob", ".iob2", ".tsv")
+# A file that shows the signs of several formats is in the first of them.
 FORMATS = {
-    "ace": Format(read_ace, (".apf.xml",)),
-    "bioc": Format(read_bioc, (".bioc",)),
-    "brat": Format(brat.read_brat, (".ann",)),
-    "columns": Format(read_columns, (".bio", ".conll", ".iob", ".iob2", ".tsv")),
-    "conllu": Format(read_conllu, (".conllu",)),
-    "docbin": Format(read_docbin, (".spacy",)),
-    "doccano": Format(doccano.read_doccano, JSON_SUFFIXES),
-    "dygiepp": Format(token_json.read_dygiepp, JSON_SUFFIXES),
-    "ere": Format(read_ere, (".rich_ere.xml", ".ere.xml")),
-    "genia": Format(read_genia, ()),
-    "gliner": Format(token_json.read_gliner, JSON_SUFFIXES),
-    "huggingface": Format(read_tag_lists, (*JSON_SUFFIXES, ".parquet")),
-    "jsonl": Format(prodigy.read_prodigy, JSON_SUFFIXES),
-    "kbp": Format(read_kbp, ()),  # LDC releases hold other .tab files too
-    "label-studio": Format(label_studio.read_label_studio, JSON_SUFFIXES),
-    "oneie": Format(token_json.read_oneie, JSON_SUFFIXES),
-    "prodigy": Format(prodigy.read_prodigy, JSON_SUFFIXES),
-    "pubtator": Format(read_pubtator, (".pubtator",)),
-    "spacy2": Format(read_spacy2, JSON_SUFFIXES),
-    "spert": Format(token_json.read_spert, JSON_SUFFIXES),
-    "three-line": Format(read_three_line, (".data",)),
-    "uima": Format(read_uima, (".xmi",)),
-    "w2ner": Format(token_json.read_w2ner, JSON_SUFFIXES),
-    "webanno": Format(read_webanno, (".tsv",)),
+    "ace": Format(None, (".apf.xml",), root="source_file", read_all=ace.read),
+    "brat": Format(brat.read, (".ann",)),
+    "docbin": Format(docbin.read, (".spacy",)),
+    "ere": Format(None, (".rich_ere.xml", ".ere.xml"), root="deft_ere", read_all=ere.read),
+    "genia": Format(genia.read, root="set"),
+    "webanno": Format(None, (".tsv",), line=webanno.HEADER, share=0, read_all=webanno.read),
+    "pubtator": Format(pubtator.read, (".pubtator",), line=pubtator.PASSAGE, share=0),
+    "kbp": Format(line=kbp.ROW, read_all=kbp.read),  # LDC releases hold other .tab files too
+    "conllu": Format(conllu.read, (".conllu",), line=conllu.ROW),
+    "three-line": Format(three_line.read, (".data",), line=three_line.MENTIONS, share=0.05),
+    "columns": Format(columns.read, _COLUMNS),
+    "huggingface": Format(huggingface.read, (*_JSON, ".parquet")),
+    "dygiepp": Format(token_json.read_dygiepp, _JSON, token_json.DYGIEPP_KEYS),
+    "w2ner": Format(token_json.read_w2ner, _JSON, [{"sentence", "ner"}]),
+    "gliner": Format(token_json.read_gliner, _JSON, [{"tokenized_text"}]),
+    "oneie": Format(token_json.read_spert, _JSON, [{"tokens", "entity_mentions"}]),
+    "label-studio": Format(label_studio.read, _JSON, label_studio.KEYS),
+    "prodigy": Format(prodigy.read, _JSON, [{"spans", "answer"}, {"_task_hash"}, {"_view_id"}]),
+    "jsonl": Format(prodigy.read, _JSON, [{"spans"}, {"annotated_labels"}, {"annotated_ranges"}]),
+    "spert": Format(token_json.read_spert, _JSON, [{"tokens", "entities"}]),
+    "bioc": Format(bioc.read, (".bioc",), bioc.KEYS, root="collection"),
+    "uima": Format(None, (".xmi",), [{"%FEATURE_STRUCTURES"}], root="XMI", read_all=uima.read),
+    "doccano": Format(None, _JSON, read_all=doccano.read),
+    "spacy2": Format(spacy2.read, _JSON),
 }
 WRITERS = {
     "brat": brat.WRITER,
@@ -66,10 +99,131 @@ WRITERS = {
     "jsonl": jsonl.WRITER,
     "label-studio": label_studio.WRITER,
     "prodigy": prodigy.WRITER,
-    "webanno": webanno_writer.WRITER,
+    "webanno": webanno.WRITER,
 }
 
+# Files of several formats end like this, so their content decides.
+_SHARED_SUFFIXES = (*_JSON, *_COLUMNS, ".data")
+_ANNOTATION_SUFFIXES = {".txt": [".ann"], ".sgm": [".apf.xml"]}
+# The label lists and metadata that tools, and `convert` itself, keep beside annotated files.
+_NOT_DATA = re.compile(
+    r".*\.labels\.(json|txt)|(tagset|label_config|dataset_infos?|dataset_dict)\.json", re.IGNORECASE
+)
 
-def has_suffix(file: File, format_: str) -> bool:
-    """Tell whether a file's name ends in one of the format's suffixes."""
+
+def assign_formats(
+    sources: Sources, wanted: str | None, *, ignored: Collection[File]
+) -> dict[File, str]:
+    """Return the format of each annotated file. `wanted` is the value of --format."""
+    formats = {}
+    for file in sources.files:
+        if file in ignored or _NOT_DATA.fullmatch(file.name):
+            continue
+        annotations = sources.beside(file, _ANNOTATION_SUFFIXES.get(file.suffix, []))
+        if annotations is not None and (wanted is None or _has_suffix(annotations, wanted)):
+            # Naming a text file selects the annotation file beside it.
+            formats[annotations] = detect(annotations) or ""
+        elif wanted is None:
+            if name := detect(file):
+                formats[file] = name
+            elif file.suffix in _SHARED_SUFFIXES:
+                raise nothing_in(file, [file], None)
+        elif _has_suffix(file, wanted) or _is_meant(file, wanted):
+            formats[file] = wanted
+    return formats
+
+
+def _has_suffix(file: File, format_: str) -> bool:
     return file.name.lower().endswith(FORMATS[format_].suffixes)
+
+
+def _is_meant(file: File, wanted: str) -> bool:
+    """Tell whether --format applies to a file, as it does to a named file of annotations."""
+    if file.named and wanted not in ("ere", "kbp"):
+        return file.name.lower() != "typesystem.xml"
+    if file.suffix in _JSON and not FORMATS[wanted].keys:
+        return False
+    return detect(file) == wanted or (file.named and file.suffix not in (".xml", ".txt"))
+
+
+def detect(file: File) -> str | None:
+    """Detect the format by a suffix that only one format has, and otherwise by the content."""
+    for name in FORMATS:
+        if _has_suffix(file, name) and file.suffix not in _SHARED_SUFFIXES:
+            return name
+    head = file.head()
+    lines = [line.strip() for line in re.split(r"[\r\n]+", head)[:1000] if line.strip(" \t,;")]
+    rows = [line for line in lines if not line.startswith(("#", "//", "-DOCSTART-"))]
+    if file.suffix in _JSON or re.match(r'(\[\s*)?\{\s*"', "".join(rows[:3])):
+        return _detect_json(file)
+    root = re.search(r"<(?:\w+:)?(\w+)", re.sub(r"(?s)<!--.*?(-->|$)", "", head))
+    for name, format_ in FORMATS.items():
+        if root and root[1] == format_.root and "".join(rows[:1]).startswith("<"):
+            return name
+        n_matches = sum(map(bool, map(format_.line.fullmatch, lines))) if format_.line else 0
+        if n_matches > format_.share * len(rows):
+            return name
+    if file.suffix in (".csv", ".tsv") and label_studio.TABLE.search(head):
+        return "label-studio"
+    is_table = file.suffix in (".csv", *_COLUMNS)
+    return "columns" if columns.has_tagged_rows(rows, is_table=is_table) else None
+
+
+def _detect_json(file: File) -> str | None:
+    """Return the format of the first record that shows one. One without mentions may not."""
+    was_used, name, likely = file.used, None, None
+    for data in (row.data for row in read_rows(file)):
+        if name := _detect_record(data):
+            break
+        if likely is None and isinstance(data, dict):
+            likely = _guess_record(data)
+    file.used = was_used
+    return name or likely
+
+
+def _detect_record(data: Any) -> str | None:
+    """Return the format that a JSON record proves, by its keys or else by what they hold."""
+    if not isinstance(data, dict):
+        return "spacy2" if spacy2.is_tuple(data) else None
+    if huggingface.has_tag_lists(data):
+        return "huggingface"
+    for name, format_ in FORMATS.items():
+        if any(keys <= data.keys() for keys in format_.keys):
+            return name
+    firsts = {key: value[0] for key, value in data.items() if value and isinstance(value, list)}
+    objects = [first for first in firsts.values() if isinstance(first, dict)]
+    if "annotation_id" in data or any({"start", "labels"} <= first.keys() for first in objects):
+        return "label-studio"
+    is_wrapper = {"classes", "annotations"} <= data.keys() or data.keys() == {"entities"}
+    if is_wrapper or spacy2.is_tuple(firsts.get("annotations")):
+        return "spacy2"
+    if any("start_offset" in first for first in objects) or firsts.keys() & {"label", "labels"}:
+        return "doccano"
+    return "jsonl" if "entities" in firsts else None
+
+
+def _guess_record(data: dict[str, Any]) -> str | None:
+    """Return the format that a JSON record without mentions suggests, if any."""
+    if isinstance(data.get("data"), dict):
+        return "label-studio"
+    if data.get("answer") in ("accept", "reject", "ignore"):
+        return "prodigy"
+    has_text = bool(data.keys() & {"text", "data"})
+    return "doccano" if has_text and data.keys() & doccano.MENTION_KEYS else None
+
+
+def nothing_in(place: object, files: Sequence[File], wanted: str | None) -> FormatError:
+    """Make the error that explains why an input gave no document."""
+    head = files[0].head() if len(files) == 1 else "several files"
+    if not head.strip(" \t\r\n[]"):
+        reason = "is empty. Export it again, or leave it out."
+    elif re.match(r"id\Wstart\Wend\Wtext\Wlabel", head):
+        reason = "is a table of mentions, and holds no texts. Give the file that it was made from."
+    elif wanted:
+        reason = f"holds no annotated text in the format {wanted}. Check both."
+    else:
+        reason = (
+            "holds no text with annotations in a known format. Leave it out, or name its format "
+            f'with --format: {", ".join(sorted(FORMATS))}. In JSON, put the mentions under "spans".'
+        )
+    return FormatError(f"{place} {reason}")

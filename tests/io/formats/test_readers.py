@@ -241,8 +241,8 @@ def test_conllu_compounds_repeated_ids_and_parts(convert):
         ("1-2", "Lyon's", "_"),
         (1, "Lyon", "Entity=(1-org(1-place)"),
         (2, "'s", "_"),
-        (3, "club", "Entity=1)|SpaceAfter=No"),
-        (4, ",", "Entity=(2[1/2]-x)"),
+        (3, "club", "Entity=(2[1/2]-x)1)|SpaceAfter=No"),
+        (4, ",", "_"),
         ("4.1", "_", "Entity=(3-zero)"),
         ("5-6", "du", "_"),
         (5, "de", "_"),
@@ -250,7 +250,7 @@ def test_conllu_compounds_repeated_ids_and_parts(convert):
     )
     result = convert({"a.conllu": text})
     assert [token.text for token in result.doc] == ["Lyon", "'s", "club", ",", "du"]
-    assert result.mentions == [("Lyon's club", "org"), ("Lyon", "place"), (", du", "x")]
+    assert result.mentions == [("Lyon's club", "org"), ("Lyon", "place"), ("club, du", "x")]
     assert (result.ids, result.doc[0].pos_, result.doc[0].tag_) == (["d"], "X", "x")
     assert "white space: 1" in result.output and "(--discontinuous): 1" in result.output
 

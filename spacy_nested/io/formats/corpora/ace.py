@@ -4,37 +4,30 @@ Offsets count the characters of the .sgm without its tags, with entities still e
 end is inclusive.
 """
 
-from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
+from ....spans.mentions import Mark
 from ...errors import FormatError
 from ...files import File
-from ..job import Job
-from ..markup import TAG, attribute, find_escapes, offset, parse_xml, place_of, plain, rewrite
-from ..offsets import RawMention, check_offsets, list_text_forms
-from ..record import LDC_KINDS, Record
+from ..markup import TAG, attribute, find_escapes, offset, parse_xml, place_of, plain
+from ..offsets import Quotation, add_mentions, list_text_forms, rewrite
+from ..record import LDC_KINDS, Job, Record
 
 _LANGUAGES = {"en": "English", "zh": "Chinese", "ar": "Arabic"}
 # ACE 2005 holds each document once for each pass of annotation. The last is the final one.
 _PASSES = ("fp1", "fp2", "adj", "timex2norm")
 
 
-def read_ace(job: Job) -> Iterator[Record]:
+def read(job: Job) -> Iterator[Record]:
     """Yield a record for each annotation file, with the text of its .sgm file."""
     for file in _choose(job.files, job.nlp.lang or ""):
-        changed: Counter[str] = Counter()
-        raw_mentions = list(_parse(file, job.options.heads, changed))
-        source = job.sources.beside(file, [".sgm"])
-        if source is None:
-            raise FormatError(f"{file}: its text is missing. Put {file.id}.sgm beside it.")
-        texts = (TAG.sub("", text) for text in list_text_forms(source))
-        text, mentions, n_repaired = check_offsets(
-            texts, raw_mentions, normalize=plain, repair=_lengthen
-        )
-        changed["End moved, since it did not count an escaped character"] += n_repaired
-        record = Record(file.id, str(file), text, mentions, changed=changed)
-        rewrite(record, find_escapes(text))
+        record = Record(file.id, str(file))
+        quotations = list(_parse(file, job.options.heads, record))
+        texts = (TAG.sub("", text) for text in list_text_forms(job.text_beside(file, ".sgm")))
+        n_moved = add_mentions(record, quotations, texts=texts, normalize=plain, repair=_lengthen)
+        record.changed["End moved, since it did not count an escaped character"] += n_moved
+        rewrite(record, find_escapes(record.text))
         yield record
 
 
@@ -51,28 +44,26 @@ def _choose(files: list[File], lang: str) -> list[File]:
     return [file for file in files if rank(file) == best[file.id]]
 
 
-def _parse(file: File, heads: bool, changed: Counter[str]) -> Iterator[RawMention]:
+def _parse(file: File, heads: bool, record: Record) -> Iterator[Quotation]:
     for entity in parse_xml(file, "source_file").iterfind("document/entity"):
         for mention in entity.iterfind("entity_mention"):
             characters = mention.find("head/charseq") if heads else None
             if characters is None:
                 characters = mention.find("extent/charseq")
-                if heads:
-                    changed["No head, so kept as their extent"] += 1
+                record.changed["No head, so kept as their extent"] += heads
             if characters is None:
                 raise FormatError(
                     f"{place_of(file, mention)}: the mention has no <extent> with a <charseq>. "
                     "Add one."
                 )
             extent = offset(file, characters, "START"), offset(file, characters, "END") + 1
-            label = attribute(file, entity, "TYPE")
             kind = LDC_KINDS.get(mention.get("TYPE", ""))  # ACE 2004's PRE has none
-            yield RawMention(place_of(file, characters), label, [extent], characters.text, kind)
+            mark = Mark(*extent, attribute(file, entity, "TYPE"), kind=kind)
+            yield Quotation(place_of(file, characters), mark, characters.text)
 
 
-def _lengthen(text: str, raw: RawMention) -> Iterator[RawMention]:
+def _lengthen(given: Quotation) -> Iterator[Quotation]:
     """Propose later ends. An escape is at most five characters longer than what it stands for."""
-    ((start, end),) = raw.pieces
-    n_escapes = min(sum(map((raw.quoted or "").count, "&<>")), 10)
+    n_escapes = min(sum(map((given.text or "").count, "&<>")), 10)
     for extra in range(1, 5 * n_escapes + 1):
-        yield raw._replace(pieces=[(start, end + extra)])
+        yield given._replace(mark=given.mark._replace(end=given.mark.end + extra))

@@ -1,125 +1,239 @@
-"""Reads files with a word on each row, followed by BIO, BIOES or BILOU tags."""
+"""Reads files with a word on each row, followed by BIO, BIOES or BILOU tags.
 
+The tags may be layered, ragged or joined by "|", and stand under a header and among other columns.
+"""
+
+import csv
 import re
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from ...errors import FormatError, quote
 from ...files import File
-from ..job import Job
-from ..record import Record
-from ..tags import TAGS, decode_tags
-from .column_table import Row, read_column_rows
-from .sentences import Sentence, group_sentences
+from ..record import Job, Record
+from .sentences import TAGS, Sentence, group_sentences
 
+_WORD_NAMES = re.compile(r"(tokens?|words?|form|text)", re.IGNORECASE)
+_POS_NAMES = re.compile(r"[ux]?pos([ _-]?tags?)?", re.IGNORECASE)
+_SENTENCE_NAMES = re.compile(r"sent(ence)?[ _-]?(#|id|idx|index|no|num|number)?", re.IGNORECASE)
+_DOCUMENT_NAMES = re.compile(r"doc(ument)?[ _-]?(#|id|name|no)?", re.IGNORECASE)
+_DOCUMENT_COMMENT = re.compile(r"#\s*(?:\w+:)?(?:document_id|doc_id|newdoc id)\s*=\s*(.*\S)")
+# Between tabs, a spreadsheet quotes only the cells that hold a comma or a quotation mark.
+_QUOTED = re.compile(r'"(?=.*[,"].*")((?:[^"]|""){1,100})"')
 # CoNLL-2003 has a column of syntactic chunks, which are written as mentions are.
 _CHUNKS = {"NP", "VP", "PP", "ADJP", "ADVP", "SBAR", "PRT", "CONJP", "INTJ", "LST", "UCP"}
+_SAMPLE_LINES, _MAX_TITLE_ROWS = 1000, 5
+
+
+class _Row(NamedTuple):
+    """One line, split into cells. A blank line has none."""
+
+    place: str
+    cells: list[str]
+    document: str | None = None  # the id of the document that starts here
+
+    @property
+    def is_token(self) -> bool:
+        """Whether the row is a word's. "#" starts a comment, unless a tag follows it."""
+        first = self.cells[0] if self.cells else "-DOCSTART-"
+        return first != "-DOCSTART-" and (not first.startswith("#") or _has_tag(self.cells))
+
+    def get(self, column: int | None) -> str:
+        return self.cells[column] if column is not None and column < len(self.cells) else ""
 
 
 class _Layout(NamedTuple):
-    """The shape of most rows of a file."""
+    """Which columns of a file hold what, and how many cells most rows have."""
 
-    n_leading: int  # the number of cells before the tags
+    word: int
+    pos: int | None
+    tags: list[int]
+    others: list[int]  # those after the tags, which may hold HIPE's flags
     width: int
-    is_numbered: bool
-    has_chunks: bool
-    is_layered: bool
 
 
-def read_columns(job: Job) -> Iterator[Record]:
-    """Yield the documents of column files. Tags may be layered, ragged, or joined by "|"."""
-    for file in job.files:
-        notes: Counter[str] = Counter()
-        rows = read_column_rows(file, job.options.layer, notes)
-        sentences = list(_read_sentences(file, rows))
-        for sentence in sentences[:1]:
-            sentence.notes.update(notes)
-        yield from group_sentences(file, sentences, alone=job.alone, id_=job.id_of(file))
+def read(file: File, job: Job) -> Iterator[Record]:
+    """Yield the documents of a column file."""
+    lines = list(file.lines())
+    notes: Counter[str] = Counter()
+    split = _choose_splitter([line for _, line in lines])
+    rows = [_make_row(place, line, split) for place, line in lines]
+    header = _remove_header(rows, notes)
+    layout = _find_layout(file, [r for r in rows if r.is_token], header, job.options.layer, notes)
+    sentences = [
+        _make_sentence(some, layout, document)
+        for document, some in _split_sentences(file, rows, header, layout)
+    ]
+    for record in group_sentences(file, job, sentences):
+        record.notes, notes = notes, Counter()
+        yield record
 
 
-def _count_leading(row: Row) -> int:
-    """Count the cells before the tags. The first is never a tag, since "O" is a word too."""
-    n = len(row.cells)
-    while n > 1 and TAGS.fullmatch(row.cells[n - 1]):
-        n -= 1
-    return n
+def has_tagged_rows(lines: Sequence[str], *, is_table: bool) -> bool:
+    """Tell a column file from prose, in which a line may hold "O" or "B-52" too."""
+    rows = list(map(_choose_splitter(lines), lines))
+    n_tagged = sum(_has_tag(row[:5]) or any(map(TAGS.fullmatch, row[1:][-1:])) for row in rows)
+    # In a short table, a title and a header may outnumber the rows.
+    return n_tagged >= max((0.2 if is_table else 0.5) * len(rows), 1)
 
 
-def _find_layout(rows: Sequence[Row]) -> _Layout:
-    counts = Counter(n for row in rows if (n := _count_leading(row)) < len(row.cells))
-    n_leading = max(counts, key=counts.__getitem__, default=1)
-    widths = Counter(len(row.cells) for row in rows)
-    numbers = [row for row in rows if re.fullmatch(r"\d[\d.-]*", row.cells[0])]
-    chunks = {tag[2:] for row in rows for tag in row.cells[2:-1][:1]} - {""}
-    is_joined = any("|" in cell for row in rows for cell in row.cells[n_leading:])
-    return _Layout(
-        n_leading,
-        width=max(widths, key=lambda n: (widths[n], -n), default=0),
-        is_numbered=n_leading > 1 and len(numbers) > 0.75 * len(rows),
-        has_chunks=n_leading == 2 and "NP" in chunks and chunks <= _CHUNKS,
-        is_layered=len(widths) == 1 and not is_joined,
-    )
+def _has_tag(cells: Sequence[str]) -> bool:
+    """Tell whether any cell but the first is a tag. The first may be a word such as "O"."""
+    return any(cell != "_" and TAGS.fullmatch(cell) for cell in cells[1:])
 
 
-def _read_sentences(file: File, rows: list[Row]) -> Iterator[Sentence]:
-    tokens = [row for row in rows if row.is_token]
-    if len([row for row in tokens if TAGS.fullmatch(row.cells[0])]) > max(len(tokens) / 2, 2):
-        raise FormatError(
-            f"{file}: most rows start with a tag, and not a word. Put the words first, or call "
-            "their column 'word' in a header."
-        )
-    layout = _find_layout(tokens)
-    is_marked = any(row.cells[:1] == ["-DOCSTART-"] for row in rows)
-    document = f"{file.id}:1" if is_marked else None
+def _choose_splitter(lines: Sequence[str]) -> Callable[[str], list[str]]:
+    """Choose the separator that sets off a tag in the most lines."""
+    comma, semicolon, tab = (partial(_split_csv, separator) for separator in ",;\t")
+    splitters: list[Callable[[str], list[str]]] = [comma, semicolon, _split_at_white_space, tab]
+    counts = [sum(map(_has_tag, map(split, lines[:_SAMPLE_LINES]))) for split in splitters]
+    return splitters[counts.index(max(counts))] if any(counts) else _split_at_white_space
+
+
+def _split_at_white_space(line: str) -> list[str]:
+    """Split at tabs, between which a word or a label may hold spaces, or else at spaces too."""
+    cells = [cell.strip(" ") for cell in line.lstrip(" \t").split("\t")]
+    if len(cells) > 1 and not any(_has_tag(cell.split(" ")) for cell in cells if " " in cell):
+        return [m[1].replace('""', '"') if (m := _QUOTED.fullmatch(c)) else c for c in cells]
+    return re.findall(r"[^ \t]+", line) if line.strip() else []
+
+
+def _split_csv(separator: str, line: str) -> list[str]:
+    if '"' not in line or len(line) > csv.field_size_limit():
+        return [cell.strip() for cell in line.split(separator)]
+    cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+    return [cell.strip() for cell in cells]
+
+
+def _make_row(place: str, line: str, split: Callable[[str], list[str]]) -> _Row:
+    if comment := _DOCUMENT_COMMENT.match(line):
+        return _Row(place, [], comment[1])
+    cells = split(line)
+    if len(cells) == 1 and line.startswith('"') and line.count('"') == 1:
+        raise FormatError(f"{place}: a quoted cell is not closed on its line. Join its lines.")
+    return _Row(place, cells if any(cells) else [])
+
+
+def _remove_header(rows: list[_Row], notes: Counter[str]) -> list[str]:
+    """Return the header, if any, and blank out its row, its repeats and any title above it."""
+    first = next((i for i, row in enumerate(rows) if _has_tag(row.cells)), 0)
+    above = [row for row in rows[:first] if row.is_token]
+    if not above or len(above) > _MAX_TITLE_ROWS:
+        return []
+    header = list(above[-1].cells)
+    labels = {cell[2:] for row in rows for cell in row.cells[1:] if TAGS.fullmatch(cell)} - {""}
+    # A row such as "Lyon GPE" is no header, but a word with a broken tag.
+    if (labels | {"_"}) & set(header[1:]) and not any(map(_WORD_NAMES.fullmatch, header)):
+        return []
+    example = quote(" ".join(above[0].cells))
+    notes[f"Rows read as a title or header, such as {example}"] += len(above)
+    for row in [*above, *(row for row in rows if row.cells == header)]:
+        row.cells.clear()
+    return header if len(list(filter(None, header))) > 1 else []
+
+
+def _find_column(header: Sequence[str], names: re.Pattern[str]) -> int | None:
+    return next((i for i, name in enumerate(header) if names.fullmatch(name)), None)
+
+
+def _holds(column: Sequence[str], pattern: re.Pattern[str], share: float = 0.5) -> bool:
+    """Tell whether more than a share of a column's filled cells match the pattern."""
+    filled = [cell for cell in column if cell not in ("", "_")]
+    return len(list(filter(pattern.fullmatch, filled))) > share * len(filled)
+
+
+def _find_layout(
+    file: File, rows: Sequence[_Row], header: list[str], layer: str | None, notes: Counter[str]
+) -> _Layout:
+    """Find the columns. `layer` names the only columns of tags to read."""
+    columns: dict[int, list[str]] = defaultdict(list)
+    for row in rows:
+        for i, cell in enumerate(row.cells):
+            columns[i].append(cell)
+    widths = Counter(len(row.cells) - (row.cells[-1] == "") for row in rows)
+    width = max(widths, key=lambda n: (widths[n], -n), default=0)
+    word, pos = _find_column(header, _WORD_NAMES), _find_column(header, _POS_NAMES)
+    tagged = [i for i, column in columns.items() if i != (word or 0) and _holds(column, TAGS)]
+    first = min(tagged, default=max(width - 1, 1))
+    if word is None:
+        # The word may follow its number. A cell after it, or after its lemma, is its POS.
+        word = int(first > 1 and _holds(columns[0], re.compile(r"\d[\d.-]*"), 0.75))
+        pos = first - 1 if first - word in (2, 3) else None
+        if len(rows) > 2 and _holds(columns[0], TAGS):
+            raise FormatError(
+                f"{file}: most rows start with a tag, and not a word. Put the words first, or call "
+                "their column 'word' in a header."
+            )
+    after = [i for i in columns if i > first and i not in (word, pos)]
+    # In a ragged file, a column that few rows reach holds tags, even if they are broken.
+    others = [i for i in after if i not in tagged and i < max(width, len(header))]
+    unread = [i for i in others if set(columns[i]) - {"", "_"}]
+    notes["Columns after the tags, which were not read"] += len(unread)
+    tags = [first, *(i for i in after if i not in others)]
+    labels = {tag[2:] for tag in columns[first]} - {""}
+    if layer and header:
+        named = {header[i].casefold(): i for i in tagged if i < len(header)}
+        tags = [named.get(name.strip().casefold(), -1) for name in layer.split(",")]
+        if -1 in tags:
+            names = ", ".join(header[i] for i in named.values())
+            raise FormatError(f"{file}: choose the columns of tags with --layer, from {names}.")
+    elif tags[1:] and pos is not None and {"NP"} <= labels <= _CHUNKS:
+        notes["Rows whose tag for a syntactic chunk was not read"] += len(rows)
+        del tags[0]
+    return _Layout(word, pos, tags, others, width)
+
+
+def _split_sentences(
+    file: File, rows: Sequence[_Row], header: list[str], layout: _Layout
+) -> Iterator[tuple[str | None, list[_Row]]]:
+    """Yield the rows of each sentence, with the id of its document if the file marks documents."""
+    id_columns = [_find_column(header, names) for names in (_SENTENCE_NAMES, _DOCUMENT_NAMES)]
+    is_marked = any(row.get(0) == "-DOCSTART-" for row in rows)
+    document, ids = f"{file.id}:1" if is_marked else None, ["", ""]
     finished: set[str | None] = set()
-    pending: list[Row] = []
-    for row in [*rows, Row("", [])]:
-        is_docstart = row.cells[:1] == ["-DOCSTART-"]
-        if pending and (is_docstart or _starts_sentence(pending[-1], row)):
-            yield _make_sentence(pending, layout, document)
+    pending: list[_Row] = []
+    for row in [*rows, _Row("", [])]:
+        is_docstart = row.get(0) == "-DOCSTART-"
+        if row.cells and not row.is_token and not is_docstart:
+            continue
+        # An id need stand only in the first row of its sentence or document.
+        earlier, ids = ids, [row.get(i) or id_ for i, id_ in zip(id_columns, ids, strict=True)]
+        # HIPE's automatic ends of sentences can cut a mention.
+        is_flagged = pending and _has_flag(pending[-1], layout, "EndOfSentence")
+        is_end = is_flagged and not any(cell.startswith("I-") for cell in row.cells[1:])
+        if pending and (not row.is_token or ids != earlier or is_end):
+            yield document, pending
             finished.add(document)
             pending = []
-        document = f"{file.id}:{len(finished) + 1}" if is_docstart else row.document or document
-        if is_docstart or not row.cells:
-            continue
-        if _count_leading(row) <= layout.n_leading < len(row.cells):
-            _check_complete(row, layout)
+        named = row.document or row.get(id_columns[1]) or document
+        document = f"{file.id}:{len(finished) + 1}" if is_docstart else named
+        if row.is_token:
             pending.append(row)
-        elif row.is_token:
+
+
+def _has_flag(row: _Row, layout: _Layout, flag: str) -> bool:
+    return any(flag in row.get(i).split("|") for i in layout.others)
+
+
+def _make_sentence(rows: Sequence[_Row], layout: _Layout, document: str | None) -> Sentence:
+    cells = [[row.cells[i] or "O" for i in layout.tags if i < len(row.cells)] for row in rows]
+    for row, tags in zip(rows, cells, strict=True):
+        shown = f"{row.place}: {quote(' '.join(row.cells))}"
+        # In a short row, the first tag would be taken for the word or its part of speech.
+        is_shifted = _has_tag(["", row.get(layout.pos or layout.word)])
+        if (is_shifted and len(row.cells) < layout.width) or not row.get(layout.word):
             raise FormatError(
-                f"{row.place}: {quote(' '.join(row.cells))} should have tags such as O, B-PER or "
-                f"I-PER from column {layout.n_leading + 1} on, as the other rows do. Correct it."
+                f"{shown} lacks a word or another column before its tags. Fill it in, or remove it."
             )
-
-
-def _starts_sentence(previous: Row, row: Row) -> bool:
-    """Tell whether a sentence ends before this row. HIPE's automatic ends can cut a mention."""
-    if not row.cells or row.starts_sentence:
-        return True
-    return "EndOfSentence" in previous.flags and not any(c.startswith("I-") for c in row.cells[1:])
-
-
-def _check_complete(row: Row, layout: _Layout) -> None:
-    """Refuse a short row whose first tag would be taken for its word or part of speech."""
-    cell = row.cells[layout.n_leading - 1]
-    if len(row.cells) < layout.width and cell != "_" and TAGS.fullmatch(cell):
-        raise FormatError(
-            f"{row.place}: {quote(' '.join(row.cells))} lacks a word or another column before its "
-            "tags. Fill it in, or remove the row."
-        )
-
-
-def _make_sentence(rows: Sequence[Row], layout: _Layout, document: str | None) -> Sentence:
-    """Read a sentence. A cell after the word, or after its lemma, is its part of speech."""
-    leading = [row.cells[1 if layout.is_numbered else 0 : layout.n_leading] for row in rows]
-    pos_tags = [cells[-1] for cells in leading] if len(leading[0]) in (2, 3) else None
-    sentence = Sentence(rows[0].place, [cells[0] for cells in leading], pos_tags, document)
-    sentence.unspaced = {i for i, row in enumerate(rows) if "NoSpaceAfter" in row.flags}
-    first_tag = layout.n_leading
-    if layout.has_chunks:
-        sentence.notes["Rows whose tag for a syntactic chunk was not read"] += len(rows)
-        first_tag += 1
-    tags = ["|".join(row.cells[first_tag:]).split("|") for row in rows]
-    decode_tags(sentence, tags, layered=layout.is_layered)
+        if not tags or not all(map(TAGS.fullmatch, tags)):
+            raise FormatError(
+                f"{shown} should have tags such as O, B-PER or I-PER from column "
+                f"{layout.tags[0] + 1} on, as the other rows do. Correct it."
+            )
+    words, pos = ([row.get(column) for row in rows] for column in (layout.word, layout.pos))
+    sentence = Sentence(rows[0].place, words, pos, document)
+    sentence.unspaced = {i for i, row in enumerate(rows) if _has_flag(row, layout, "NoSpaceAfter")}
+    sentence.decode(cells)
     return sentence

@@ -3,33 +3,41 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from ...errors import FormatError
 from ...files import File, raise_errors
 from ...json_rows import Value, read_rows
 from ...tables import read_table
-from ..job import Job
-from ..record import Record
-from ..tags import TAGS, decode_tags
-from .sentences import Sentence, group_sentences
+from ..record import Job, Record
+from .sentences import TAGS, Sentence, group_sentences
 
-TAG_KEY = re.compile(r"(?!.*(?:pos|chunk|dep|srl)(?:_|$)).*(?:tags?|labels?|(?<![a-z])ner).*", re.I)
-# Training code gives this number to tokens that it ignores.
-_IGNORED = -100
+_LAYER = re.compile(r"(?!.*(?:pos|chunk|dep|srl)(?:_|$)).*(?:tags?|labels?|(?<![a-z])ner).*", re.I)
 
 
-def read_tag_lists(job: Job) -> Iterator[Record]:
-    """Yield the documents of JSON or Parquet files that have a sentence in each record."""
-    for file in job.files:
-        is_parquet = file.suffix == ".parquet"
-        rows = list(raise_errors(read_table(file)) if is_parquet else read_rows(file))
-        stored = _stored_names(file) if is_parquet else {}
-        sentences = [_read_sentence(row, job, stored) for row in rows]
-        records = list(group_sentences(file, sentences, alone=job.alone))
-        if len(records) == len(rows):
-            for record, row in zip(records, rows, strict=True):
-                record.id = row["id"].name() if row["id"] else record.id
-        yield from records
+def has_tag_lists(data: dict[str, Any]) -> bool:
+    """Tell whether a JSON record has a list of words, and tags rather than spans."""
+    words = data.get("tokens", data.get("words"))
+    if not isinstance(words, list) or set(map(type, words)) != {str}:
+        return False
+    has_spans = "entities" in data or {"text", "spans"} <= data.keys()
+    return not has_spans and any(dict not in map(type, data[key]) for key in _layer_keys(data))
+
+
+def _layer_keys(data: dict[str, Any]) -> list[str]:
+    return [key for key, value in data.items() if _LAYER.fullmatch(key) and type(value) is list]
+
+
+def read(file: File, job: Job) -> Iterator[Record]:
+    """Yield the documents of a JSON or Parquet file that has a sentence in each record."""
+    is_parquet = file.suffix == ".parquet"
+    rows = list(raise_errors(read_table(file)) if is_parquet else read_rows(file))
+    stored = _stored_names(file) if is_parquet else {}
+    records = list(group_sentences(file, job, [_read_sentence(row, job, stored) for row in rows]))
+    if len(records) == len(rows):
+        for record, row in zip(records, rows, strict=True):
+            record.id = row["id"].name() if row["id"] else record.id
+    yield from records
 
 
 def _read_sentence(row: Value, job: Job, stored: dict[str, list[str]]) -> Sentence:
@@ -37,17 +45,14 @@ def _read_sentence(row: Value, job: Job, stored: dict[str, list[str]]) -> Senten
     sentence = Sentence(row.place, words)
     if document := row.first("doc_id", "document_id"):
         sentence.document = document.name()
-    keys = [k for k, v in row.data.items() if TAG_KEY.fullmatch(k) and isinstance(v, list)]
-    if job.options.layer:
-        keys = [key.strip() for key in job.options.layer.split(",")]
+    keys = re.split(r"\s*,\s*", job.options.layer) if job.options.layer else _layer_keys(row.data)
     layers = []
     for key in keys:
         names = job.options.tag_names or stored.get(key, ())
         for layer in _layers(row[key], len(words)):
             layers.append([_read_tag(tag, names) for tag in layer])
-    sentence.annotated = bool(keys)
-    rows = [[part for tag in tags for part in tag.split("|")] for tags in zip(*layers, strict=True)]
-    decode_tags(sentence, rows, layered=all(len(tags) == len(layers) for tags in rows))
+    sentence.is_annotated = bool(keys)
+    sentence.decode(list(zip(*layers, strict=True)))
     return sentence
 
 
@@ -77,9 +82,7 @@ def _read_tag(value: Value, names: Sequence[str]) -> str:
             f"{value}: the tags are numbers, and the file lacks their names. Give the names in "
             "order, as in --tag-names O,B-PER,I-PER. The dataset's features list them."
         )
-    if (number := value.number()) == _IGNORED:
-        return "O"
-    if not 0 <= number < len(names):
+    if not 0 <= (number := value.number()) < len(names):
         raise FormatError(
             f"{value}: the tag is {number}, and --tag-names has only {len(names)} names, counted "
             "from 0. Give them all."

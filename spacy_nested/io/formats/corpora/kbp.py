@@ -4,13 +4,13 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
+from ....spans.mentions import Mark
 from ...errors import FormatError, quote
 from ...files import File
-from ..job import Job
-from ..offsets import RawMention
+from ..offsets import Quotation
 from ..options import Ends
-from ..record import LDC_KINDS, Record
-from .ldc_source import read_source
+from ..record import LDC_KINDS, Job, Record
+from .ere import read_source
 
 _NUMBER = r"\d{1,12}"
 _FORMS = (
@@ -23,30 +23,26 @@ _FORMS = (
         r"(?P<label>[A-Z]{3})(?:/(?P<kind>\w+))?"
     ),
 )
+ROW = re.compile("|".join(re.sub(r"\?P<\w+>", "", form.pattern) for form in _FORMS))
 
 
-def match_row(line: str) -> re.Match[str] | None:
-    """Match a line against both forms of a KBP row."""
-    return next(filter(None, (form.fullmatch(line.strip()) for form in _FORMS)), None)
-
-
-def read_kbp(job: Job) -> Iterator[Record]:
+def read(job: Job) -> Iterator[Record]:
     """Yield a record for each source document that the rows refer to."""
-    raw_mentions: dict[str, list[RawMention]] = defaultdict(list)
+    quotations: dict[str, list[Quotation]] = defaultdict(list)
     first_files: dict[str, File] = {}
     for file in job.files:
         for place, line in file.lines():
             if not line.strip() or line.startswith("#"):
                 continue
-            if (row := match_row(line)) is None:
+            row = _FORMS[0].fullmatch(line.strip()) or _FORMS[1].fullmatch(line.strip())
+            if row is None:
                 raise FormatError(
                     f"{place}: {quote(line)} is not a KBP row. Its columns are run, mention id, "
                     "text, document:start-end, link, type, NAM or NOM, and confidence."
                 )
-            extent = int(row["start"]), job.options.exclusive_end(int(row["end"]), Ends.INCLUSIVE)
-            quoted, kind = row.groupdict().get("text"), LDC_KINDS.get(row["kind"] or "")
-            raw_mentions[row["id"]].append(RawMention(place, row["label"], [extent], quoted, kind))
+            end = job.options.exclusive_end(int(row["end"]), Ends.INCLUSIVE)
+            mark = Mark(int(row["start"]), end, row["label"], kind=LDC_KINDS.get(row["kind"] or ""))
+            quotations[row["id"]].append(Quotation(place, mark, row.groupdict().get("text")))
             first_files.setdefault(row["id"], file)
-    for id_, file in first_files.items():
-        if job.wants(id_):
-            yield read_source(job, id_, file, raw_mentions[id_])
+    for id_ in filter(job.wants, first_files):
+        yield read_source(job, id_, first_files[id_], quotations[id_])

@@ -1,35 +1,45 @@
-"""Builds records from sources that give words instead of a text."""
+"""Builds records from sources that give words instead of a text, and decodes the words' tags."""
 
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
+from typing import NamedTuple
 
+from ....spans.mentions import Extent
 from ....spans.text.tokenizer import UNSPACED
 from ...errors import FormatError
 from ...files import File
-from ..record import Annotation, Extent, Record, Word
+from ..record import MAX_DEPTH, Job, Record, Word, mark_over, too_deep
 
 # A longer file without document marks is taken for a collection of sentences.
 MAX_DOCUMENT_WORDS = 10_000
-
+_TAG = r"(?:O|_|[BIMELSU]-[^|]+)"
+TAGS = re.compile(rf"{_TAG}(?:\|{_TAG})*")
 _UNSPACED_PAIR = re.compile(f"[{UNSPACED}\u3001-\u3011\uff01-\uff1f]{{2}}")
+
+
+class _Open(NamedTuple):
+    """A mention that has started and not yet ended."""
+
+    label: str
+    start: int
+    column: int
 
 
 @dataclass
 class Sentence:
-    """One tokenized sentence. Its mentions' offsets are token indices."""
+    """One tokenized sentence. Each mention is a label, pieces that count words, and a kind."""
 
     place: str
     words: Sequence[str]
     tags: Sequence[str] | None = None
     document: str | None = None
-    annotated: bool = True
+    is_annotated: bool = True
     unspaced: Collection[int] = ()  # the words that no space follows
-    mentions: list[Annotation] = field(default_factory=list)
+    mentions: list[tuple[str, list[Extent], str | None]] = field(default_factory=list)
     changed: Counter[str] = field(default_factory=Counter)
-    notes: Counter[str] = field(default_factory=Counter)
 
     def __post_init__(self) -> None:
         if self.tags is not None and len(self.tags) != len(self.words):
@@ -46,33 +56,60 @@ class Sentence:
                     f"{place}: a mention from word {start} to before word {end} does not fit a "
                     f"sentence of {len(self.words)} words, counted from 0. Correct its offsets."
                 )
-        self.mentions.append(Annotation(label, pieces, kind))
+        self.mentions.append((label, pieces, kind))
+
+    def decode(self, cells: Sequence[Sequence[str]]) -> None:
+        """Add the mentions that each word's BIO, BIOES or BILOU tags mark. "|" may join tags.
+
+        A tag continues an open mention of its label: the one in its layer, or else the outermost.
+        """
+        rows = ["|".join(row).split("|") for row in cells]
+        is_layered = len({len(row) for row in (*rows, *cells)}) == 1
+        opened: list[_Open] = []
+        for i, row in enumerate([*rows, []]):
+            if len(row) > MAX_DEPTH:
+                raise too_deep(self.place)
+            tags = [(column, tag[0], tag[2:]) for column, tag in enumerate(row) if len(tag) > 1]
+            starts: dict[int, int] = {}
+            for same_layer in (True, False) if is_layered else (False,):
+                for column, prefix, label in tags:
+                    options = [m for m in opened if m.column == column or not same_layer]
+                    mention = next((m for m in options if m.label == label), None)
+                    if mention and prefix in "IMEL" and column not in starts:
+                        starts[column] = mention.start
+                        opened.remove(mention)
+            self.mentions += [(mention.label, [(mention.start, i)], None) for mention in opened]
+            opened = []
+            for column, prefix, label in tags:
+                if prefix in "IMEL" and column not in starts:
+                    self.changed["No B- tag, so started at their first word"] += 1
+                if prefix in "ELSU":
+                    self.mentions.append((label, [(starts.get(column, i), i + 1)], None))
+                else:
+                    opened.append(_Open(label, starts.get(column, i), column))
+            opened.sort(key=lambda mention: mention.start)
 
 
-def group_sentences(
-    file: File, sentences: Iterable[Sentence], *, alone: bool, id_: str | None = None
-) -> Iterator[Record]:
+def group_sentences(file: File, job: Job, sentences: Iterable[Sentence]) -> Iterator[Record]:
     """Make a record of each run of sentences that have the same `document`.
 
     Without such marks, a short file among several is a document, and otherwise each sentence is.
     """
-    sentences, file_id = list(sentences), id_ or file.id
+    sentences, file_id = list(sentences), job.id_of(file)
     n_words = sum(len(sentence.words) for sentence in sentences)
-    if not alone and n_words <= MAX_DOCUMENT_WORDS and not any(s.document for s in sentences):
+    if not job.alone and n_words <= MAX_DOCUMENT_WORDS and not any(s.document for s in sentences):
         for sentence in sentences:
             sentence.document = file_id
     named = ((s.document or f"{file_id}:{i}", s) for i, s in enumerate(sentences, start=1))
-    for (name, _), group in groupby(named, key=lambda pair: (pair[0], pair[1].annotated)):
+    for (name, _), group in groupby(named, key=lambda pair: (pair[0], pair[1].is_annotated)):
         yield join_sentences(name, [sentence for _, sentence in group])
 
 
 def join_sentences(id_: str, sentences: Sequence[Sentence]) -> Record:
     """Join the words into one record, with spaces except in scripts that use none."""
+    record = Record(id_, sentences[0].place, is_annotated=sentences[0].is_annotated)
     parts: list[str] = []
-    words: list[Word] = []
-    mentions: list[Annotation] = []
-    record = Record(id_, sentences[0].place, "", mentions if sentences[0].annotated else None)
-    record.words, record.sentence_starts, length = words, [], 0
+    words, length = record.words, 0
     for sentence in sentences:
         first = len(words)
         tags = sentence.tags or [""] * len(sentence.words)
@@ -83,15 +120,10 @@ def join_sentences(id_: str, sentences: Sequence[Sentence]) -> Record:
                 length += 1
             parts.append(word)
             words.append(Word(length, length := length + len(word), tag, pos=tag))
-        if sentence.words:
-            record.sentence_starts.append(words[first].start)
-        mentions += [
-            m._replace(
-                pieces=[(words[first + s].start, words[first + e - 1].end) for s, e in m.pieces]
-            )
-            for m in sentence.mentions
-        ]
+        record.sentence_starts += [word.start for word in words[first : first + 1]]
+        for label, pieces, kind in sentence.mentions:
+            extents = [(words[first + a].start, words[first + b - 1].end) for a, b in pieces]
+            record.add(mark_over(extents, label)._replace(kind=kind), extents)
         record.changed.update(sentence.changed)
-        record.notes.update(sentence.notes)
     record.text = "".join(parts)
     return record

@@ -7,11 +7,11 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from ....spans.mentions import Extent
 from ...errors import FormatError, quote
 from ...files import File
-from ..job import Job
 from ..options import Ends
-from ..record import Extent, Record
+from ..record import Job, Record
 from .sentences import Sentence, group_sentences
 
 _OFFSETS = r"\d{1,9},\d{1,9}"
@@ -31,18 +31,13 @@ class _Entry(NamedTuple):
     pieces: list[Extent]
 
 
-def read_three_line(job: Job) -> Iterator[Record]:
-    """Yield the documents of files in the three-line format."""
-    for file in job.files:
-        sentences, entries = _parse(file)
-        ends = job.options.ends or _find_ends(entries)
-        for place, sentence, label, pieces in entries:
-            sentence.add(
-                place,
-                label,
-                [(start, job.options.exclusive_end(end, ends)) for start, end in pieces],
-            )
-        yield from group_sentences(file, sentences, alone=job.alone)
+def read(file: File, job: Job) -> Iterator[Record]:
+    """Yield the documents of a file in the three-line format."""
+    sentences, entries = _parse(file)
+    ends = job.options.ends or _find_ends(entries)
+    for place, sentence, label, pieces in entries:
+        sentence.add(place, label, [(a, job.options.exclusive_end(b, ends)) for a, b in pieces])
+    yield from group_sentences(file, job, sentences)
 
 
 def _parse(file: File) -> tuple[list[Sentence], list[_Entry]]:
@@ -83,12 +78,8 @@ def _without_comments(lines: list[tuple[str, str]]) -> list[tuple[str, str]]:
     for i, (place, line) in reversed(list(enumerate(lines))):
         following = kept[-1][1] if kept else ""
         are_tags = i > 0 and line.isupper() and _tag_list(line, lines[i - 1][1])
-        if (
-            not line.startswith("#")
-            or are_tags
-            or _tag_list(following, line)
-            or MENTIONS.fullmatch(following)
-        ):
+        is_sentence = _tag_list(following, line) or MENTIONS.fullmatch(following)
+        if not line.startswith("#") or are_tags or is_sentence:
             kept.append((place, line))
     return kept[::-1]
 
@@ -110,8 +101,7 @@ def _has_tags(lines: Sequence[str]) -> bool:
 
 def _find_ends(entries: Sequence[_Entry]) -> Ends:
     """Work out whether the ends are inclusive. In a copy without tags, the offsets must show it."""
-    if any(start == end for entry in entries for start, end in entry.pieces):
-        proof = next(e for e in entries if any(start == end for start, end in e.pieces))
+    if proof := next((e for e in entries if any(start == end for start, end in e.pieces)), None):
         if proof.sentence.tags is None:
             return Ends.INCLUSIVE
         raise FormatError(

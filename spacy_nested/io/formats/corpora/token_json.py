@@ -1,63 +1,58 @@
 """Reads the JSON of SpERT, OneIE, W2NER, DyGIE++ and GLiNER, in which offsets count words."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import accumulate
 
+from ....spans.mentions import Extent
 from ...errors import FormatError, quote
+from ...files import File
 from ...json_rows import Value, read_rows, row_id
-from ..job import Job
 from ..offsets import remove_white_space
 from ..options import Ends
-from ..record import LDC_KINDS, Extent, Record
+from ..record import LDC_KINDS, Job, Record
 from .sentences import Sentence, group_sentences, join_sentences
 
-
-def read_spert(job: Job) -> Iterator[Record]:
-    """Read SpERT's sentences, whose mentions are under "entities"."""
-    return _read(job, lambda row: _spans(job, row, "entities", "type", ("org_id", "orig_id")))
+DYGIEPP_KEYS = [{"sentences", "ner"}, {"sentences", "doc_key"}]
 
 
-def read_oneie(job: Job) -> Iterator[Record]:
-    """Read OneIE's sentences, whose mentions are under "entity_mentions"."""
-    return _read(job, lambda row: _spans(job, row, "entity_mentions", "entity_type", ("doc_id",)))
+def read_spert(file: File, job: Job) -> Iterator[Record]:
+    """Read the sentences of SpERT, or those of OneIE, which differ only in their keys."""
+    return group_sentences(file, job, (_spans(row, job) for row in read_rows(file)))
 
 
-def read_w2ner(job: Job) -> Iterator[Record]:
+def read_w2ner(file: File, job: Job) -> Iterator[Record]:
     """Read W2NER's sentences, whose mentions list the indices of their words."""
-    return _read(job, _word_lists)
+    return group_sentences(file, job, map(_word_lists, read_rows(file)))
 
 
-def read_gliner(job: Job) -> Iterator[Record]:
+def read_gliner(file: File, job: Job) -> Iterator[Record]:
     """Read a document from each record, with inclusive ends."""
-    for file in job.files:
-        for number, row in enumerate(read_rows(file), start=1):
-            words = Sentence(row.place, row["tokenized_text"].texts(), annotated=bool(row["ner"]))
-            for mention in row["ner"].items():
-                start, end, label = mention.triple()
-                extent = start, job.options.exclusive_end(end, Ends.INCLUSIVE)
-                words.add(str(mention), label, [extent])
-            record = join_sentences(row_id(file, number, row, "id"), [words])
-            record.sentence_starts = None  # a record may hold many sentences
-            yield record
+    for number, row in enumerate(read_rows(file), start=1):
+        whole = _triples(row, job, row["tokenized_text"].texts(), row["ner"].items())
+        record = join_sentences(row_id(file, number, row, "id"), [whole])
+        record.sentence_starts = []  # a record may hold many sentences
+        yield record
 
 
-def read_dygiepp(job: Job) -> Iterator[Record]:
+def read_dygiepp(file: File, job: Job) -> Iterator[Record]:
     """Read a document from each record. Offsets count from its start, with inclusive ends."""
-    for file in job.files:
-        for number, row in enumerate(read_rows(file), start=1):
-            if not row["sentences"].items():
-                raise row["sentences"].error("a list of sentences")
-            sentences = [Sentence(row.place, words.texts()) for words in row["sentences"].items()]
-            whole = Sentence(row.place, [word for s in sentences for word in s.words])
-            whole.annotated = bool(row["ner"])
-            for mention in _dygiepp_mentions(row["ner"], sentences):
-                start, end, label = mention.triple()
-                whole.add(
-                    str(mention), label, [(start, job.options.exclusive_end(end, Ends.INCLUSIVE))]
-                )
-            record = join_sentences(row_id(file, number, row, "doc_key"), [whole])
-            record.sentence_starts = join_sentences("", sentences).sentence_starts
-            yield record
+    for number, row in enumerate(read_rows(file), start=1):
+        if not row["sentences"].items():
+            raise row["sentences"].error("a list of sentences")
+        sentences = [Sentence(row.place, words.texts()) for words in row["sentences"].items()]
+        words = [word for sentence in sentences for word in sentence.words]
+        whole = _triples(row, job, words, list(_dygiepp_mentions(row["ner"], sentences)))
+        record = join_sentences(row_id(file, number, row, "doc_key"), [whole])
+        record.sentence_starts = join_sentences("", sentences).sentence_starts
+        yield record
+
+
+def _triples(row: Value, job: Job, words: list[str], mentions: list[Value]) -> Sentence:
+    whole = Sentence(row.place, words, is_annotated=bool(row["ner"]))
+    for mention in mentions:
+        start, end, label = mention.triple()
+        whole.add(str(mention), label, [(start, job.options.exclusive_end(end, Ends.INCLUSIVE))])
+    return whole
 
 
 def _dygiepp_mentions(ner: Value, sentences: list[Sentence]) -> Iterator[Value]:
@@ -74,21 +69,18 @@ def _dygiepp_mentions(ner: Value, sentences: list[Sentence]) -> Iterator[Value]:
             yield mention
 
 
-def _read(job: Job, parse: Callable[[Value], Sentence]) -> Iterator[Record]:
-    for file in job.files:
-        yield from group_sentences(file, map(parse, read_rows(file)), alone=job.alone)
-
-
-def _spans(job: Job, row: Value, key: str, label_key: str, id_keys: tuple[str, ...]) -> Sentence:
+def _spans(row: Value, job: Job) -> Sentence:
+    mentions = row.first("entity_mentions", "entities")
     tags = row["pos"].texts() if row["pos"].items() else None
-    sentence = Sentence(row.place, row["tokens"].texts(), tags, annotated=bool(row[key]))
-    if document := row.first(*id_keys):
+    sentence = Sentence(row.place, row["tokens"].texts(), tags, is_annotated=bool(mentions))
+    if document := row.first("org_id", "orig_id", "doc_id"):
         sentence.document = document.name()
-    for mention in row[key].items():
+    for mention in mentions.items():
         start = mention["start"].number()
         end = job.options.exclusive_end(mention["end"].number())
         kind = LDC_KINDS.get(str(mention["mention_type"].data))
-        sentence.add(str(mention), mention[label_key].name(), [(start, end)], kind)
+        label = mention.first("type", "entity_type").name()
+        sentence.add(str(mention), label, [(start, end)], kind)
         selected, quoted = " ".join(sentence.words[start:end]), mention["text"].optional_text()
         if quoted and remove_white_space(quoted) != remove_white_space(selected):
             raise FormatError(
@@ -100,7 +92,7 @@ def _spans(job: Job, row: Value, key: str, label_key: str, id_keys: tuple[str, .
 
 def _word_lists(row: Value) -> Sentence:
     """Read a W2NER sentence. It lists each word of a mention, so there can be gaps."""
-    sentence = Sentence(row.place, row["sentence"].texts(), annotated=bool(row["ner"]))
+    sentence = Sentence(row.place, row["sentence"].texts(), is_annotated=bool(row["ner"]))
     for mention in row["ner"].items():
         pieces: list[Extent] = []
         for i in sorted({index.number() for index in mention["index"].items()}):

@@ -1,17 +1,17 @@
 """Reads and writes brat's format, in which `name.ann` annotates the text in `name.txt`."""
 
 import re
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from ....spans.mentions import KINDS, Mark
 from ...errors import FormatError, quote
 from ...files import File
-from ..export import Export, Holds, Writer, color_labels, name_files
-from ..job import Job
-from ..offsets import RawMention, check_offsets, list_text_forms
-from ..record import Extent, Record
+from ..export import Writer, color_labels, name_files
+from ..offsets import Quotation, add_mentions, list_text_forms
+from ..record import Job, Record, mark_over
 
 _OFFSETS = r"\d{1,12} +\d{1,12}"
 _MENTION = re.compile(rf"(T\S*)\s+(\S+)\s+({_OFFSETS}(?:;{_OFFSETS})*)(?:\s(.*))?")
@@ -33,66 +33,45 @@ Kind\tArg:<ENTITY>, Value:{kinds}
 """
 
 
-def read_brat(job: Job) -> Iterator[Record]:
-    """Yield a record for each .ann file, with the text of the .txt file beside it."""
-    for file in job.files:
-        raw_mentions = _parse(file)
-        source = job.sources.beside(file, [".txt"])
-        if source is None:
-            raise FormatError(f"{file}: its text is missing. Put {file.id}.txt beside it.")
-        text, mentions, _ = check_offsets([source.read(), *list_text_forms(source)], raw_mentions)
-        mentions = [mention._replace(pieces=_join(text, mention.pieces)) for mention in mentions]
-        yield Record(job.id_of(file), str(file), text, mentions)
-
-
-def _join(text: str, pieces: list[Extent]) -> list[Extent]:
-    """Join the pieces that only white space separates, since brat cuts at each line break."""
-    joined: list[Extent] = []
-    for start, end in sorted(pieces):
-        if joined and not text[joined[-1][1] : start].strip():
-            joined[-1] = joined[-1][0], max(joined[-1][1], end)
-        else:
-            joined.append((start, end))
-    return joined
-
-
-def _parse(file: File) -> list[RawMention]:
-    raw_mentions: list[tuple[str, RawMention]] = []
-    kinds: dict[str, str] = {}
-    scores: dict[str, float] = {}
+def read(file: File, job: Job) -> Iterator[Record]:
+    """Yield the record of an .ann file, with the text of the .txt file beside it."""
+    mentions: list[tuple[str, Quotation]] = []
+    attributes: dict[str, dict[str, Any]] = defaultdict(dict)
     for place, padded in file.lines():
         line = padded.strip()
         if match := _MENTION.fullmatch(line):
             id_, label, offsets, quoted = match.groups()
             pieces = [(int(start), int(end)) for start, end in map(str.split, offsets.split(";"))]
-            raw_mentions.append((id_, RawMention(place, label, pieces, quoted)))
+            mentions.append((id_, Quotation(place, mark_over(pieces, label), quoted, pieces)))
         elif match := _KIND.fullmatch(line):
-            kinds[match[1]] = match[2]
+            attributes[match[1]]["kind"] = match[2]
         elif match := _SCORE.fullmatch(line):
-            scores[match[1]] = float(match[2])
+            attributes[match[1]]["score"] = float(match[2])
         elif line and not _OTHER.match(line):
             raise FormatError(
                 f"{place}: {quote(line)} is not a brat annotation. A mention is written "
                 "'T1<tab>LABEL start end<tab>text'."
             )
-    return [raw._replace(kind=kinds.get(id_), score=scores.get(id_)) for id_, raw in raw_mentions]
+    source = job.text_beside(file, ".txt")
+    record = Record(job.id_of(file), str(file))
+    quotations = [q._replace(mark=q.mark._replace(**attributes[id_])) for id_, q in mentions]
+    add_mentions(record, quotations, texts=[source.read(), *list_text_forms(source)])
+    yield record
 
 
-def _render(exports: Iterable[Export], folder: Path, lost: Counter[str]) -> dict[Path, str]:
+def _render(records: list[Record], folder: Path, lost: Counter[str]) -> dict[Path, str]:
     """Return a .txt and an .ann file for each document, and brat's two configuration files."""
-    files: dict[Path, str] = {}
-    labels: set[str] = set()
-    for name, export in name_files(exports, lost):
+    files, colors = {}, color_labels(records)
+    names = {label: re.sub(r"[\s!-,./:-@\[-^`{-~]|^-", "_", label) for label in colors}
+    for name, record in name_files(records, lost):
         lines: list[str] = []
-        for number, mark in enumerate(export.marks, start=1):
-            label = re.sub(r"[\s!-,./:-@\[-^`{-~]|^-", "_", mark.label)
-            if label != mark.label:
+        for number, mark in enumerate(record.mentions, start=1):
+            if names[mark.label] != mark.label:
                 lost["Spaces and punctuation in a mention's label, which became '_'"] += 1
-            labels.add(label)
-            lines += _annotation_lines(export.text, mark._replace(label=label), number)
-        files[folder / f"{name}.txt"] = export.text
+            lines += _annotation_lines(record.text, mark._replace(label=names[mark.label]), number)
+        files[folder / f"{name}.txt"] = record.text
         files[folder / f"{name}.ann"] = "".join(f"{line}\n" for line in lines)
-    colors = color_labels(labels)
+    colors = {names[label]: color for label, color in colors.items()}
     files[folder / "annotation.conf"] = _CONFIG.format(
         labels="".join(f"{label}\n" for label in colors), kinds="|".join(KINDS)
     )
@@ -115,7 +94,7 @@ def _annotation_lines(text: str, mark: Mark, number: int) -> Iterator[str]:
 WRITER = Writer(
     _render,
     ".ann",
-    Holds.KINDS | Holds.SCORES,
+    ("kind", "score"),
     "Copy {output} into brat's data folder. Its annotation.conf allows nested mentions.",
     is_folder=True,
 )

@@ -1,37 +1,54 @@
-"""Reads and writes doccano's JSONL for sequence labelling. Its editor counts UTF-16 units."""
+"""Reads and writes doccano's JSONL for sequence labelling, which does not quote its mentions.
+
+Its editor counts an emoji as two UTF-16 units, and may count CRLF as one character, while scripts
+count characters. A wrong count shows in mentions that start or end inside words.
+"""
 
 import json
+import re
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
+from typing import NamedTuple
 
-from ...errors import FormatError
+from ....spans.text.tokenizer import UNSPACED
+from ...errors import FormatError, quote
 from ...files import File
 from ...json_rows import Value, read_rows, row_id
-from ..counting import carriage_returns, recount
-from ..export import SOURCE_ID, Export, Holds, Writer, color_labels, json_line
-from ..job import Job
-from ..json_fields import other_fields, read_raw_mention, text_key
-from ..markup import rewrite
-from ..offsets import check_offsets, to_utf16
-from ..options import ReadOptions
-from ..record import Record
+from ..export import SOURCE_ID, Writer, color_labels, json_line
+from ..offsets import Quotation, add_mentions, from_utf16, rewrite, to_utf16
+from ..options import Crlf, ReadOptions, Units
+from ..record import Job, Record
+from .jsonl import other_fields, read_quotation, text_key
 
 # Relation projects export `entities`, and releases before 1.3 `labels` or `annotations`.
 MENTION_KEYS = ("entities", "label", "labels", "annotations")
 _OWN_KEYS = ("id", "meta", "relations", "Comments", "annotation_approver", *MENTION_KEYS)
 # The writer replaces CRLF, which browsers count in two ways, and lists the places under this key.
 _CRLF_KEY = "crlf_at"
+_TWO_LETTERS = re.compile(rf"[^\W_{UNSPACED}]{{2}}")
 _UNOPENED = (
     "doccano documents with no mention, taken as never opened (if they were read, pass --empty "
     "annotated)"
 )
 
+Count = tuple[Units, Crlf]  # one way of counting offsets
 
-def read_doccano(job: Job) -> Iterator[Record]:
+
+class _Document(NamedTuple):
+    """A record that has no mentions yet, with its mentions as each way of counting gives them."""
+
+    record: Record
+    readings: dict[Count, list[Quotation]]
+    given: list[Quotation]
+    breaks: list[int]  # where the writer replaced CRLF
+
+
+def read(job: Job) -> Iterator[Record]:
     """Read the files of an export, in which each annotator's file lists every document."""
-    records = [record for file in job.files for record in _read_file(file, job.options)]
+    records = [record for file in job.files for record in _read_file(file, job)]
     annotated = {(record.id, record.text) for record in records if record.mentions}
     for record in records:
         if not record.mentions and (record.id, record.text) in annotated:
@@ -40,72 +57,117 @@ def read_doccano(job: Job) -> Iterator[Record]:
         yield record
 
 
-def _read_file(file: File, options: ReadOptions) -> Iterator[Record]:
-    rows = list(read_rows(file))
-    keys = [text_key(row, options, ("text", "data")) for row in rows]
+def _read_file(file: File, job: Job) -> Iterator[Record]:
     documents = [
-        (row[key].text(), [read_raw_mention(mention, options) for mention in _mentions(row)])
-        for row, key in zip(rows, keys, strict=True)
+        _read_row(row_id(file, number, row, "id"), row, job.options)
+        for number, row in enumerate(read_rows(file), start=1)
     ]
-    counted = zip(rows, keys, documents, recount(documents, options), strict=True)
-    for number, (row, key, (text, given), raw_mentions) in enumerate(counted, start=1):
-        meta = row["meta"] if isinstance(row["meta"].data, dict) else Value({}, row.place)
-        id_ = meta[SOURCE_ID].name() if meta[SOURCE_ID] else row_id(file, number, row, "id")
-        record = Record(id_, row.place, text, check_offsets([text], raw_mentions)[1])
-        record.fields = other_fields(row, {key, *_OWN_KEYS})
-        record.fields |= other_fields(meta, {"id", "text", "spans", SOURCE_ID, _CRLF_KEY})
-        moved = [raw for raw, before in zip(raw_mentions, given, strict=True) if raw != before]
-        record.changed["Offsets converted from UTF-16 units, or from CRLF as one"] += len(moved)
-        breaks = [value.number() for value in meta[_CRLF_KEY].items()]
-        rewrite(record, [(i, i + 1, "\r\n") for i in set(breaks) if text[i : i + 1] == "\n"])
-        if not row.first(*MENTION_KEYS):
-            record.mentions = None
-        elif not raw_mentions and options.empty is None and _may_be_unopened(row):
-            record.mentions = None
-            record.notes[_UNOPENED] += 1
-        if len({str(m["user"].data) for m in row["annotations"].items()}) > 1:
-            record.notes["Documents in which several users' mentions were merged"] += 1
+    totals: Counter[Count] = Counter()
+    for document in documents:
+        totals.update(_count_misfits(document))
+    for document in documents:
+        record, chosen = document.record, _choose_reading(document, totals)
+        add_mentions(record, chosen)
+        n_moved = sum(a.mark != b.mark for a, b in zip(chosen, document.given, strict=True))
+        record.changed["Offsets converted from UTF-16 units, or from CRLF as one"] += n_moved
+        breaks = {i for i in document.breaks if record.text[i : i + 1] == "\n"}
+        rewrite(record, [(i, i + 1, "\r\n") for i in breaks])
         yield record
 
 
-def _mentions(row: Value) -> list[Value]:
-    given = next((row[key] for key in MENTION_KEYS if row[key].data), row["label"])
-    if isinstance(given.data, str) or any(isinstance(item.data, str) for item in given.items()):
+def _read_row(id_: str, row: Value, options: ReadOptions) -> _Document:
+    key = text_key(row, options, ("text", "data"))
+    meta = row["meta"] if isinstance(row["meta"].data, dict) else Value({}, row.place)
+    record = Record(meta[SOURCE_ID].name() if meta[SOURCE_ID] else id_, row.place, row[key].text())
+    record.fields = other_fields(row, {key, *_OWN_KEYS})
+    record.fields |= other_fields(meta, {"id", "text", "spans", SOURCE_ID, _CRLF_KEY})
+    spans = next((row[key] for key in MENTION_KEYS if row[key].data), row["label"])
+    if isinstance(spans.data, str) or any(isinstance(item.data, str) for item in spans.items()):
         raise FormatError(
-            f"{given}: this labels the whole text, and gives no offsets. Export a sequence "
+            f"{spans}: this labels the whole text, and gives no offsets. Export a sequence "
             "labelling project."
         )
-    return given.items()
+    given = [read_quotation(span, options) for span in spans.items()]
+    # An export lists unopened documents too, unlike a file that was made for import.
+    may_be_unopened = row.first("id", "Comments") and not row["annotation_approver"]
+    record.is_annotated = bool(row.first(*MENTION_KEYS))
+    if record.is_annotated and not given and options.empty is None and may_be_unopened:
+        record.is_annotated = False
+        record.notes[_UNOPENED] += 1
+    if len({str(m["user"].data) for m in row["annotations"].items()}) > 1:
+        record.notes["Documents in which several users' mentions were merged"] += 1
+    units = [options.units] if options.units else [Units.UTF16, Units.CHARACTERS]
+    counts = product(units, [options.crlf] if options.crlf else Crlf)
+    readings = {count: _recount(record.text, given, *count) for count in counts}
+    return _Document(record, readings, given, [i.number() for i in meta[_CRLF_KEY].items()])
 
 
-def _may_be_unopened(row: Value) -> bool:
-    """Tell an export, which lists unopened documents too, from a file made for import."""
-    return bool(row.first("id", "Comments")) and not row["annotation_approver"]
+def _recount(text: str, given: list[Quotation], units: Units, crlf: Crlf) -> list[Quotation]:
+    seen = text.replace("\r\n", "\n") if crlf == Crlf.ONE else text
+    at = from_utf16(seen) if units == Units.UTF16 else int
+    breaks = _find_crlf(text) if crlf == Crlf.ONE else []
+    return [quotation.move(lambda i: at(i) + bisect_left(breaks, at(i))) for quotation in given]
 
 
-def _render(exports: Iterable[Export], output: Path, lost: Counter[str]) -> dict[Path, str]:
+def _find_crlf(text: str) -> list[int]:
+    """List where each CRLF stands in the text once all of them are replaced by LF."""
+    return [match.start() - i for i, match in enumerate(re.finditer("\r\n", text))]
+
+
+def _count_misfits(document: _Document) -> dict[Count, int]:
+    """Count the mentions that do not start and end at word boundaries, for each way of counting."""
+    text = document.record.text
+
+    def is_misfit(start: int, end: int) -> bool:
+        if not 0 <= start < end <= len(text) or text[start].isspace() or text[end - 1].isspace():
+            return True
+        return any(_TWO_LETTERS.match(text, edge - 1) for edge in (start, end) if edge > 0)
+
+    return {c: sum(is_misfit(*q.mark[:2]) for q in some) for c, some in document.readings.items()}
+
+
+def _choose_reading(document: _Document, totals: Counter[Count]) -> list[Quotation]:
+    """Of the counts that fit all of a text's mentions, take the one that fits the file best.
+
+    A tie goes to UTF-16. A tie between the two counts of CRLF is an error, if they differ.
+    """
+    misfits, readings = _count_misfits(document), document.readings
+    fitting = [count for count, n in misfits.items() if not n] or list(misfits)
+    best = min(fitting, key=totals.__getitem__)
+    rival = best[0], Crlf.TWO
+    if rival in fitting and totals[rival] == totals[best]:
+        for once, twice in zip(readings[best], readings[rival], strict=True):
+            if once != twice:
+                one, two = (quote(q.select(document.record.text)) for q in (once, twice))
+                raise FormatError(
+                    f"{once.place}: the text has CRLF line ends, and nothing tells whether each "
+                    f"was counted as one character or two. Pass --crlf 1 if this mention is {one}, "
+                    f"or --crlf 2 if it is {two}."
+                )
+    return readings[best]
+
+
+def _render(records: list[Record], output: Path, lost: Counter[str]) -> dict[Path, str]:
     """Return the JSONL to import into doccano, and its list of labels."""
-    lines: list[str] = []
-    labels: set[str] = set()
-    for export in exports:
-        if not export.text:
+    lines = []
+    for record in records:
+        if not record.text:
             lost["Empty texts, which were left out"] += 1
             continue
-        text, meta = export.text.replace("\r\n", "\n"), {**export.fields, SOURCE_ID: export.id}
-        if breaks := carriage_returns(export.text):
+        text, meta = record.text.replace("\r\n", "\n"), {**record.fields, SOURCE_ID: record.id}
+        if breaks := _find_crlf(record.text):
             meta[_CRLF_KEY] = breaks
         lost["CRLF line ends, which are LF until the file is read back"] += len(breaks)
         returns, to_units = [place + i for i, place in enumerate(breaks)], to_utf16(text)
         triples = [
             [*(to_units(edge - bisect_left(returns, edge)) for edge in mark[:2]), mark.label]
-            for mark in export.marks
+            for mark in record.mentions
         ]
-        labels.update(mark.label for mark in export.marks)
         # doccano guesses the encoding of an import, and can take UTF-8 for another. ASCII is safe.
         lines.append(json_line({"text": text, "label": triples, "meta": meta}, ensure_ascii=True))
     label_list = [
         {"text": label, "background_color": color, "text_color": "#ffffff"}
-        for label, color in color_labels(labels).items()
+        for label, color in color_labels(records).items()
     ]
     return {
         output: "".join(lines),
@@ -116,7 +178,7 @@ def _render(exports: Iterable[Export], output: Path, lost: Counter[str]) -> dict
 WRITER = Writer(
     _render,
     ".jsonl",
-    Holds.FIELDS,
+    ("fields",),
     'Make a sequence labelling project with "Allow overlapping spans", or doccano drops nested '
     "mentions. Import {stem}.labels.json as its labels, and {output} as JSONL.",
 )

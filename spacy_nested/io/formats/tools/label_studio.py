@@ -1,28 +1,36 @@
-"""Reads and writes Label Studio's tasks. Offsets count characters, and CRLF counts as two."""
+"""Reads Label Studio's JSON, JSON-MIN and CSV, and writes its tasks. Offsets count characters."""
 
+import json
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import fmean
 from typing import Any
 from xml.sax.saxutils import quoteattr
 
-from ....spans.mentions import Mark
+from ....spans.mentions import KINDS, Mark
 from ...errors import FormatError, quote
-from ...tables import TABLE_SUFFIXES
-from ..export import SOURCE_ID, Export, Holds, Writer, color_labels, json_line
-from ..job import Job
-from ..json_fields import other_fields, text_key
-from ..offsets import RawMention, check_offsets, remove_white_space
+from ...files import File, raise_errors
+from ...json_rows import Value, read_rows, row_id
+from ...tables import read_table
+from ..export import SOURCE_ID, Writer, color_labels, json_line
+from ..offsets import Quotation, add_mentions, remove_white_space
 from ..options import ReadOptions
-from ..record import Annotation, Record
-from .label_studio_tasks import Task, read_tasks
+from ..record import Job, Record
+from .jsonl import other_fields, read_score, text_key
 
+_ANNOTATIONS = ("annotations", "completions")
+KEYS = [{"data", key} for key in (*_ANNOTATIONS, "predictions")]
+TABLE = re.compile(r'\bannotation_id\b|""labels"": ?\[', re.IGNORECASE)
+# JSON-MIN and CSV write these beside a task's own fields.
+_METADATA = ("id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time")
+_PREDICTED = "Taken from a model's predictions, since nobody has annotated a task of the file"
+_OTHERS = "In a task's other or skipped annotations"
 _LINK = re.compile(r"([a-z][a-z3-]{1,9}://|/data/(upload|local-files)/)\S+")
 # The field of a text is found from this many tasks, and this many quotations in each.
-_SAMPLE_TASKS = 50
-_SAMPLE_MENTIONS = 5
+_SAMPLE_TASKS, _SAMPLE_MENTIONS = 50, 5
 _CONFIG = """<View>
   <Style>.htx-text {{ white-space: pre-wrap; }}</Style>
   <Labels name="label" toName="text">
@@ -32,109 +40,211 @@ _CONFIG = """<View>
 """
 
 
-def read_label_studio(job: Job) -> Iterator[Record]:
-    """Make a record of each annotated text field of each task."""
-    for file in job.files:
-        tasks = read_tasks(file)
-        names = dict.fromkeys(name for task in tasks for name in task.raw_mentions)
-        others = sorted({result for task in tasks for result in task.other_results})
-        if not names and (others or file.suffix in TABLE_SUFFIXES):
-            found = f", only {', '.join(others)}" if others else ""
+@dataclass
+class _Task:
+    """One task, with the mentions of the annotation that was chosen."""
+
+    id: str
+    data: Value
+    is_annotated: bool = False
+    # The mentions, by the name of the text or control that they belong to.
+    regions: dict[str, list[Quotation]] = field(default_factory=dict)
+    other_results: set[str] = field(default_factory=set)  # the types that are not spans of text
+    n_others: int = 0  # the mentions of the annotations that were not chosen
+
+    @property
+    def strings(self) -> list[str]:
+        """The keys of the fields that may be a text."""
+        return [k for k, value in self.data.data.items() if type(value) is str and k != SOURCE_ID]
+
+
+def read(file: File, job: Job) -> Iterator[Record]:
+    """Make a record of each annotated text field of each task.
+
+    Predictions are read only if nobody has annotated any task of the file.
+    """
+    is_table = file.suffix in (".csv", ".tsv")
+    rows = list(_table_rows(file) if is_table else read_rows(file))
+    full = [row for row in rows if isinstance(row["data"].data, dict)]
+    use_predictions = bool(full) and not any(row.first(*_ANNOTATIONS).data for row in full)
+    by_key: dict[object, _Task] = {}
+    for number, row in enumerate(rows, start=1):
+        id_ = row_id(file, number, row, "id")
+        if isinstance(row["data"].data, dict):
+            by_key[number] = _read_full(id_, row, use_predictions)
+        else:
+            # These forms have a row for each annotation of a task, and the last one is taken.
+            task = _read_minimal(id_, row)
+            if earlier := by_key.get(key := (id_, repr(task.data.data))):
+                task.n_others = earlier.n_others + sum(map(len, earlier.regions.values()))
+            by_key[key] = task
+    tasks = list(by_key.values())
+    names = dict.fromkeys(name for task in tasks for name in task.regions)
+    others = sorted({result for task in tasks for result in task.other_results})
+    if not names and (others or is_table):
+        found = f", only {', '.join(others)}" if others else ""
+        raise FormatError(
+            f"{file}: this Label Studio export has no text annotation{found}. Export a project "
+            "that has <Labels> on a <Text>."
+        )
+    fields = {name: _find_field(tasks, name) for name in names}
+    for task in tasks:
+        for record in _make_records(task, fields, job.options):
+            record.changed[_PREDICTED] += use_predictions * len(record.mentions)
+            yield record
+
+
+def _table_rows(file: File) -> Iterator[Value]:
+    """Yield the rows of a CSV or TSV export, in which a control's regions are a cell of JSON."""
+    for row in raise_errors(read_table(file, "annotation_id")):
+        cells = {key.lower() if key.lower() in _METADATA else key: v for key, v in row.data.items()}
+        for key in [key for key, cell in cells.items() if cell.lstrip().startswith('[{"')]:
+            try:
+                cells[key] = json.loads(cells[key], strict=False)
+            except (ValueError, RecursionError):
+                raise FormatError(f"{row[key]}: this cell has broken JSON. Mend it.") from None
+        yield Value(cells, row.place)
+
+
+def _read_full(id_: str, row: Value, use_predictions: bool) -> _Task:
+    """Take the ground truth among a task's annotations, or else the last that was not skipped."""
+    given = row["predictions"] if use_predictions else row.first(*_ANNOTATIONS)
+    # An export may list only the numbers of the predictions.
+    annotations = [item for item in given.items() if not isinstance(item.data, int)]
+    finished = [a for a in annotations if not a.first("was_cancelled", "skipped").data]
+    finished.sort(key=lambda annotation: bool(annotation["ground_truth"].data))
+    task = _Task(id_, row["data"], is_annotated=bool(finished))
+    for annotation in annotations:
+        results = defaultdict(list)
+        for result in annotation["result"].items():
+            if _has_offsets(result["value"]) and not result["original_length"]:
+                name = str(result.first("source", "to_name").data).lstrip("$")
+                results[name].append((result["value"], result))
+            else:
+                task.other_results.add(str(result["type"].data))
+        regions = {name: _read_regions(some) for name, some in results.items()}
+        if finished and annotation is finished[-1]:
+            task.regions = regions
+        else:
+            task.n_others += sum(map(len, regions.values()))
+    return task
+
+
+def _read_minimal(id_: str, row: Value) -> _Task:
+    """Read a row of JSON-MIN or CSV, in which each control's regions are one field."""
+    controls = [k for k, v in row.data.items() if isinstance(v, list) and dict in map(type, v)]
+    task = _Task(id_, Value(other_fields(row, {*_METADATA, *controls}), row.place))
+    for name in controls:
+        if regions := [(region, region) for region in row[name].items() if _has_offsets(region)]:
+            task.regions[name] = _read_regions(regions)
+        else:
+            task.other_results.add(name)
+    task.is_annotated = bool(task.regions or row["annotation_id"].data)
+    return task
+
+
+def _has_offsets(value: Value) -> bool:
+    return isinstance(value.data, dict) and bool(value["start"])
+
+
+def _read_regions(regions: Iterable[tuple[Value, Value]]) -> list[Quotation]:
+    """Read each value with the result around it.
+
+    A region has a value for each control that describes it, and only <Labels> gives it a label.
+    """
+    found = []
+    for value, result in regions:
+        if value.first("hypertextlabels", "paragraphlabels", "startOffset"):
             raise FormatError(
-                f"{file}: this Label Studio export has no text annotation{found}. Export a project "
-                "that has <Labels> on a <Text>."
+                f"{value}: this region counts characters within HTML or paragraphs. Export a "
+                "project that has <Labels> on a <Text>."
             )
-        fields = {name: _find_field(tasks, name) for name in names} or {"text": None}
-        records = [record for task in tasks for record in _make_records(task, fields, job.options)]
-        if records and not names and all(_LINK.fullmatch(record.text) for record in records):
-            raise _link_error(records[0])
-        yield from records
+        extent = value["start"].number(), value["end"].number()
+        notes = result["meta"]["text"].data if isinstance(result["meta"].data, dict) else None
+        kind = next((kind for kind in KINDS if notes == [kind]), None)
+        # A <TextArea> puts a list of its own under "text".
+        quoted = value["text"].data if isinstance(value["text"].data, str) else None
+        for label in [label.name() for label in value["labels"].items()] or [""]:
+            mark = Mark(*extent, label, read_score(result["score"]), kind=kind)
+            found.append(Quotation(str(value), mark, quoted))
+    labelled = {quotation.mark[:2] for quotation in found if quotation.mark.label}
+    return [q for q in found if q.mark.label or q.mark[:2] not in labelled]
 
 
-def _find_field(tasks: Sequence[Task], name: str) -> str | None:
+def _find_field(tasks: Sequence[_Task], name: str) -> str | None:
     """Find the field that a control's regions quote. An export names only the control."""
     votes: Counter[str] = Counter()
-    for task in [task for task in tasks if name in task.raw_mentions][:_SAMPLE_TASKS]:
-        for raw in [raw for raw in task.raw_mentions[name] if raw.quoted][-_SAMPLE_MENTIONS:]:
-            votes.update(key for key in _strings(task) if _fit(task.data.data[key], [raw]))
+    for task in [task for task in tasks if name in task.regions][:_SAMPLE_TASKS]:
+        for quotation in task.regions[name][-_SAMPLE_MENTIONS:]:
+            votes.update(key for key in task.strings if _quotes(task.data.data[key], quotation))
     return max(votes, key=lambda key: (votes[key], key == name, key == "text"), default=None)
 
 
 def _make_records(
-    task: Task, fields: dict[str, str | None], options: ReadOptions
+    task: _Task, fields: dict[str, str | None], options: ReadOptions
 ) -> Iterator[Record]:
-    raw_mentions: dict[str, list[RawMention]] = defaultdict(list)
-    strings = _strings(task)
-    for name, field in fields.items():
+    """Yield a record for each text, given the field that each control quotes, if it is known."""
+    regions: dict[str, list[Quotation]] = defaultdict(list)
+    strings, dropped = task.strings, Counter({_OTHERS: task.n_others})
+    for name, quoted in (fields or {"text": None}).items():
         # With several annotated texts, --text-field selects one. Otherwise it names the text.
-        is_decided = field in strings and (len(set(fields.values())) > 1 or not options.text_field)
+        is_decided = quoted in strings and (len(set(fields.values())) > 1 or not options.text_field)
         usual = [name, "text", *(strings if len(strings) == 1 else ())]
-        key = field if field and is_decided else text_key(task.data, options, usual)
-        raw_mentions[key] += task.raw_mentions.get(name, [])
-    if options.text_field in raw_mentions:
-        for key in [key for key in raw_mentions if key != options.text_field]:
-            task.dropped["In another text than --text-field"] += len(raw_mentions.pop(key))
-    for key, some in raw_mentions.items():
-        id_ = f"{task.id}:{key}" if len(raw_mentions) > 1 else task.id
-        record = Record(id_, task.data.place, task.data[key].text(), None)
-        record.fields = other_fields(task.data, {*raw_mentions, "id", "text", "spans", SOURCE_ID})
-        if key == next(iter(raw_mentions)):
-            record.dropped, record.changed = task.dropped, task.changed
-        quoted = [raw for raw in some if raw.quoted]
-        if some and _LINK.fullmatch(record.text) and not (quoted and _fit(record.text, quoted)):
-            raise _link_error(record)
-        if task.is_annotated:
-            record.text, record.mentions = _check_offsets(record.text, some)
+        key = quoted if quoted and is_decided else text_key(task.data, options, usual)
+        regions[key] += task.regions.get(name, [])
+    if options.text_field in regions:
+        for key in [key for key in regions if key != options.text_field]:
+            dropped["In another text than --text-field"] += len(regions.pop(key))
+    id_ = task.data[SOURCE_ID].name() if task.data[SOURCE_ID].data else task.id
+    for key, some in regions.items():
+        text = task.data[key].text()
+        record = Record(f"{id_}:{key}" if len(regions) > 1 else id_, task.data.place, text)
+        record.fields = other_fields(task.data, {*regions, "id", "text", "spans", SOURCE_ID})
+        record.is_annotated, record.dropped, dropped = task.is_annotated, dropped, Counter()
+        is_link = _LINK.fullmatch(text) and not any(_quotes(text, region) for region in some)
+        if is_link and (some or not fields):
+            raise FormatError(
+                f"{record.place}: the task holds the URL {quote(text)} and not its text, and URLs "
+                "are not fetched. Replace each URL in the export by the text that it leads to."
+            )
+        _add_regions(record, some)
         yield record
 
 
-def _strings(task: Task) -> list[str]:
-    return [k for k, value in task.data.data.items() if isinstance(value, str) and k != SOURCE_ID]
-
-
-def _fit(text: str, raw_mentions: list[RawMention]) -> bool:
-    """Tell whether all the mentions select in this text the words that they quote."""
-    try:
-        _check_offsets(text, raw_mentions)
-    except FormatError:
-        return False
-    return True
-
-
-def _check_offsets(text: str, raw_mentions: list[RawMention]) -> tuple[str, list[Annotation]]:
+def _add_regions(record: Record, regions: list[Quotation]) -> None:
     # Older releases count CRLF once. In a quotation, Label Studio spells out a newline.
-    texts = [text, text.replace("\r\n", "\n")]
-    return check_offsets(
-        texts, raw_mentions, normalize=lambda part: remove_white_space(part.replace("\\n", ""))
-    )[:2]
-
-
-def _link_error(record: Record) -> FormatError:
-    return FormatError(
-        f"{record.place}: the task holds the URL {quote(record.text)} and not its text, and URLs "
-        "are not fetched. Replace each URL in the export by the text that it leads to."
+    texts = [record.text, record.text.replace("\r\n", "\n")]
+    add_mentions(
+        record, regions, texts=texts, normalize=lambda s: remove_white_space(s.replace("\\n", ""))
     )
 
 
-def _render(exports: Iterable[Export], output: Path, lost: Counter[str]) -> dict[Path, str]:
+def _quotes(text: str, quotation: Quotation) -> bool:
+    """Tell whether a region quotes the words that it selects in this text."""
+    try:
+        _add_regions(Record("", "", text), [quotation])
+    except FormatError:
+        return False
+    return bool(quotation.text)
+
+
+def _render(records: list[Record], output: Path, lost: Counter[str]) -> dict[Path, str]:
     """Return the tasks with their mentions as predictions, and the labelling config."""
-    tasks: list[str] = []
-    labels: set[str] = set()
-    for export in exports:
-        results = [_region(export.text, mark, i) for i, mark in enumerate(export.marks, start=1)]
+    tasks = []
+    for record in records:
+        results = [_region(record.text, mark, i) for i, mark in enumerate(record.mentions, start=1)]
         prediction: dict[str, Any] = {"model_version": "spacy-nested", "result": results}
-        if scores := [mark.score for mark in export.marks if mark.score is not None]:
+        if scores := [mark.score for mark in record.mentions if mark.score is not None]:
             prediction["score"] = round(fmean(scores), 4)
-        data = {"text": export.text, SOURCE_ID: export.id}
+        data = {"text": record.text, SOURCE_ID: record.id}
         task = {
-            "data": {**data, **export.fields, **data},
-            "predictions": [prediction] if export.is_annotated else [],
+            "data": {**data, **record.fields, **data},
+            "predictions": [prediction] if record.is_annotated else [],
         }
-        labels.update(mark.label for mark in export.marks)
         tasks.append(json_line(task).rstrip("\n"))
     choices = "".join(
         f'    <Label value={quoteattr(label)} background="{color}"/>\n'
-        for label, color in color_labels(labels).items()
+        for label, color in color_labels(records).items()
     )
     return {
         output: "[\n" + ",\n".join(tasks) + "\n]\n",
@@ -156,6 +266,6 @@ def _region(text: str, mark: Mark, number: int) -> dict[str, Any]:
 WRITER = Writer(
     _render,
     ".json",
-    ~Holds.COVERAGE,
+    ("kind", "score", "fields", "is_annotated"),
     "Paste {stem}.config.xml into the project's Labeling Interface, and import {output}.",
 )

@@ -4,34 +4,33 @@ from collections.abc import Iterator
 
 from ...files import File
 from ...json_rows import Value, read_rows
-from ..job import Job
-from ..json_fields import read_raw_mention
-from ..offsets import check_offsets
-from ..record import Record
+from ..offsets import add_mentions
+from ..record import Job, Record
+from .jsonl import read_quotation
 
 
-def read_spacy2(job: Job) -> Iterator[Record]:
+def is_tuple(data: object) -> bool:
+    """Tell whether a JSON value is a text with its annotations."""
+    return isinstance(data, list) and list(map(type, data)) == [str, dict]
+
+
+def read(file: File, job: Job) -> Iterator[Record]:
     """Yield a record for each tuple."""
-    for file in job.files:
-        for number, (text, annotations) in enumerate(_read_pairs(file), start=1):
-            record = Record(f"{file.id}:{number}", text.place, text.text(), None)
-            if entities := annotations["entities"]:
-                raw_mentions = [
-                    read_raw_mention(entity, job.options) for entity in entities.items()
-                ]
-                record.text, record.mentions, _ = check_offsets([record.text], raw_mentions)
-            yield record
+    for number, pair in enumerate(_read_pairs(file), start=1):
+        if not is_tuple(pair.data):
+            raise pair.error('[text, {"entities": [...]}]')
+        text, annotations = pair.items()
+        record = Record(f"{file.id}:{number}", text.place, text.text())
+        record.is_annotated = bool(entities := annotations["entities"])
+        add_mentions(record, [read_quotation(entity, job.options) for entity in entities.items()])
+        yield record
 
 
-def _read_pairs(file: File) -> Iterator[tuple[Value, Value]]:
+def _read_pairs(file: File) -> Iterator[Value]:
     """Read the tuples from an array, from lines, or from the key that NER Annotator uses."""
     rows = read_rows(file)
     for row in rows:
         if isinstance(row.data, str):  # a tuple on a line of its own was taken for an array
-            yield row, next(rows, Value(None, row.place))
-            continue
-        # NER Annotator writes null for a text that was skipped.
-        for pair in filter(None, row["annotations"].items() if type(row.data) is dict else [row]):
-            if len(items := pair.items()) != 2:
-                raise pair.error('[text, {"entities": [...]}]')
-            yield items[0], items[1]
+            yield Value([row.data, next(rows, row).data], row.place)
+        else:  # NER Annotator writes null for a text that was skipped.
+            yield from filter(None, row["annotations"].items() if type(row.data) is dict else [row])

@@ -9,7 +9,8 @@ from pathlib import Path
 
 from ....spans.table import COLUMNS, make_rows
 from ...files import BYTE_ORDER_MARK
-from ..export import Export, Holds, Writer
+from ..export import Writer
+from ..record import Record
 
 _FORMULA = re.compile(r"[\t\r]|\s*[=+@\uff1d\uff0b\uff0d\uff20-]")
 
@@ -33,13 +34,13 @@ def _as_cell(value: object) -> object:
     return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
 
 
-def _render(exports: Iterable[Export], output: Path, lost: Counter[str]) -> dict[Path, str]:
+def _render(records: list[Record], output: Path, lost: Counter[str]) -> dict[Path, str]:
     parts = [csv_header()]
-    for export in exports:
-        parts.append(csv_lines(make_rows(export.id, export.text, export.marks)))
-        if not export.marks:
+    for record in records:
+        parts.append(csv_lines(make_rows(record.id, record.text, record.mentions)))
+        if not record.mentions:
             lost["Documents with no mention, which have no row"] += 1
     return {output: "".join(parts)}
 
 
-WRITER = Writer(_render, ".csv", Holds.KINDS | Holds.SCORES | Holds.UNANNOTATED)
+WRITER = Writer(_render, ".csv", ("kind", "score", "is_annotated"))

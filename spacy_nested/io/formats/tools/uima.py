@@ -6,23 +6,19 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from lxml import etree
-
+from ....spans.mentions import Mark
 from ...errors import FormatError
 from ...files import File
-from ..job import Job
-from ..layers import Feature, choose_feature
-from ..markup import parse_xml
-from ..offsets import RawMention, check_offsets
-from ..record import Record, Word
+from ..markup import read_xml
+from ..record import Job, Record, Word
+from .inception import NO_VALUE, Feature, choose_feature
 
-TYPE_SYSTEM = "typesystem.xml"
 _BASE = "uima.tcas.Annotation"
-# Types in these packages read_attributes the document, and not what its text mentions.
+# Types in these packages describe the document, and not what its text mentions.
 _INTERNAL = ("uima.", ".metadata.", ".webanno.api.type.", ".api.xml.", ".pdf.", ".recommend")
 
 
-def read_uima(job: Job) -> Iterator[Record]:
+def read(job: Job) -> Iterator[Record]:
     """Read one layer from all the files. A file without it has no mention."""
     type_systems: dict[str | None, Any] = {}
     loaded = [(file, *_load(file, job, type_systems)) for file in job.files]
@@ -34,21 +30,13 @@ def read_uima(job: Job) -> Iterator[Record]:
     )
     chosen = choose_feature(str(job.files[0]), list(features), job.options.layer)
     for file, text, layers in loaded:
-        record = Record(job.id_of(file), str(file), text, None)
-        _, tokens, _ = check_offsets(
-            [text], [_raw_mention(file, token, "") for token in layers.get("Token", ())]
-        )
-        record.words = sorted(Word(token.start, token.end) for token in tokens) or None
-        starts = sorted(sentence.begin for sentence in layers.get("Sentence", ()))
-        record.sentence_starts = [start for start in starts if 0 <= start < len(text)] or None
-        if chosen is not None:
-            raw_mentions = []
-            for span in layers.get(chosen.layer, ()):
-                label = span.get(chosen.name) if chosen.name else None
-                if not label:
-                    record.changed["No value, so named after their layer"] += 1
-                raw_mentions.append(_raw_mention(file, span, label or span.type.short_name))
-            record.mentions = check_offsets([text], raw_mentions)[1]
+        record = Record(job.id_of(file), str(file), text, is_annotated=chosen is not None)
+        record.words = sorted(Word(token.begin, token.end) for token in layers.get("Token", ()))
+        record.sentence_starts = sorted(sentence.begin for sentence in layers.get("Sentence", ()))
+        for span in layers.get(chosen.layer, ()) if chosen else ():
+            label = span.get(chosen.name) if chosen and chosen.name else None
+            record.changed[NO_VALUE] += not label
+            record.add(Mark(span.begin, span.end, label or span.type.short_name))
         yield record
 
 
@@ -63,13 +51,15 @@ def _load(
             if file.suffix == ".json":
                 cas = cassis.load_cas_from_json(io.StringIO(file.read()))
             else:
-                xml = _checked_xml(file, "XMI")
+                xml = read_xml(file, "XMI")
                 cas = cassis.load_cas_from_xmi(xml, _type_system(file, job, type_systems))
         layers = defaultdict(list)
         for span in cas.select(_BASE):
             is_relation = any(f.name == "Governor" for f in span.type.all_features)
             if not is_relation and not any(part in span.type.name for part in _INTERNAL):
                 layers[_layer_of(span.type)].append(span)
+                if not 0 <= span.begin <= span.end <= len(cas.sofa_string or ""):
+                    raise ValueError(f"the annotation {span.xmiID} lies outside the text")
     except FormatError:
         raise
     except cassis.typesystem.TypeNotFoundError as error:
@@ -90,14 +80,10 @@ def _type_system(file: File, job: Job, loaded: dict[str | None, Any]) -> Any:
     beside = [path for path in file.path.parent.glob("[Tt]ype[Ss]ystem.xml") if path.is_file()]
     others = (f for name in ("TypeSystem", "typesystem") for f in job.sources.with_id(name))
     source = job.sources.add(beside[0])[0] if beside else next(others, None)
-    xml = _checked_xml(source, "typeSystemDescription") if source else None
+    xml = read_xml(source, "typeSystemDescription") if source else None
     if xml not in loaded:
         loaded[xml] = cassis.load_typesystem(xml) if xml else cassis.load_dkpro_core_typesystem()
     return loaded[xml]
-
-
-def _checked_xml(file: File, root_tag: str) -> str:
-    return etree.tostring(parse_xml(file, root_tag), encoding="unicode")
 
 
 def _layer_of(type_: Any) -> str:
@@ -112,8 +98,3 @@ def _layer_of(type_: Any) -> str:
 
 def _string_features(type_: Any) -> list[str]:
     return [f.name for f in type_.all_features if f.rangeType.name == "uima.cas.String"]
-
-
-def _raw_mention(file: File, span: Any, label: str) -> RawMention:
-    extent = span.begin or 0, span.end or 0
-    return RawMention(f"{file}, annotation {span.xmiID}", label, [extent])

@@ -1,21 +1,32 @@
-"""Reads WebAnno TSV 3, which INCEpTION also writes. Offsets are in UTF-16 units."""
+"""Reads and writes WebAnno TSV 3, the format of INCEpTION. Offsets are in UTF-16 units."""
 
+import json
 import re
+from bisect import bisect_left
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from itertools import pairwise
+from pathlib import Path
 from typing import NamedTuple
 
+from ....spans.mentions import Mark, uncrossed
+from ....spans.text.sentences import sentence_words
 from ...errors import FormatError, quote
 from ...files import File
-from ..job import Job
-from ..layers import Feature, choose_feature
-from ..offsets import from_utf16
-from ..record import Annotation, Record, Word
+from ..docs import list_words
+from ..export import Writer, color_labels, name_files
+from ..offsets import from_utf16, to_utf16
+from ..record import Job, Record, Word
+from .inception import NO_VALUE, Feature, choose_feature
 
+HEADER = re.compile(r"#(FORMAT=WebAnno TSV|T_SP=).*")
 _ROW = re.compile(r"\d+-\d+(\.\d+)?\s+(\d{1,12})-(\d{1,12})(?:\t| +)(.*)")
 _STACKED = re.compile(r"(?:\\.|[^|\\])+")
 _NUMBERED = re.compile(r"((?:\\.|[^\\])*)\[(\d+)\]")
+_IN_TEXT = re.compile(r"[\\\x00-\x09\x0c-\x1f]")
+_IN_VALUE = re.compile(r"[][\\|_;*\t\n\r]|->")
 _ESCAPES = {"t": "\t", "n": "\n", "r": "\r", "f": "\f", "b": "\b"}
+_LETTERS = {character: letter for letter, character in _ESCAPES.items()}
 # The text between sentences is not in the file. Up to this much of it becomes newlines.
 _MAX_GAP = 100
 
@@ -28,23 +39,22 @@ class _Row(NamedTuple):
     fields: str
 
 
-@dataclass
-class _Sentence:
-    lines: list[str] = field(default_factory=list)
-    rows: list[_Row] = field(default_factory=list)
+class _Sentence(NamedTuple):
+    lines: list[str]
+    rows: list[_Row]
 
 
-def read_webanno(job: Job) -> Iterator[Record]:
+def read(job: Job) -> Iterator[Record]:
     """Read one layer from all the files. A header lists only the layers that its file uses."""
     parsed = {file: _parse(file) for file in job.files}
     known = dict.fromkeys(column for columns, _ in parsed.values() for column in columns)
     place = f"{job.files[0]} and the others" if len(parsed) > 1 else str(job.files[0])
     chosen = choose_feature(place, list(known), job.options.layer)
     for file, (columns, sentences) in parsed.items():
-        index = columns.index(chosen) if chosen and chosen in columns else None
-        record = _build(Record(job.id_of(file), str(file), "", None), sentences, columns, index)
-        if chosen and file in job.names:  # an annotator opened it, and marked nothing
-            record.mentions = record.mentions or []
+        record = Record(job.id_of(file), str(file))
+        # In a project, a file without the layer is one that an annotator left without a mention.
+        record.is_annotated = chosen in columns or (chosen is not None and file in job.names)
+        _fill(record, sentences, columns, chosen)
         yield record
 
 
@@ -58,7 +68,7 @@ def _parse(file: File) -> tuple[list[Feature], list[_Sentence]]:
             columns += [Feature(layer.split(".")[-1], feature) for feature in features or [""]]
         elif line.startswith("#Text="):
             if not sentences or sentences[-1].rows:
-                sentences.append(_Sentence())
+                sentences.append(_Sentence([], []))
             sentences[-1].lines.append(_unescape(line.removeprefix("#Text=")))
         elif sentences and (match := _ROW.fullmatch(line.lstrip())):
             row = _Row(place, bool(match[1]), int(match[2]), int(match[3]), match[4])
@@ -71,13 +81,12 @@ def _parse(file: File) -> tuple[list[Feature], list[_Sentence]]:
     return columns, [sentence for sentence in sentences if sentence.rows]
 
 
-def _build(
-    record: Record, sentences: Sequence[_Sentence], columns: Sequence[Feature], chosen: int | None
-) -> Record:
+def _fill(
+    record: Record, sentences: list[_Sentence], columns: list[Feature], chosen: Feature | None
+) -> None:
     """Fill in the record's text, tokens and mentions. `chosen` is the column of the labels."""
-    record.words, record.sentence_starts = [], []
     parts: list[str] = []
-    mentions: dict[object, Annotation] = {}
+    mentions: dict[object, Mark] = {}
     length = source_end = 0
     for sentence in sentences:
         text, base = "\n".join(sentence.lines), sentence.rows[0].start
@@ -88,29 +97,27 @@ def _build(
         at = from_utf16(text)
         for row in sentence.rows:
             start, end = at(row.start - base), at(row.end - base)
-            values = _read_values(row, text[start:end] if start >= 0 else "", len(columns))
-            start, end = first + start, first + end
+            values = _read_values(row, text[start:end] if start >= 0 else "", columns)
+            start, end, tag = (
+                first + start,
+                first + end,
+                values.get(Feature("POS", "PosValue"), "_"),
+            )
             if not row.is_subtoken:
-                record.words.append(Word(start, end, _read_tag(columns, values)))
-            for value in _STACKED.findall("" if chosen is None else values[chosen]):
+                record.words.append(Word(start, end, "" if tag in ("_", "*") else _unescape(tag)))
+            for value in _STACKED.findall(values.get(chosen, "") if chosen else ""):
                 numbered = _NUMBERED.fullmatch(value)
                 label, key = numbered.groups() if numbered else (value, len(mentions))
-                if label == "_" or chosen is None:
-                    continue
-                if key in mentions:
-                    ((earlier, later),) = mentions[key].pieces
-                    mentions[key].pieces[0] = min(earlier, start), max(later, end)
-                else:
-                    if label == "*":
-                        record.changed["No value, so named after their layer"] += 1
-                    label = columns[chosen].layer if label == "*" else _unescape(label)
-                    mentions[key] = Annotation(label, [(start, end)])
-    record.text = "".join(parts)
-    record.mentions = None if chosen is None else list(mentions.values())
-    return record
+                if mark := mentions.get(key):
+                    mentions[key] = Mark(min(mark.start, start), max(mark.end, end), mark.label)
+                elif chosen and label != "_":
+                    record.changed[NO_VALUE] += label == "*"
+                    label = chosen.layer if label == "*" else _unescape(label)
+                    mentions[key] = Mark(start, end, label)
+    record.text, record.mentions = "".join(parts), list(mentions.values())
 
 
-def _read_values(row: _Row, selected: str, n_columns: int) -> list[str]:
+def _read_values(row: _Row, selected: str, columns: Sequence[Feature]) -> dict[Feature, str]:
     """Return a row's annotation cells, after checking its word against the selected text."""
     if "\t" in row.fields.strip(" \t") or row.fields.startswith("\t"):
         word, *values = (value.strip(" ") for value in row.fields.rstrip(" \t").split("\t"))
@@ -121,20 +128,73 @@ def _read_values(row: _Row, selected: str, n_columns: int) -> list[str]:
             f"{row.place}: the offsets select {quote(selected)} in the '#Text=' line, not "
             f"{quote(word)}. Correct them."
         )
-    if len(values) < n_columns:
+    if len(values) < len(columns):
         raise FormatError(
-            f"{row.place}: the header names {n_columns} columns of annotations, and the row has "
-            f"{len(values)}. Write '_' where there is none."
+            f"{row.place}: the header names {len(columns)} columns of annotations, and the row "
+            f"has {len(values)}. Write '_' where there is none."
         )
-    return values
-
-
-def _read_tag(columns: Sequence[Feature], values: Sequence[str]) -> str:
-    tag = dict(zip(columns, values, strict=False)).get(Feature("POS", "PosValue"), "_")
-    return "" if tag in ("_", "*") else _unescape(tag)
+    return dict(zip(columns, values, strict=False))
 
 
 def _unescape(text: str) -> str:
     return re.sub(
         r"\\([][\\|_;*tnrfb\x00-\x1f]|->)", lambda match: _ESCAPES.get(match[1], match[1]), text
     )
+
+
+def _render(records: list[Record], folder: Path, lost: Counter[str]) -> dict[Path, str]:
+    """Return a TSV file for each document, and the tagset."""
+    files = {}
+    for name, record in name_files(records, lost):
+        if not record.text.strip():
+            lost["Empty texts, which were left out"] += 1
+            continue
+        lost["The exact white space at the start of a text"] += record.text[0].isspace()
+        files[folder / f"{name}.tsv"] = "".join(f"{line}\n" for line in _lines(record))
+    tags = [{"tag_name": label, "tag_description": ""} for label in color_labels(records)]
+    tagset = {"name": "Mentions", "description": "", "language": "", "tags": tags}
+    files[folder / "tagset.json"] = json.dumps(tagset, indent=2, ensure_ascii=False)
+    return files
+
+
+def _lines(record: Record) -> Iterator[str]:
+    """Yield a document's sentences, each as its `#Text=` lines and a row for each token."""
+    yield "#FORMAT=WebAnno TSV 3.3\n#T_SP=custom.Span|label\n"
+    assert record.doc is not None
+    text, doc, to_units = record.text, record.doc, to_utf16(record.text)
+    words = [word[:2] for word in list_words(doc)]
+    starts = [start for start, _ in words]
+    cells: list[list[str]] = [[] for _ in words]
+    for number, mark in enumerate(record.mentions, start=1):  # It ties a mention's words together.
+        for i in range(bisect_left(starts, mark.start), bisect_left(starts, mark.end)):
+            cells[i].append(f"{_escape(mark.label, _IN_VALUE)}[{number}]")
+    # INCEpTION's layers may forbid a span that crosses sentences, so no mention does.
+    cuts = uncrossed([doc[int(tokens[0])].idx for tokens in sentence_words(doc)], record.mentions)
+    firsts = sorted({0, len(words), *(bisect_left(starts, cut) for cut in cuts)})
+    for number, (first, end) in enumerate(pairwise(firsts), start=1):
+        sentence = text[starts[first] : starts[end] if end < len(words) else None]
+        # The file has no place for text between sentences. A reader puts back a single space,
+        # and any other white space stays with the sentence before it.
+        if end < len(words) and text[words[end - 1][1] : starts[end]] == " ":
+            sentence = sentence[:-1]
+        yield ""
+        yield from (f"#Text={_escape(line, _IN_TEXT)}" for line in sentence.split("\n"))
+        for i in range(first, end):
+            offsets = "-".join(str(to_units(edge)) for edge in words[i])
+            word = _escape(text[slice(*words[i])], _IN_VALUE)
+            yield f"{number}-{i - first + 1}\t{offsets}\t{word}\t{'|'.join(cells[i]) or '_'}\t"
+
+
+def _escape(text: str, reserved: re.Pattern[str]) -> str:
+    return reserved.sub(lambda match: "\\" + _LETTERS.get(match[0], match[0]), text)
+
+
+WRITER = Writer(
+    _render,
+    ".tsv",
+    (),
+    'Make an INCEpTION project with a span layer "Span" (custom.Span) that has the string feature '
+    '"label" and allows any overlap. Import tagset.json as its tagset, and the files in {output} '
+    'as "WebAnno TSV v3.3".',
+    is_folder=True,
+)
