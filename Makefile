@@ -27,5 +27,5 @@ test: lint
 	touch $@
 
 .venv/installed-dev: .venv/installed
-	$(BIN)/pip install --quiet --editable ".[dev,ray,transformers]"
+	$(BIN)/pip install --quiet --editable ".[dev,documents,ray,transformers]"
 	touch $@

@@ -33,7 +33,10 @@ class AnnotateBatch:
         self._annotator = Annotator(str(model or DEFAULT_MODEL))
         self._max_length = max_length
         self._column = column
-        fields = {**_SPAN, "kind": "string"} if self._annotator.schema.has_kinds else _SPAN
+        schema = self._annotator.schema
+        fields = _SPAN | ({"kind": "string"} if schema.has_kinds else {})
+        fields |= {"subtype": "string"} if schema.has_subtypes else {}
+        fields |= {"head_start": "int64", "head_end": "int64"} if schema.has_heads else {}
         self._spans_type = pyarrow.list_(pyarrow.struct(fields.items()))
 
     def __call__(self, batch: pyarrow.Table | Mapping[str, Any]) -> pyarrow.Table:

@@ -37,7 +37,7 @@ def test_the_recipe_gives_what_annotate_gives(nested, tmp_path):
 def test_a_bad_row_keeps_its_place():
     from spacy_nested.ray import AnnotateBatch
 
-    annotate = AnnotateBatch(column="body", max_length=20)
+    annotate = AnnotateBatch("fiction", column="body", max_length=20)
     rows = annotate({"body": [None, "The king sat.", "x" * 21], "spans": [1, 2, 3]}).to_pylist()
     assert [row["spans"] and row["spans"][0]["label"] for row in rows] == [None, "PER", None]
     assert "not a string" in rows[0]["spans_error"] and "max_length" in rows[2]["spans_error"]

@@ -4,22 +4,26 @@ import gc
 import os
 import signal
 import threading
+from array import array
 from collections import deque
-from collections.abc import Generator, Iterable
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from multiprocessing import Pipe
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from spacy.tokens import Doc
+from spacy.util import minibatch
 
 from ..component.pipe import NestedMentions
 from ..io.errors import FormatError
-from ..io.resuming import checksum_files
+from ..io.resuming import checksum, checksum_files
 from ..pretrained.loading import PipelineError, load_pipeline
-from ..spans.groups import read_marks
+from ..spans.groups import read_marks, token_offsets
+from ..spans.mentions import KINDS, Mark, Mention
 from ..spans.selection import select
 from ..spans.text.tokenizer import tokenize
-from .outputs import Annotated, Schema, View
+from .outputs import Annotated, Schema, View, as_docbin
 from .texts import Batch, Document
 
 DEFAULT_MODEL = "general"
@@ -34,6 +38,12 @@ class Task(NamedTuple):
     threshold: float | None = None  # replaces the pipeline's own thresholds
     labels: list[str] | None = None
     kinds: list[str] | None = None
+    subtypes: list[str] | None = None
+
+    @property
+    def filters(self) -> dict[str, Any]:
+        """The arguments for `select`, or none if every mention is kept."""
+        return {name: x for name in ("labels", "kinds", "subtypes") if (x := getattr(self, name))}
 
 
 class Result(NamedTuple):
@@ -45,32 +55,47 @@ class Result(NamedTuple):
 
 
 Done = Generator[tuple[Batch, Result], None, None]
+_Found = Iterator[tuple[Doc, list[list[Mark]]]]
 
 
 class Annotator:
-    """Annotates batches with its own copy of a pipeline, whose vocab it keeps from growing."""
+    """Annotates batches with its own copy of a pipeline, whose vocab it keeps from growing.
 
-    def __init__(self, model: str) -> None:
+    labels: The labels to look for, which a pipeline without labels of its own needs.
+    """
+
+    def __init__(self, model: str, labels: list[str] | None = None) -> None:
         self.model = model
-        self.nlp = load_pipeline(model)
-        pipes = [pipe for _, pipe in self.nlp.pipeline if isinstance(pipe, NestedMentions)]
-        if not pipes:
+        self.nlp = load_pipeline(model, labels)
+        pipes: list[Any] = [pipe for _, pipe in self.nlp.pipeline]
+        ours = [pipe for pipe in pipes if isinstance(pipe, NestedMentions)]
+        finders = ours or [pipe for pipe in pipes if "spans_key" in getattr(pipe, "cfg", ())]
+        if not finders:
             raise PipelineError(
                 f"The pipeline {model!r} has no spacy-nested component, only "
                 f"{self.nlp.pipe_names}. Train one with `spacy nested train`, or use a bundled one."
             )
-        keys = sorted(dict.fromkeys(pipe.key for pipe in pipes), key=lambda key: key != "nested")
-        self.schema = Schema(keys, has_kinds=any(pipe.has_kinds for pipe in pipes))
+        keys = sorted(dict.fromkeys(pipe.key for pipe in finders), key=lambda key: key != "nested")
         # Rules may write to the same keys.
-        everything: list[Any] = [pipe for _, pipe in self.nlp.pipeline]
-        writers = [pipe for pipe in everything if getattr(pipe, "key", None) in keys]
+        writers = [pipe for pipe in pipes if getattr(pipe, "key", None) in keys]
         self.labels = {label for pipe in writers for label in pipe.labels}
-        self._settings = [(pipe, dict(pipe.cfg)) for pipe in pipes]
+        self.subtypes = {subtype for pipe in ours for subtype in pipe.subtypes}
+        self.schema = Schema(
+            keys,
+            has_kinds=any(pipe.has_kinds for pipe in ours),
+            has_subtypes=bool(self.subtypes),
+            has_heads=any(pipe.has_heads for pipe in ours),
+        )
+        # If one of ours comes last and keeps no other's spans, its predictions are the output.
+        is_alone = ours == writers == pipes[-1:] and ours[0].cfg["overwrite"] is not False
+        self._only_finder = ours[0] if is_alone else None
+        self._settings = [(pipe, dict(pipe.cfg)) for pipe in finders]
         self._most_strings = len(self.nlp.vocab.strings) + _KEPT_STRINGS
 
     def checksum(self) -> str:
-        """Compute a checksum of the pipeline's files."""
-        return checksum_files([self.nlp.path] if self.nlp.path else [])
+        """Compute a checksum of the pipeline's files, or of its name if it has none here."""
+        path = self.nlp.path or Path(self.model.removeprefix("gliner:"))
+        return checksum_files([path]) if path.exists() else checksum([self.model])
 
     def __call__(self, batch: Batch, task: Task) -> Result:
         """Annotate a batch. A text on which the pipeline fails is reported and left out."""
@@ -100,19 +125,59 @@ class Annotator:
     def _run(self, documents: list[Document], task: Task) -> tuple[Any, int]:
         is_full = len(self.nlp.vocab.strings) > self._most_strings
         with self.nlp.memory_zone() if is_full else nullcontext():
-            batch, keys = [], self.schema.keys
-            docs = self.nlp.pipe(map(self._make_doc, documents))
-            for document, doc in zip(documents, docs, strict=True):
-                for key in keys if task.labels or task.kinds else ():
-                    doc.spans[key] = select(doc.spans[key], labels=task.labels, kinds=task.kinds)
-                batch.append(Annotated(document, doc, [read_marks(doc.spans[k]) for k in keys]))
+            docs = list(map(self._make_doc, documents))
+            if self._only_finder is None or task.view is as_docbin:
+                found = self._annotate_docs(docs, task)
+            else:
+                found = self._predict_marks(self._only_finder, docs, task)
+            batch = [Annotated(x, *pair) for x, pair in zip(documents, found, strict=True)]
             n_mentions = sum(len(marks) for annotated in batch for marks in annotated.groups)
             return task.view(batch, self.schema), n_mentions
+
+    def _annotate_docs(self, docs: list[Doc], task: Task) -> _Found:
+        """Run the whole pipeline, and read the mentions from the span groups that it writes."""
+        for doc in self.nlp.pipe(docs):
+            for key in self.schema.keys if task.filters else ():
+                doc.spans[key] = select(doc.spans[key], **task.filters)
+            yield doc, [read_marks(doc.spans[key]) for key in self.schema.keys]
+
+    def _predict_marks(self, pipe: NestedMentions, docs: list[Doc], task: Task) -> _Found:
+        """Give what `_annotate_docs` gives, without the time that it takes to build spans."""
+        names = pipe.labels, pipe.subtype_names
+        prepared = self.nlp.pipe(docs, disable=self.nlp.pipe_names[-1:])
+        for some in minibatch(prepared, self.nlp.batch_size):
+            for doc, mentions in zip(some, pipe.predict(some), strict=True):
+                marks = _as_marks(doc, mentions, *names)
+                for name, wanted in task.filters.items():
+                    marks = [m for m in marks if getattr(m, name.removesuffix("s")) in wanted]
+                yield doc, [marks]
 
     def _make_doc(self, document: Document) -> Doc:
         if isinstance(document.doc, bytes):
             return Doc(self.nlp.vocab).from_bytes(document.doc)
         return tokenize(self.nlp, document.text) if document.doc is None else document.doc.copy()
+
+
+def _as_marks(
+    doc: Doc, mentions: list[Mention], labels: Sequence[str], subtypes: Sequence[str]
+) -> list[Mark]:
+    starts, ends = token_offsets(doc) if mentions else ([], [])
+    scores = array("f", [mention.score for mention in mentions])  # A span group has float32.
+    return [
+        Mark(
+            starts[start],
+            ends[end - 1],
+            labels[label],
+            score,
+            None if anchor is None else (starts[anchor], ends[anchor]),
+            None if kind is None else KINDS[kind],
+            None if subtype is None else subtypes[subtype],
+            None if first is None or last is None else (starts[first], ends[last - 1]),
+        )
+        for (start, end, label, _, anchor, kind, subtype, first, last), score in zip(
+            mentions, scores, strict=True
+        )
+    ]
 
 
 def _pipe_in_workers(batches: Iterable[Batch], task: Task, model: str, n_process: int) -> Done:
@@ -161,6 +226,6 @@ def _start(lifeline: Any) -> None:
 
 def _work(model: str, batch: Batch, task: Task) -> Result:
     if model not in _worker:
-        _worker[model] = Annotator(model)
+        _worker[model] = Annotator(model, task.labels)
         gc.freeze()  # The executor collects garbage every second.
     return _worker[model](batch, task)

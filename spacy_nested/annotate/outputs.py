@@ -32,6 +32,8 @@ class Schema(NamedTuple):
 
     keys: list[str]
     has_kinds: bool
+    has_subtypes: bool
+    has_heads: bool
 
     @property
     def fields(self) -> list[str]:
@@ -55,10 +57,15 @@ def as_records(batch: Sequence[Annotated], schema: Schema) -> list[dict[str, Any
 
 def _as_spans(marks: list[Mark], schema: Schema) -> list[dict[str, Any]]:
     spans = []
-    for start, end, label, score, _, kind, *_ in marks:
+    _, has_kinds, has_subtypes, has_heads = schema
+    for start, end, label, score, _, kind, subtype, head, _, _ in marks:
         span = {"start": start, "end": end, "label": label, "score": score and round(score, 4)}
-        if schema.has_kinds:
+        if has_kinds:
             span["kind"] = kind
+        if has_subtypes:
+            span["subtype"] = subtype or None
+        if has_heads:
+            span["head_start"], span["head_end"] = head or (None, None)
         spans.append(span)
     return spans
 
@@ -116,8 +123,9 @@ def _draw_trees(text: str, marks: list[Mark]) -> Iterator[str]:
 
 def _describe(text: str, mark: Mark) -> str:
     score = None if mark.score is None else f"{mark.score:.2f}"
-    details = ", ".join(filter(None, (score, mark.kind)))
-    line = f"{mark.label} {' '.join(text[mark.start : mark.end].split())}"
+    words, head = (" ".join(text[slice(*x[:2])].split()) for x in (mark, mark.head or mark))
+    details = ", ".join(filter(None, (score, mark.kind, head != words and f"head: {head}")))
+    line = f"{'/'.join(filter(None, (mark.label, mark.subtype)))} {words}"
     return f"{line}  ({details})" if details else line
 
 

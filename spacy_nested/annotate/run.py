@@ -17,6 +17,7 @@ from tqdm import tqdm
 from ..io.errors import FormatError
 from ..io.output import hide, prepare_output, replacing, reporting_write_errors
 from ..io.resuming import ResumeError, checksum, claiming
+from ..spans.text.language import warn_if_not_english
 from .annotator import Annotator, Done, Result, Task
 from .outputs import Annotated, Schema, choose_format
 from .texts import Batch, Document, make_batches
@@ -133,7 +134,7 @@ class Run:
         if self.most_uncertain:
             chosen = _choose_most_uncertain(done, self.most_uncertain)
             self.notes["Texts from which the most uncertain were chosen"] = self.totals["texts"]
-            self.totals = Counter(failures=self.totals["failures"])
+            self.totals = Counter({x: self.totals[x] for x in ("failures", "language warnings")})
             done = self._watch(self.annotator.pipe(make_batches(chosen), self.task))
         return (piece for _, result in done for piece in result.pieces)
 
@@ -146,6 +147,9 @@ class Run:
                     bar.clear()
                     self.log(message)
                 documents = _documents(batch, result)
+                if not totals["language warnings"]:
+                    texts = (document.text for document in documents)
+                    totals["language warnings"] = warn_if_not_english(self.annotator.nlp, texts)
                 totals.update(texts=len(documents), failures=len(result.failures))
                 totals["mentions"] += result.n_mentions
                 totals["characters"] += sum(len(document.text) for document in documents)

@@ -10,20 +10,21 @@ from typing import Any, NamedTuple
 from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
-from ..io.documents import PAGE_SUFFIXES, is_page, load_docs, read_page
+from ..io.documents import PAGE_SUFFIXES, is_page, load_docs, read_page, read_pdf, read_word
 from ..io.errors import FormatError, quote
 from ..io.files import LINE_END, STANDARD_INPUT, File, Pipe, stream_lines
 from ..io.json_rows import JSON_SUFFIXES, Value, looks_like_json, stream_rows
 from ..io.resuming import checksum, checksum_files
 from ..io.sources import Sources
-from ..io.tables import TABLE_SUFFIXES, column_names, find_key, read_table
+from ..io.tables import TABLE_SUFFIXES, column_names, find_key, find_tables
 from ..spans.offsets import text_of
 
 MAX_LENGTH = 10_000_000
 _BATCH_DOCUMENTS = 1000
 _BATCH_CHARACTERS = 300_000
 _PLAIN_SUFFIXES = (".md", ".text", ".txt")
-_SUFFIXES = ("", ".spacy", *_PLAIN_SUFFIXES, *JSON_SUFFIXES, *TABLE_SUFFIXES, *PAGE_SUFFIXES)
+_DOCUMENT_SUFFIXES = (".docx", ".pdf", ".spacy", *PAGE_SUFFIXES)
+_SUFFIXES = ("", *_DOCUMENT_SUFFIXES, *_PLAIN_SUFFIXES, *JSON_SUFFIXES, *TABLE_SUFFIXES)
 
 
 class Document(NamedTuple):
@@ -111,23 +112,28 @@ class TextReader:
 
     def _read_file(self, file: File) -> _Found:
         """Read a file with the reader that its suffix or its first bytes call for."""
-        if file.name.startswith("._"):
-            self.notes["Files of macOS metadata that were not read (._*)"] += 1
+        if file.name.startswith(("._", "~$")):
+            self.notes["Files of macOS's or Office's own that were not read (._*, ~$*)"] += 1
         elif not file.named and file.suffix not in _SUFFIXES:
             self.notes[f"Files in folders that were not read (*{file.suffix})"] += 1
         elif file.suffix == ".spacy":
             for number, doc in enumerate(load_docs(file, self.vocab), start=1):
                 fields = {"id": str(doc.user_data.get("id", f"{file}:{number}"))}
                 yield Document(f"{file}, document {number}", text_of(doc), fields, doc)
+        elif file.suffix in (".parquet", ".xlsx"):
+            yield from self._read_tables(file)
+        elif file.suffix in (".docx", ".pdf"):
+            text = self._read_pdf(file) if file.suffix == ".pdf" else read_word(file)
+            yield Document(str(file), text, {"id": str(file)})
         elif file.suffix in JSON_SUFFIXES or (
             (file.suffix not in _PLAIN_SUFFIXES or self.text_field) and looks_like_json(file)
         ):
             # JSON can spell one character with twelve, and a record has other fields.
             yield from map(self._read_record, stream_rows(file, 12 * self.max_length + 10**6))
-        elif file.suffix != ".parquet" and _is_binary(file.head()):
+        elif _is_binary(file.head()):
             yield FormatError(f"{file} is binary, not text. Export its text, or leave it out.")
         elif self._is_table(file):
-            yield from self._read_table(file)
+            yield from self._read_tables(file)
         elif is_page(file):
             yield Document(str(file), read_page(file), {"id": str(file)})
         elif file.head().startswith("<?xml"):
@@ -145,17 +151,25 @@ class TextReader:
             return False
         return find_key(column_names(file, self.text_field), self.text_field) is not None
 
-    def _read_table(self, file: File) -> _Found:
+    def _read_tables(self, file: File) -> _Found:
         wanted = self.text_field or "text"
-        names = column_names(file, wanted)
-        if find_key(names, wanted):
-            yield from map(self._read_record, read_table(file, wanted))
-        elif not file.named:
-            self.notes[f"Tables in folders without a column {wanted!r} (see --text-field)"] += 1
-        elif self.by_line and not self.text_field and file.suffix != ".parquet":
+        tables = find_tables(file, wanted)
+        useful = [table for table in tables if find_key(table.names, wanted)]
+        if useful or not file.named:
+            note = f"Tables or sheets without a column {wanted!r} (see --text-field)"
+            self.notes[note] += len(tables) - len(useful)
+            yield from (self._read_record(row) for table in useful for row in table.rows)
+        elif self.by_line and not self.text_field and file.suffix in (".csv", ".tsv"):
             yield from self._read_lines(file)
         else:
-            yield _no_such_field(str(file), wanted, names)
+            yield _no_such_field(str(file), wanted, [x for table in tables for x in table.names])
+
+    def _read_pdf(self, file: File) -> str:
+        pages = read_pdf(file)
+        if not any(pages):
+            raise FormatError(f"{file} holds no text, and may be a scan. Run OCR on it first.")
+        self.notes["Pages of PDFs with no text, which may be scans"] += pages.count("")
+        return "\n\n".join(filter(None, pages))
 
     def _read_lines(self, file: File) -> _Found:
         for number, line in enumerate(stream_lines(file, self.max_length + 3), start=1):
@@ -180,6 +194,8 @@ class TextReader:
         if fields.get("text", text) != text:
             self.notes["Records whose other field 'text' is written as 'original_text'"] += 1
             fields = {"original_text": fields["text"], **fields}
+        if "id" not in fields and (key := find_key(list(fields), "id")):
+            fields = {"id": fields[key], **fields}
         return Document(row.place, text, fields)
 
 

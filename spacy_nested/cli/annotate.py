@@ -28,11 +28,11 @@ from .options import Encoding, GpuId, check_encoding, choose_device
 def annotate(
     inputs: Annotated[
         list[Path] | None,
-        typer.Argument(help="Texts, JSONL, tables, pages, DocBins, folders; - is standard input."),
+        typer.Argument(help="Texts, JSONL, tables, documents or folders; - is standard input."),
     ] = None,
     text: Annotated[str | None, Option(help="A text to annotate, instead of inputs.")] = None,
     model: Annotated[
-        str, Option(help="A bundled pipeline's name, or your own folder or package.")
+        str, Option(help="A bundled pipeline, your folder or package, a term list, or gliner:NAME.")
     ] = DEFAULT_MODEL,
     output: Annotated[
         Path | None,
@@ -45,8 +45,13 @@ def annotate(
     threshold: Annotated[
         float | None, Option(help="The lowest score to keep, instead of the pipeline's own.")
     ] = None,
-    labels: Annotated[str | None, Option(help="The labels to keep, such as PER,ORG.")] = None,
+    labels: Annotated[
+        str | None, Option(help="The labels to keep, such as person,place, or for GLiNER to find.")
+    ] = None,
     kinds: Annotated[str | None, Option(help=f"The kinds to keep, of {','.join(KINDS)}.")] = None,
+    subtypes: Annotated[
+        str | None, Option(help="The subtypes to keep, such as company,law.")
+    ] = None,
     most_uncertain: Annotated[
         int | None,
         Option(min=1, metavar="N", help="Give only the N texts that the model is least sure of."),
@@ -61,7 +66,7 @@ def annotate(
 ) -> None:
     """Find the nested mentions in texts, and print them as trees or write them to a file."""
     paths = _check_inputs(inputs or [], text)
-    task = Task(choose_format(output).view, threshold, _split(labels), _split(kinds))
+    task = Task(choose_format(output).view, threshold, *map(_split, (labels, kinds, subtypes)))
     check_encoding(encoding)
     output_file = None if output == STANDARD_OUTPUT else output
     if resume and output_file is None:
@@ -75,7 +80,7 @@ def annotate(
         # The shell may have opened the output as standard input.
         read = [Path("/dev/stdin") if f.path == STANDARD_INPUT else f.path for f in files]
         check_outputs([output_file] if output_file else [], [*paths, *read])
-        annotator = Annotator(model)
+        annotator = Annotator(model, task.labels)
         _check_task(task, annotator)
         reader = TextReader(
             vocab=annotator.nlp.vocab, max_length=max_length, by_line=lines, text_field=text_field
@@ -153,13 +158,16 @@ def _split(option: str | None) -> list[str] | None:
 
 
 def _check_task(task: Task, annotator: Annotator) -> None:
-    """Stop if the threshold, labels or kinds do not suit the pipeline."""
+    """Stop if the threshold or a filter does not suit the pipeline."""
     if task.threshold is not None and not 0 <= task.threshold <= 1:
         fail(f"--threshold is {task.threshold}. Give a probability from 0 to 1.")
-    if task.kinds and set(task.kinds) <= set(KINDS) and not annotator.schema.has_kinds:
-        fail(
-            "This pipeline did not learn the kinds of mentions. Leave out --kinds, or use one that "
-            "did, such as --model general."
-        )
-    require_known("label", task.labels or (), annotator.labels, caller="--labels")
+    kinds = KINDS if annotator.schema.has_kinds else ()
+    known = {"labels": annotator.labels, "kinds": kinds, "subtypes": annotator.subtypes}
     require_known("kind", task.kinds or (), KINDS, caller="--kinds")
+    for name, wanted in task.filters.items():
+        if not known[name]:
+            fail(
+                f"This pipeline did not learn the {name} of mentions. Leave out --{name}, or use "
+                "one that did, such as --model general."
+            )
+        require_known(name.removesuffix("s"), wanted, known[name], caller=f"--{name}")

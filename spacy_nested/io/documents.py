@@ -1,5 +1,6 @@
-"""Reads the files that hold whole documents: HTML pages and spaCy's DocBins."""
+"""Reads the files that hold whole documents: HTML pages, Word files, PDFs and DocBins."""
 
+import io
 import re
 import zlib
 from collections.abc import Iterator
@@ -11,7 +12,7 @@ from spacy.tokens import Doc, DocBin
 from spacy.vocab import Vocab
 
 from .errors import FormatError
-from .files import File
+from .files import SURROGATE, File, parsing
 
 PAGE_SUFFIXES = (".htm", ".html", ".xhtml")
 _PAGE_START = re.compile(r"(?is)(?:\s|<\?xml.*?>|<!--.*?-->)*+<(!doctype html|html|head|body)\b")
@@ -20,6 +21,8 @@ _UNSEEN = (
     " | //*[contains(translate(@style, ' ', ''), 'display:none')]"
 )
 _BLOCKS = {*html_text.NEWLINE_TAGS, *html_text.DOUBLE_NEWLINE_TAGS, "section", "td", "th"} - {"br"}
+# These are a paragraph's runs, with any tracked changes accepted.
+_RUNS = "./w:r | ./*[not(self::w:r or self::w:del or self::w:moveFrom)]//w:r"
 
 
 def is_page(file: File) -> bool:
@@ -43,6 +46,33 @@ def read_page(file: File) -> str:
     # html-text puts a space at every tag, which would split a word that is partly in italics.
     lxml.etree.strip_tags(page, "a", "b", "em", "font", "i", "span", "strong", "sub", "u", "wbr")
     return html_text.extract_text(page, double_newline_tags=_BLOCKS)
+
+
+def read_word(file: File) -> str:
+    """Return the paragraphs of a Word file, with those of its tables, text boxes and notes."""
+    with parsing(file, "a Word file", "documents"):
+        import docx
+
+        document = docx.Document(io.BytesIO(file.read_bytes()))
+        parts = document.part.package.iter_parts()
+        notes = [docx.oxml.parse_xml(x.blob) for x in parts if x.partname.endswith("notes.xml")]
+        paragraphs = (
+            "".join(run.text for run in paragraph.xpath(_RUNS))
+            for root in (document.element, *notes)
+            for paragraph in root.iter(docx.oxml.ns.qn("w:p"))
+            # Word saves each text box a second time, for older programs.
+            if not paragraph.xpath("ancestor::*[local-name() = 'Fallback']")
+        )
+        return "\n\n".join(filter(str.strip, paragraphs))
+
+
+def read_pdf(file: File) -> list[str]:
+    """Return the text of each page. A page that is only a picture has none."""
+    with parsing(file, "a PDF", "documents"):
+        import pypdf
+
+        pages = pypdf.PdfReader(io.BytesIO(file.read_bytes())).pages
+        return [SURROGATE.sub("\ufffd", page.extract_text()).strip() for page in pages]
 
 
 def load_docs(file: File, vocab: Vocab) -> Iterator[Doc]:

@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import takewhile
 from pathlib import Path
 from typing import IO, Any, TypeVar
 
@@ -103,9 +104,7 @@ class File:
     def read_bytes(self) -> bytes:
         """Return the file's content, and count the file as read."""
         self.used = True
-        with self.open() as stream:
-            data = stream.read(MAX_FILE_BYTES + 1)
-        if len(data) > MAX_FILE_BYTES:
+        if len(data := self._read(MAX_FILE_BYTES + 1)) > MAX_FILE_BYTES:
             raise FormatError(
                 f"{self} is larger than the limit of {MAX_FILE_BYTES // 10**6} MB for one file. "
                 "Divide it."
@@ -137,8 +136,13 @@ class File:
 
     def peek(self, n_bytes: int) -> bytes:
         """Return the first bytes, without counting the file as read."""
+        return self._read(n_bytes)
+
+    def _read(self, n_bytes: int) -> bytes:
         with self.open() as stream:
-            return stream.read(n_bytes)
+            # One large read would reserve all of `n_bytes`, even for a small file.
+            sizes = (min(n_bytes - start, 1 << 20) for start in range(0, n_bytes, 1 << 20))
+            return b"".join(takewhile(bool, map(stream.read, sizes)))
 
     def _open(self) -> Any:
         return self.path.open("rb") if self.name == self.path.name else gzip.open(self.path)
@@ -203,6 +207,25 @@ def raise_errors(results: Iterable[T | FormatError]) -> Iterator[T]:
         if isinstance(result, FormatError):
             raise result
         yield result
+
+
+@contextmanager
+def parsing(file: File, kind: str, extra: str) -> Iterator[None]:
+    """Explain the failure of an extra's library, which raises all kinds of errors on damage."""
+    try:
+        yield
+    except FormatError:
+        raise
+    except ImportError:
+        raise FormatError(
+            f"{file}: reading {kind} needs the extra {extra}. In the folder of spacy-nested's "
+            f'source, run: pip install ".[{extra}]"'
+        ) from None
+    except Exception as error:
+        raise FormatError(
+            f"{file} is not {kind}, or is damaged or locked with a password ({error}). Save it "
+            "again."
+        ) from None
 
 
 def cannot_unpack(archive: object, cause: Exception) -> FormatError:

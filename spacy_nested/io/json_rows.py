@@ -119,6 +119,7 @@ def stream_rows(file: File, max_length: int = MAX_FILE_BYTES) -> Iterator[Value 
 
 def row_id(file: File, number: int, row: Value, *keys: str) -> str:
     """Return the name under the first key that has one, or else the record's place in the file."""
+    keys = tuple(x for key in keys for x in (key, key.upper(), key.title()))
     names = (row[key] for key in keys if type(row[key].data) in (str, int))
     return next((n.name() for n in names if str(n.data).strip()), f"{file.id}:{number}")
 

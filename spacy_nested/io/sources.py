@@ -87,7 +87,7 @@ class Sources(ExitStack):
 
 
 def walk(folder: Path) -> tuple[list[Path], list[Path]]:
-    """List the files under a folder, and the links to other folders, which are not followed.
+    """List the files under a folder, and the links that are broken or lead to other folders.
 
     Hidden files and folders are left out. They include the "._" files that macOS adds.
     """
@@ -100,7 +100,8 @@ def walk(folder: Path) -> tuple[list[Path], list[Path]]:
         folders[:] = [name for name in folders if not name.startswith((".", "__MACOSX"))]
         links += [Path(parent, name) for name in folders if Path(parent, name).is_symlink()]
         paths += [Path(parent, name) for name in names if not name.startswith(".")]
-    return sorted(path for path in paths if path.is_file()), links
+    links += [path for path in paths if not os.path.exists(path)]
+    return sorted(filter(os.path.isfile, paths)), links
 
 
 def is_archive(path: Path) -> bool:

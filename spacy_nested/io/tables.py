@@ -1,4 +1,4 @@
-"""Reads the rows of a CSV, TSV or Parquet table as records, like those of a JSON file."""
+"""Reads the rows of a CSV, TSV, Excel or Parquet table as records, like those of a JSON file."""
 
 import base64
 import csv
@@ -7,50 +7,55 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice, pairwise, tee
-from typing import Any
+from typing import Any, NamedTuple
 
 from .errors import FormatError, quote
-from .files import MAX_FILE_BYTES, File, stream_lines
+from .files import MAX_FILE_BYTES, File, parsing, stream_lines
 from .json_rows import Value
 
-TABLE_SUFFIXES = (".csv", ".parquet", ".tsv")
+TABLE_SUFFIXES = (".csv", ".parquet", ".tsv", ".xlsx")
 # A table of one column is split at a character that no text holds.
 _NO_SEPARATOR = "\x1f"
 
 _Row = tuple[str, list[str]]  # its place and its cells
 
 
-def read_table(file: File, column: str | None = None) -> Iterator[Value | FormatError]:
-    """Yield a record for each row that is not empty, or an error in place of a bad row.
+class Table(NamedTuple):
+    """A file's table, or one sheet of a workbook. Its rows are read when they are asked for."""
+
+    names: list[str]
+    rows: Iterator[Value | FormatError]
+
+
+def find_tables(file: File, column: str | None = None) -> list[Table]:
+    """List a file's tables, whose rows are records, or errors in place of bad rows.
 
     The header is the first row that names `column`, in any letter case, so a title may stand
     above it. Without such a row, it is the first with several cells.
     """
     if file.suffix == ".parquet":
-        file.used = True
-        with _open_parquet(file) as table:
-            rows = (row for batch in table.iter_batches(1000) for row in batch.to_pylist())
-            for number, row in enumerate(rows, start=1):
-                yield Value(_as_json(row), f"{file}, row {number}")
-        return
-    separator, (header_place, header) = _find_header(file, column)
-    names, is_in_body = _name_columns(header), False
-    key = find_key(names, column) if column else None
-    for row in _split(file, stream_lines(file), separator):
-        if isinstance(row, FormatError):
-            yield row
-        elif not is_in_body:
-            is_in_body = row[0] == header_place
-        elif _count_filled(row):
-            yield _make_record(names, key, *row)
+        with open_parquet(file) as table:
+            return [Table(table.schema_arrow.names, _read_parquet(file))]
+    if file.suffix == ".xlsx":
+        sheets = ((_find_header(rows[:50], column)[1], rows) for rows in _read_sheets(file))
+        return [_make_table(header, rows, column) for header, rows in sheets if header[1]]
+    found = []
+    for separator in "\t,;|":
+        rows = islice(_split(file, io.StringIO(file.head(), newline=""), separator), 50)
+        found.append((*_find_header([x for x in rows if isinstance(x, tuple)], column), separator))
+    _, header, separator = max(found, key=lambda entry: entry[0])
+    separator = separator if len(header[1]) > 1 else _NO_SEPARATOR
+    return [_make_table(header, _split(file, stream_lines(file), separator), column)]
+
+
+def read_table(file: File, column: str | None = None) -> Iterator[Value | FormatError]:
+    """Yield the rows of all the tables that `find_tables` lists."""
+    return (row for table in find_tables(file, column) for row in table.rows)
 
 
 def column_names(file: File, column: str | None = None) -> list[str]:
     """Return the keys that `read_table` gives to the records."""
-    if file.suffix == ".parquet":
-        with _open_parquet(file) as table:
-            return table.schema_arrow.names
-    return [name for name in _name_columns(_find_header(file, column)[1][1]) if name]
+    return [name for table in find_tables(file, column) for name in table.names]
 
 
 def find_key(keys: Sequence[str], wanted: str) -> str | None:
@@ -59,19 +64,32 @@ def find_key(keys: Sequence[str], wanted: str) -> str | None:
     return wanted if wanted in keys else next(alike, None)
 
 
-def _find_header(file: File, column: str | None) -> tuple[str, _Row]:
-    """Return the header row, and the separator that gives it the most cells."""
-    found = []
-    for separator in "\t,;|":
-        rows = islice(_split(file, io.StringIO(file.head(), newline=""), separator), 50)
-        pairs = pairwise([("", []), *(row for row in rows if isinstance(row, tuple))])
+def _find_header(rows: list[_Row], column: str | None) -> tuple[tuple[int, ...], _Row]:
+    """Return the likeliest header, after a rank by which those of each separator are compared."""
+    found: list[tuple[tuple[int, ...], _Row]] = [((), ("", []))]
+    for i, (above, row) in enumerate(pairwise([("", []), *rows])):
         # Nothing stands directly above a header but a title of one cell.
-        for i, (above, row) in enumerate(pairs):
-            if _count_filled(above) < 2 and (width := _count_filled(row)):
-                has_column = bool(column and find_key(row[1], column))
-                rank = (has_column, has_column or width > 1, -i, width, len(row[1]))
-                found.append((rank, separator if len(row[1]) > 1 else _NO_SEPARATOR, row))
-    return max(found, key=lambda entry: entry[0])[1:] if found else (_NO_SEPARATOR, ("", []))
+        if _count_filled(above) < 2 and (width := _count_filled(row)):
+            has_column = bool(column and find_key(row[1], column))
+            found.append(((has_column, has_column or width > 1, -i, width, len(row[1])), row))
+    return max(found)
+
+
+def _make_table(header: _Row, rows: Iterable[_Row | FormatError], column: str | None) -> Table:
+    def read_body() -> Iterator[Value | FormatError]:
+        is_in_body, key = False, find_key(names, column) if column else None
+        for row in rows:
+            if isinstance(row, FormatError):
+                yield row
+            elif not is_in_body:
+                is_in_body = row[0] == header[0]
+            elif _count_filled(row):
+                yield _make_record(names, key, *row)
+
+    # A name that repeats is numbered, so that no column hides another.
+    given = [cell.strip() for cell in header[1]]
+    names = [f"{x}.{i + 1}" if x and x in given[:i] else x for i, x in enumerate(given)]
+    return Table(list(filter(None, names)), read_body())
 
 
 def _split(
@@ -114,12 +132,6 @@ def _count_filled(row: _Row) -> int:
     return sum(1 for cell in row[1] if cell.strip())
 
 
-def _name_columns(header: list[str]) -> list[str]:
-    """Number the names that repeat, so that no column hides another."""
-    names = [cell.strip() for cell in header]
-    return [f"{x}.{i + 1}" if x and x in names[:i] else x for i, x in enumerate(names)]
-
-
 def _make_record(
     names: list[str], key: str | None, place: str, cells: list[str]
 ) -> Value | FormatError:
@@ -134,20 +146,36 @@ def _make_record(
     return Value({name or f"column {i}": cell for i, (name, cell) in pairs if name or cell}, place)
 
 
+def _read_sheets(file: File) -> list[list[_Row]]:
+    """Read the rows of each sheet, with their cells as a CSV file would have them."""
+    with parsing(file, "an Excel workbook", "documents"):
+        from python_calamine import load_workbook
+
+        book, sheets = load_workbook(io.BytesIO(file.read_bytes())), []
+        for name in book.sheet_names:
+            rows = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            # Excel has no integers, so the id 1 arrives as 1.0.
+            cells = ([str(x).removesuffix(".0" * (type(x) is float)) for x in row] for row in rows)
+            place = f"{file}, sheet {quote(name)}, row"
+            sheets.append([(f"{place} {number}", row) for number, row in enumerate(cells, 1)])
+        return sheets
+
+
 @contextmanager
-def _open_parquet(file: File) -> Iterator[Any]:
+def open_parquet(file: File) -> Iterator[Any]:
     """Open the file with pyarrow, and turn pyarrow's errors into `FormatError`."""
-    try:
+    with file.open() as stream, parsing(file, "a Parquet file", "parquet"):
         import pyarrow.parquet
-    except ImportError:
-        raise FormatError(f"{file}: to read Parquet, run: pip install pyarrow") from None
-    with file.open() as stream:
-        try:
-            yield pyarrow.parquet.ParquetFile(stream)
-        except (pyarrow.ArrowException, OSError, ValueError) as error:
-            raise FormatError(
-                f"{file} is not a Parquet file, or is damaged ({error}). Write it again."
-            ) from None
+
+        yield pyarrow.parquet.ParquetFile(stream)
+
+
+def _read_parquet(file: File) -> Iterator[Value]:
+    file.used = True
+    with open_parquet(file) as table:
+        rows = (row for batch in table.iter_batches(1000) for row in batch.to_pylist())
+        for number, row in enumerate(rows, start=1):
+            yield Value(_as_json(row), f"{file}, row {number}")
 
 
 def _as_json(value: Any) -> Any:

@@ -1,17 +1,24 @@
 """What `annotate` writes, in each format and under each option."""
 
 import csv
+import importlib.util
+import re
+from operator import itemgetter
 
 import pytest
 import spacy
 import srsly
 from spacy.tokens import DocBin
+from spacy.training import Example
 
+import spacy_nested
 from spacy_nested.annotate import annotator
-from spacy_nested.annotate.outputs import as_records
+from spacy_nested.annotate.outputs import as_csv, as_jsonl, as_records, as_sheets
 from spacy_nested.annotate.texts import Document
+from spacy_nested.spans.groups import make_group, read_marks
+from spacy_nested.spans.mentions import Mark
 
-from ..helpers import offsets, read_corpus, write_corpus
+from ..helpers import ROOT, TEXTS, blank, learn, offsets, read_corpus, write_corpus
 from .conftest import LINES, RECORDS, TEXT, spans
 
 WORKERS = [[], pytest.param(["--n-process", 2, "--model", "fiction"], marks=pytest.mark.slow)]
@@ -87,30 +94,97 @@ def test_a_threshold_replaces_those_of_single_labels(annotate, fiction):
         assert ("PER" in [span["label"] for span in record["spans"]]) == has_people
 
 
-def test_kinds_are_shown_and_chosen(nested, annotate, monkeypatch, fiction):
-    def pipe(docs):
-        for doc in docs:
-            extents = [(0, 5, "PER"), (0, 1, "PER"), (4, 5, "GPE")]
-            doc.spans["nested"] = [spacy.tokens.Span(doc, *extent) for extent in extents]
-            doc.spans["nested"].attrs.update(attrs)
-            yield doc
+NEWS = "Then President Ann Lee left the old\nbank in Ohio."
+MARKS = [
+    Mark(5, 22, "PER", kind="name", subtype="", head=(15, 22)),
+    Mark(28, 48, "ORG", kind="nominal", subtype="company", head=(36, 40)),
+    Mark(44, 48, "GPE", kind="name", subtype="state", head=(44, 48)),
+]
 
-    monkeypatch.setattr(fiction, "pipe", pipe)
-    monkeypatch.setattr(annotator.NestedMentions, "has_kinds", property(lambda _: "kinds" in attrs))
-    attrs = {"scores": [0.9, 0.8, 0.7], "kinds": ["nominal", "pronoun", "name"]}
-    text = ("--text", "her old\nfrom Lyon")
-    assert nested("annotate", *text).stdout.splitlines() == [
-        "PER her old from Lyon  (0.90, nominal)",
-        "├─ PER her  (0.80, pronoun)",
-        "└─ GPE Lyon  (0.70, name)",
+
+@pytest.fixture(scope="module")
+def full(tmp_path_factory):
+    """The folder of a small pipeline that has learned the kinds, subtypes and heads of `MARKS`."""
+    nlp = blank("anchor_region")
+    gold = nlp.make_doc(NEWS)
+    gold.spans["nested"] = make_group(gold, MARKS)
+    examples = [Example(nlp.make_doc(NEWS), gold)]
+    nlp.initialize(lambda: examples)
+    for _ in range(30):
+        learn(nlp, examples)
+        doc = nlp(NEWS)
+        if [m._replace(score=None, anchor=None) for m in read_marks(doc.spans["nested"])] == [
+            mark._replace(subtype=mark.subtype or None) for mark in MARKS
+        ]:
+            break
+    nlp.to_disk(folder := tmp_path_factory.mktemp("full"))
+    return folder
+
+
+@pytest.mark.slow
+def test_kinds_subtypes_and_heads_reach_every_output(nested, annotate, full, tmp_path):
+    given = ("--model", full, "--text", NEWS)
+    assert re.sub(r"[01]\.\d\d, ", "", nested("annotate", *given).stdout).splitlines() == [
+        "PER President Ann Lee  (name, head: Ann Lee)",
+        "ORG/company the old bank in Ohio  (nominal, head: bank)",
+        "└─ GPE/state Ohio  (name)",
     ]
-    (record,), _ = annotate(*text, "--kinds", "name, pronoun", "--labels", "GPE")
-    assert record["spans"] == [
-        {"start": 13, "end": 17, "label": "GPE", "score": 0.7, "kind": "name"}
-    ]
-    del attrs["kinds"]
-    assert "kind" not in annotate(*text)[0][0]["spans"][0]
-    assert "did not learn the kinds" in annotate(*text, "--kinds", "name", status=1)[1]
+    expected = [(mark.kind, mark.subtype or None, *mark.head) for mark in MARKS]
+    take = itemgetter("kind", "subtype", "head_start", "head_end")
+    (record,), _ = annotate(*given)
+    assert list(map(take, record["spans"])) == expected
+    for suffix in ("csv", "spacy", "html"):
+        nested("annotate", *given, "-o", tmp_path / f"a.{suffix}")
+    with (tmp_path / "a.csv").open(encoding="utf-8-sig", newline="") as stream:
+        rows = list(map(take, csv.DictReader(stream)))
+    assert rows == [tuple(str(value or "") for value in row) for row in expected]
+    (doc,) = read_corpus(tmp_path / "a.spacy")
+    assert list(map(take, spacy_nested.table(doc))) == expected
+    if importlib.util.find_spec("pyarrow"):
+        from spacy_nested.ray import AnnotateBatch
+
+        assert AnnotateBatch(full)({"text": [NEWS]})["spans"].to_pylist() == [record["spans"]]
+
+
+@pytest.mark.slow
+def test_filters_choose_mentions_and_refuse_what_the_pipeline_lacks(annotate, full):
+    def labels(*options):
+        (record,), _ = annotate("--model", full, "--text", NEWS, *options)
+        return [span["label"] for span in record["spans"]]
+
+    assert labels("--subtypes", "company, state") == ["ORG", "GPE"]
+    assert labels("--kinds", "name, pronoun", "--labels", "GPE,ORG") == ["GPE"]
+    message = annotate("--model", full, "--text", NEWS, "--subtypes", "law", status=1)[1]
+    assert "'law' is not a subtype of this pipeline. Choose from company, state." in message
+
+
+def test_a_pipeline_without_kinds_subtypes_or_heads_gives_none(annotate):
+    given = (
+        "--model",
+        ROOT / "tests" / "released" / "format-1" / "anchor_region",
+        "--text",
+        TEXTS[0],
+    )
+    assert list(annotate(*given)[0][0]["spans"][0]) == ["start", "end", "label", "score"]
+    for name, value in ("kinds", "name"), ("subtypes", "company"):
+        assert f"did not learn the {name}" in annotate(*given, f"--{name}", value, status=1)[1]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("view", [as_jsonl, as_csv, as_sheets])
+def test_output_without_spans_equals_that_of_the_whole_pipeline(full, monkeypatch, view):
+    texts = [NEWS, "", NEWS.replace("Ann", "A\xadnn"), f" {TEXT}\n\n{NEWS}", "😀 " + NEWS]
+    batch = [Document("", text, {"id": i}) for i, text in enumerate(texts)]
+    filters = [{}, {"threshold": 0.01}, {"kinds": ["name"], "labels": ["PER", "GPE"]}]
+    for model, some in ("general", filters[:2]), (str(full), [*filters, {"subtypes": ["state"]}]):
+        fast, slow = annotator.Annotator(model), annotator.Annotator(model)
+        slow._only_finder = None
+        for task in (annotator.Task(view, **given) for given in some):
+            expected = slow(batch, task)
+            with monkeypatch.context() as patch:
+                patch.setattr(annotator.NestedMentions, "set_annotations", None)
+                assert fast(batch, task) == expected
+            assert expected.n_mentions and not expected.failures
 
 
 def test_the_threshold_goes_below_and_above_the_pipelines_own(annotate):

@@ -1,15 +1,18 @@
 """The files and streams that `annotate` reads."""
 
+import csv
 import datetime
 import gzip
+import io
 import json
 import os
+import sys
 import threading
 import zipfile
 
 import pytest
 
-from ..helpers import offsets
+from ..helpers import offsets, read_corpus
 from .conftest import LINES, RECORDS, TEXT, spans
 
 
@@ -51,7 +54,7 @@ def test_one_encoding_holds_for_a_whole_file(annotate, tmp_path):
 def test_folders_and_archives(annotate, tmp_path):
     files = {
         "b.md": b'# Title\n\n{"name": "x"}\n\nText.',
-        "c.pdf": b"%",
+        "c.png": b"%",
         "index.csv": b"file,year\nb.md,1900",
         "._b.md": b"\0\5\x16\7",
         "sub/a.jsonl.gz": gzip.compress(b'{"text": "one"}\n{"text": "two"}'),
@@ -65,7 +68,7 @@ def test_folders_and_archives(annotate, tmp_path):
         records, messages = annotate(tmp_path / name)
         assert [r["text"] for r in records] == [files["b.md"].decode(), "one", "two"]
         assert records[0]["id"] == str(tmp_path / name / "b.md")
-        assert "not read (*.pdf): 1" in messages and "without a column 'text'" in messages
+        assert "not read (*.png): 1" in messages and "without a column 'text'" in messages
     assert len(annotate(tmp_path / "in" / "._b.md", tmp_path / "in" / "b.md")[0]) == 1
 
 
@@ -91,6 +94,111 @@ def test_tables_carry_their_other_columns(annotate, fiction, tmp_path):
     ]
     message = annotate(path, "--text-field", "note", status=1)[1]
     assert "--text-field. The fields are: 'id', 'Body', 'text'" in message
+
+
+def test_ids_are_kept_under_any_letter_case(nested, tmp_path):
+    (path := tmp_path / "a.csv").write_text(f'ID,Text\nr7,"{TEXT}"\n', encoding="utf-8")
+    for suffix in ("csv", "spacy", "jsonl"):
+        nested("annotate", path, "-o", tmp_path / f"o.{suffix}")
+    with (tmp_path / "o.csv").open(encoding="utf-8-sig", newline="") as stream:
+        assert {row["id"] for row in csv.DictReader(stream)} == {"r7"}
+    assert read_corpus(tmp_path / "o.spacy")[0].user_data["id"] == "r7"
+    assert json.loads((tmp_path / "o.jsonl").read_bytes())["id"] == "r7"
+
+
+def test_broken_links_are_counted(annotate, tmp_path):
+    (tmp_path / "a.txt").write_text("a")
+    (tmp_path / "b.txt").symlink_to("absent.txt")
+    (tmp_path / "c.txt").symlink_to("c.txt")
+    records, messages = annotate(tmp_path)
+    assert len(records) == 1 and "Links that were not followed: 2" in messages
+
+
+def test_another_language_gets_its_output_and_one_warning(annotate):
+    lines = "Die Stadt hat den Bau der Schule im Mai begonnen.\n" * 5
+    for options in [], ["--most-uncertain", 5]:
+        records, messages = annotate("--lines", *options, stdin=lines)
+        assert (len(records), messages.count("does not look English")) == (5, 1)
+    assert "English" not in annotate(stdin=LINES)[1]
+
+
+def test_a_word_file_gives_its_paragraphs_tables_and_accepted_changes(annotate, tmp_path):
+    docx = pytest.importorskip("docx")
+    document = docx.Document()
+    paragraph = document.add_paragraph("The old doc")
+    for tag, words in ("ins", "tor"), ("del", "ket"):
+        change = f"<w:{tag} {docx.oxml.ns.nsdecls('w')}><w:r><w:t>{words}</w:t></w:r></w:{tag}>"
+        next(document.element.iter("{*}p")).append(docx.oxml.parse_xml(change))
+    paragraph.add_run(" left.").bold = True
+    document.add_paragraph()
+    document.add_table(1, 2).cell(0, 1).text = "London"
+    document.save(tmp_path / "a.docx")
+    (tmp_path / "~$a.docx").write_bytes(b"\0")
+    assert [r["text"] for r in annotate(tmp_path)[0]] == ["The old doctor left.\n\nLondon"]
+
+
+def test_a_pdf_gives_its_pages_and_counts_those_without_text(annotate, tmp_path):
+    pypdf = pytest.importorskip("pypdf")
+    font = b"<</Font <</F <</Type /Font /Subtype /Type1 /BaseFont /Helvetica>>>>>>"
+    for name, pages in ("a.pdf", [b"The king sat.", b"", b"He left."]), ("scan.pdf", [b""]):
+        writer = pypdf.PdfWriter()
+        for words in pages:
+            page, content = writer.add_blank_page(200, 200), pypdf.generic.ContentStream(None, None)
+            resources = pypdf.generic.read_object(io.BytesIO(font + b" "), None)
+            page[pypdf.generic.NameObject("/Resources")] = resources
+            content.set_data(b"BT /F 9 Tf (%b) Tj ET" % words)
+            page.replace_contents(content)
+        writer.write(tmp_path / name)
+    (record,), messages = annotate(tmp_path, status=1)
+    assert record["text"] == "The king sat.\n\nHe left."
+    assert "which may be scans: 1" in messages and "scan.pdf holds no text" in messages
+
+
+def write_workbook(path, sheets):
+    def cell(value):
+        text = f'<c t="inlineStr"><is><t>{value}</t></is></c>'
+        return text if isinstance(value, str) else f"<c><v>{value}</v></c>"
+
+    def relations(kind, targets):
+        kind = f"http://schemas.openxmlformats.org/officeDocument/2006/relationships/{kind}"
+        found = (f'<Relationship Id="{i}" Type="{kind}" Target="{x}"/>' for i, x in targets)
+        return f"<Relationships>{''.join(found)}</Relationships>"
+
+    with zipfile.ZipFile(path, "w") as book:
+        names = "".join(f'<sheet name="{name}" r:id="{name}"/>' for name in sheets)
+        book.writestr("_rels/.rels", relations("officeDocument", [("a", "xl/workbook.xml")]))
+        book.writestr("xl/workbook.xml", f"<workbook><sheets>{names}</sheets></workbook>")
+        targets = [(name, f"worksheets/{name}.xml") for name in sheets]
+        book.writestr("xl/_rels/workbook.xml.rels", relations("worksheet", targets))
+        for name, rows in sheets.items():
+            data = "".join(f"<row>{''.join(map(cell, row))}</row>" for row in rows)
+            sheet = f"<worksheet><sheetData>{data}</sheetData></worksheet>"
+            book.writestr(f"xl/worksheets/{name}.xml", sheet)
+
+
+def test_a_workbook_gives_the_rows_of_every_sheet_with_texts(annotate, tmp_path):
+    pytest.importorskip("python_calamine")
+    first = [["Interviews"], [], ["id", "Text"], [1, "one"], [], [2.5, "v1.0"]]
+    sheets = {"a": first, "empty": [], "sums": [["n", "sum"], [1, 2]], "b": [["text"], ["three"]]}
+    write_workbook(path := tmp_path / "a.xlsx", sheets)
+    records, messages = annotate(path)
+    found = [(record.get("id"), record["text"]) for record in records]
+    assert found == [("1", "one"), ("2.5", "v1.0"), (None, "three")]
+    assert "without a column 'text' (see --text-field): 1" in messages
+    assert "fields are: 'id', 'Text', 'n'" in annotate(path, "--text-field", "x", status=1)[1]
+
+
+@pytest.mark.parametrize(
+    ("name", "library"), [("a.docx", "docx"), ("a.pdf", "pypdf"), ("a.xlsx", "python_calamine")]
+)
+def test_a_damaged_document_or_a_missing_extra_is_explained(
+    annotate, tmp_path, monkeypatch, name, library
+):
+    pytest.importorskip(library)
+    (tmp_path / name).write_text("plain text")
+    assert f"{name} is not a" in annotate(tmp_path, status=1)[1]
+    monkeypatch.setitem(sys.modules, library, None)
+    assert 'pip install ".[documents]"' in annotate(tmp_path, status=1)[1]
 
 
 def test_parquet(annotate, tmp_path):

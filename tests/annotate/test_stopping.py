@@ -54,7 +54,7 @@ def test_an_input_is_never_the_output(nested, source, tmp_path):
     assert (source.read_text(encoding="utf-8"), page.read_text()) == (LINES, "<p>The king.")
 
 
-@pytest.mark.parametrize(("name", "data"), [("a.pdf", "%"), ("a.txt", ""), ("a.json", '{"a": 1}')])
+@pytest.mark.parametrize(("name", "data"), [("a.png", "%"), ("a.txt", ""), ("a.json", '{"a": 1}')])
 def test_an_input_without_text_leaves_the_output_as_it_was(nested, source, tmp_path, name, data):
     source.rename(output := tmp_path / "out.jsonl")
     source.with_name(name).write_text(data)
