@@ -1,7 +1,9 @@
 """Quotes a pipeline's errors, and its differences from another, for tables and for the page."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from heapq import nsmallest
+from math import ceil
 from typing import Any
 
 from ..spans.mentions import MentionKey, divide, uncrossed
@@ -67,9 +69,18 @@ def describe_context(document: Document, *spans: MentionKey) -> dict[str, Any]:
 
 
 def find_worst(documents: Sequence[Document], n: int) -> list[dict[str, Any]]:
-    """Find the `n` passages with the most errors. In a tie, the shorter comes first."""
-    passages = (passage for document in documents for passage in _list_passages(document))
-    return nsmallest(n, passages, key=lambda passage: (-passage["n_errors"], len(passage["text"])))
+    """Find the `n` passages with the most errors, and half as many for each label's errors.
+
+    So a rare label has examples too. The worst come first, and in a tie the shorter.
+    """
+    passages = [passage for document in documents for passage in _list_passages(document)]
+    passages.sort(key=lambda passage: (-passage["n_errors"], len(passage["text"])))
+    ranks = defaultdict(list)
+    for i, passage in enumerate(passages):
+        for label, n_errors in passage["by_label"].items():
+            ranks[label].append((-n_errors, len(passage["text"]), i))
+    chosen = {i for some in ranks.values() for *_, i in nsmallest(ceil(n / 2), some)}
+    return [passage for i, passage in enumerate(passages) if i < n or i in chosen]
 
 
 def _list_passages(document: Document) -> Iterator[dict[str, Any]]:
@@ -83,8 +94,18 @@ def _list_passages(document: Document) -> Iterator[dict[str, Any]]:
     ends = [*starts[1:], len(document.text)]
     parts = zip(starts, ends, divide(gold, starts), divide(found, starts), strict=True)
     for start, end, gold_marks, found_marks in parts:
-        n_errors = sum(1 for mark in gold_marks if mark.error)
-        n_errors += sum(1 for mark in found_marks if mark.error == "spurious")
-        if n_errors:
-            place = {"document": document.id, "start": start, "text": document.text[start:end]}
-            yield {**place, "n_errors": n_errors, "gold": gold_marks, "predicted": found_marks}
+        errors = [mark for mark in gold_marks if mark.error]
+        errors += [mark for mark in found_marks if mark.error == "spurious"]
+        # A wrong label is an error of the label that was predicted, too.
+        confused = [mark for mark in found_marks if mark.error == "label"]
+        if errors:
+            yield {
+                "document": document.id,
+                "start": start,
+                "text": document.text[start:end],
+                "gold": gold_marks,
+                "predicted": found_marks,
+                "errors": errors,
+                "n_errors": len(errors),
+                "by_label": Counter(mark.label for mark in errors + confused),
+            }

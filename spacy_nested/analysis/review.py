@@ -3,10 +3,11 @@
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from ..spans.mentions import Mark, MentionKey
-from .documents import Document, measure_overlap
+from .documents import Document, list_overlaps, measure_overlap
 from .examples import describe_context, describe_span
 
 # A finding with a lower score is not reported.
@@ -18,10 +19,12 @@ _ACCEPTED = 0.5
 # A boundary that is far from the model's is more often the model's error, because it misses long
 # mentions. So a finding that moves the boundaries by this many characters has half the score.
 _HALVING_SHIFT = 100
+# Two suggestions with one label are rivals if they share this much of their characters.
+_RIVAL_OVERLAP = 0.5
 
 COLUMNS = (
     *("id", "start", "end", "text", "label", "finding", "suggestion", "score"),
-    *("suggested_start", "suggested_end", "suggested_label", "context"),
+    *("suggested_start", "suggested_end", "suggested_label", "context", "alternatives"),
 )
 
 
@@ -35,6 +38,8 @@ class Finding(NamedTuple):
     score: float
     # For an inconsistent phrase, this counts its mentions with the suggested label, and in all.
     votes: tuple[int, int] | None = None
+    # These are the weaker findings for the same place.
+    rivals: tuple["Finding", ...] = ()
 
     @property
     def span(self) -> MentionKey:
@@ -43,20 +48,52 @@ class Finding(NamedTuple):
 
 
 def rank_findings(documents: Sequence[Document], known_labels: Collection[str]) -> list[Finding]:
-    """List the findings, the likeliest first. An annotation has at most one.
+    """List the findings, the likeliest first. A place has one, which holds its rivals.
 
     The model that gave the documents their candidates says nothing about annotations whose label
     is not among its `known_labels`.
     """
     used_labels = {span.label for document in documents for span in document.gold}
     labels = used_labels.intersection(known_labels)
-    findings = [each for document in documents for each in _find_disagreements(document, labels)]
-    findings += _find_inconsistencies(documents)
-    best: dict[tuple[Document, MentionKey], Finding] = {}
+    by_document = {document: list(_find_disagreements(document, labels)) for document in documents}
+    for finding in _find_inconsistencies(documents):
+        by_document[finding.document].append(finding)
+    findings = [finding for some in by_document.values() for finding in _gather_rivals(some)]
+    return sorted(findings, key=lambda finding: -finding.score)
+
+
+def _gather_rivals(findings: Sequence[Finding]) -> list[Finding]:
+    """Keep the strongest of a document's findings for each place, with the others as its rivals.
+
+    Findings share a place if they doubt one annotation, or if their suggestions have one extent.
+    So they do if the extents are alike and the model does not accept both, as it would if they
+    were nested. Findings that doubt different annotations never do.
+    """
+    neighbours = defaultdict(list)
+    for a, b in list_overlaps({span for f in findings for span in (f.span, f.suggested)}):
+        neighbours[a].append(b)
+        neighbours[b].append(a)
+    places: list[list[Finding]] = []
+    by_span: dict[MentionKey, list[Finding]] = {}
     for finding in sorted(findings, key=lambda finding: -finding.score):
-        if finding.score >= MIN_SCORE:
-            best.setdefault((finding.document, finding.span), finding)
-    return list(best.values())
+        if finding.score < MIN_SCORE:
+            break
+        span, is_accepted = finding.suggested, finding.score >= _ACCEPTED
+        near = (by_span[other] for other in (finding.span, *neighbours[span]) if other in by_span)
+        for place in near:
+            first = place[0].suggested
+            is_alike = _competes(first, span) and measure_overlap(first, span) >= _RIVAL_OVERLAP
+            is_rival = first[:2] == span[:2] or (is_alike and not is_accepted)
+            doubted = {each.annotated for each in place} - {None}
+            if finding.annotated in doubted or (is_rival and not (finding.annotated and doubted)):
+                break
+        else:
+            places.append(place := [])
+        if span not in (each.suggested for each in place):
+            place.append(finding)
+        by_span.setdefault(finding.span, place)
+        by_span.setdefault(span, place)
+    return [best._replace(rivals=tuple(rivals)) for best, *rivals in places]
 
 
 def _find_disagreements(document: Document, labels: Collection[str]) -> Iterator[Finding]:
@@ -122,6 +159,7 @@ def _competes(a: MentionKey, b: MentionKey) -> bool:
 
 def make_row(finding: Finding) -> dict[str, Any]:
     """Make a row with the keys `COLUMNS`. Its `label` is the annotated one, if there is one."""
+    every = finding, *finding.rivals
     return {
         "id": finding.document.id,
         **describe_span(finding.document, finding.span),
@@ -130,21 +168,32 @@ def make_row(finding: Finding) -> dict[str, Any]:
         "suggestion": _describe_suggestion(finding),
         "score": round(finding.score, 4),
         **describe_span(finding.document, finding.suggested, prefix="suggested_"),
-        **describe_context(finding.document, finding.span, finding.suggested),
+        **describe_context(
+            finding.document, *(span for f in every for span in (f.span, f.suggested))
+        ),
+        "alternatives": "; ".join(map(_describe_rival, finding.rivals)) or None,
     }
 
 
 def make_passage(finding: Finding) -> dict[str, Any]:
-    """Give a finding's row with its context, and the annotations and the suggestion in it."""
-    row = make_row(finding)
+    """Give the rows of a finding and its rivals, with annotations and suggestions in context."""
+    row, every = make_row(finding), (finding, *finding.rivals)
     low, text = row["context_start"], row["context"]
-    annotated = [
-        mark._replace(error=finding.type if span == finding.annotated else None).shift(-low)
-        for span, mark in finding.document.gold.items()
-        if low <= span.start and span.end <= low + len(text)
-    ]
-    suggested = [Mark(*finding.suggested).shift(-low)]
-    return {"row": row, "text": text, "annotated": annotated, "suggested": suggested}
+    types = {each.annotated: each.type for each in reversed(every)}
+    marks = finding.document.marks
+    first, end = (bisect_left(marks, i, key=attrgetter("start")) for i in (low, low + len(text)))
+    inside = dict.fromkeys(mark.key for mark in marks[first:end] if mark.end <= low + len(text))
+    return {
+        "rows": [row, *map(make_row, finding.rivals)],
+        "text": text,
+        "annotated": [Mark(*span, error=types.get(span)).shift(-low) for span in inside],
+        "suggested": [Mark(*each.suggested).shift(-low) for each in every],
+    }
+
+
+def _describe_rival(finding: Finding) -> str:
+    start, end, _ = finding.suggested
+    return f"{_describe_suggestion(finding)} ({start} to {end}, score {finding.score:.2f})"
 
 
 def _describe_suggestion(finding: Finding) -> str:

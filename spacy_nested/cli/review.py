@@ -85,10 +85,10 @@ def review(
     write_reports(outputs, format_report)
     echo("\n".join(notes))
     if findings:
-        header = ("score", "id", "finding", "text", "suggestion")
+        header = ("score", "id", "start", "finding", "text", "suggestion")
         shown = [{**row, "score": f"{row['score']:.2f}"} for row in rows[:_N_PRINTED]]
         cells = [[" ".join(str(row[name]).split())[:60] for name in header] for row in shown]
-        echo(draw_table(header, cells, "rllll"))
+        echo(draw_table(header, cells, "rlrlll"))
 
 
 def _summarize(

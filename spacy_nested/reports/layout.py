@@ -39,15 +39,15 @@ class Box:
     mark: Mark
     runs: range
     direction: str | None
-    anchor_word: str
+    tooltip: str
     lane: int = 0
 
 
 class Piece(NamedTuple):
-    """A part of a run's text, with the boxes whose anchor word it belongs to."""
+    """A part of a run's text, with the boxes whose head it belongs to."""
 
     text: str
-    anchor_of: list[Box]
+    head_of: list[Box]
 
 
 class Run(NamedTuple):
@@ -83,7 +83,7 @@ def lay_out(text: str, marks: Sequence[Mark]) -> Iterator[Run]:
             mark,
             range(numbers[start], numbers[end]),
             _only_direction(text[mark.start : mark.end]),
-            text[slice(*mark.anchor)] if mark.anchor else "",
+            _write_tooltip(text, mark),
         )
         for mark, (start, end) in zip(marks, extents, strict=True)
     ]
@@ -94,6 +94,14 @@ def lay_out(text: str, marks: Sequence[Mark]) -> Iterator[Run]:
             middle = start + (_measure_lead(text[start:end], opening) if opening else 0)
             lead, rest = _cut(text, start, middle, around), _cut(text, middle, end, around)
             yield Run(i, around, opening, lead, _only_direction(text[start:middle]), rest)
+
+
+def _write_tooltip(text: str, mark: Mark) -> str:
+    parts = [mark.label, mark.subtype, mark.kind]
+    parts.append(None if mark.score is None else f"score {mark.score:.3f}")
+    parts.append(mark.head and f"head: {text[slice(*mark.head)]}")
+    parts.append(mark.anchor and f"anchor: {text[slice(*mark.anchor)]}")
+    return ", ".join(filter(None, parts))
 
 
 def _half_extents(marks: Sequence[Mark]) -> list[tuple[int, int]]:
@@ -117,7 +125,8 @@ def _assign_lanes(boxes: list[Box], n_runs: int) -> list[list[Box]]:
 
 def _measure_lead(text: str, opening: list[Box]) -> int:
     """Count the characters of whole words, in one direction, that are about as wide as the tags."""
-    wanted = 2 + max(len(b.mark.label) + (0 if b.mark.score is None else 4) for b in opening)
+    tags = (f"{box.mark.label} {box.mark.subtype or ''}" for box in opening)
+    wanted = 1 + max(map(len, tags)) + 4 * any(box.mark.score is not None for box in opening)
     end = width = 0
     for i, character in enumerate(text):
         is_wide = east_asian_width(character) == "W"
@@ -134,10 +143,10 @@ def _measure_lead(text: str, opening: list[Box]) -> int:
 
 
 def _cut(text: str, start: int, end: int, boxes: list[Box]) -> list[Piece]:
-    anchors = [(box, box.mark.anchor) for box in boxes if box.mark.anchor]
-    edges = {start, end, *(edge for _, anchor in anchors for edge in anchor if start < edge < end)}
+    heads = [(box, box.mark.head) for box in boxes if box.mark.head]
+    edges = {start, end, *(edge for _, head in heads for edge in head if start < edge < end)}
     return [
-        Piece(text[a:b], [box for box, anchor in anchors if anchor[0] <= a < anchor[1]])
+        Piece(text[a:b], [box for box, head in heads if head[0] <= a < head[1]])
         for a, b in pairwise(sorted(edges))
     ]
 

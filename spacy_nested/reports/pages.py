@@ -3,17 +3,44 @@
 Each page is one self-contained file. Each value is escaped unless a template says otherwise.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 from zlib import crc32
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from ..spans.mentions import KINDS, Mark
+from ..spans.mentions import Mark
 from .layout import MOST_OVERLAPS, lay_out, line_direction, split_lines
 from .tables import Report, make_tables, summarize
 from .tracks import line_up
+
+# The page lists at most this many changes of each type. The CSV file has them all.
+_MOST_CHANGES = 200
+# Line i has the labels of colour i in templates/colours.css. No two labels of a bundled pipeline,
+# or of ACE, share a line.
+_KNOWN_LABELS = (
+    "organization org chemical",
+    "substance veh cell_line",
+    "person per gene protein",
+    "place gpe species",
+    "event variant",
+    "time fac cell cell_type",
+    "object wea disease",
+    "animal loc anatomy",
+    "plant dna",
+    "abstract rna",
+)
+_COLOURS = {label: i for i, line in enumerate(_KNOWN_LABELS) for label in line.split()}
+# Any other label has one of this many further colours.
+_N_OTHER_COLOURS = 36
+
+
+def choose_colour(label: str) -> int:
+    """Number a label's colour. It depends on nothing else, so it is the same on every page."""
+    other = len(_KNOWN_LABELS) + crc32(label.encode(errors="replace")) % _N_OTHER_COLOURS
+    return _COLOURS.get(label.lower(), other)
+
 
 TEMPLATES = Environment(
     loader=PackageLoader("spacy_nested.reports"),
@@ -24,56 +51,36 @@ TEMPLATES = Environment(
     auto_reload=False,
 )
 TEMPLATES.globals.update(
-    lay_out=lay_out, line_direction=line_direction, line_up=line_up, split_lines=split_lines
+    choose_colour=choose_colour,
+    lay_out=lay_out,
+    line_direction=line_direction,
+    line_up=line_up,
+    split_lines=split_lines,
+    most_overlaps=MOST_OVERLAPS,
+    most_changes=_MOST_CHANGES,
 )
-TEMPLATES.globals["most_overlaps"] = MOST_OVERLAPS
-
-
-# templates/colours.css defines this many colours.
-N_COLOURS = 10
 
 
 class Legend:
-    """Collects the labels and kinds of a page as its texts are added.
+    """Counts what a page shows, for its filters: mentions, errors or findings.
 
-    The first ten labels all get different colours. A label has the same colour on every page,
-    unless another label of the page has taken it.
+    counts: For each field of `Mark` that a page can filter by, the count of each value, or of "".
     """
 
     def __init__(self) -> None:
-        self.counts: Counter[str] = Counter()
-        self.numbers: dict[str, int] = {}
-        self.colours: dict[str, int] = {}
+        self.counts: dict[str, Counter[str]] = defaultdict(Counter)
+        self.total = 0
         self.has_scores = False
-        self.has_anchors = False
-        self._kinds: Counter[str] = Counter()
+        self.has_heads = False
 
     def add(self, marks: Iterable[Mark]) -> None:
-        """Count the mentions of one more text."""
+        """Count some more mentions."""
         for mark in marks:
-            if mark.label not in self.numbers:
-                self.numbers[mark.label] = len(self.numbers)
-                self.colours[mark.label] = self._choose_colour(mark.label)
-            self.counts[mark.label] += 1
-            self._kinds[mark.kind or ""] += 1
+            for field in ("label", "error", "kind", "subtype"):
+                self.counts[field][getattr(mark, field) or ""] += 1
+            self.total += 1
             self.has_scores |= mark.score is not None
-            self.has_anchors |= mark.anchor is not None
-
-    @property
-    def kinds(self) -> dict[str, int]:
-        """The number of mentions of each kind, with "" for no kind. It is empty without kinds."""
-        if not any(self._kinds):
-            return {}
-        return {kind: self._kinds[kind] for kind in (*KINDS, *self._kinds) if self._kinds[kind]}
-
-    def _choose_colour(self, label: str) -> int:
-        preferred = crc32(label.encode(errors="replace"))
-        colours = [(preferred + i) % N_COLOURS for i in range(N_COLOURS)]
-        return min(colours, key=Counter(self.colours.values()).__getitem__)
-
-
-# The page lists at most this many changes of each type. The CSV file has them all.
-_MOST_CHANGES = 200
+            self.has_heads |= mark.head is not None
 
 
 def render_report(report: Report, title: str, changes: Sequence[Mapping[str, Any]] = ()) -> str:
@@ -81,10 +88,12 @@ def render_report(report: Report, title: str, changes: Sequence[Mapping[str, Any
 
     `changes` are the rows of the mentions on which it differs from another pipeline.
     """
-    legend = Legend()
+    legend, labels = Legend(), Counter[str]()
     for passage in report["worst"]:
-        # The page draws no anchors, so the legend must not explain them.
-        legend.add(mark._replace(anchor=None) for mark in passage["gold"] + passage["predicted"])
+        legend.add(Mark(*m.key, kind=m.kind, error=m.error) for m in passage["errors"])
+        labels.update({mark.label: 0 for mark in passage["gold"] + passage["predicted"]})
+        labels.update(passage["by_label"])
+    legend.counts["label"] = labels
     return TEMPLATES.get_template("evaluation.html").render(
         title=title,
         report=report,
@@ -92,19 +101,19 @@ def render_report(report: Report, title: str, changes: Sequence[Mapping[str, Any
         tables=list(make_tables(report)),
         legend=legend,
         changes=changes,
-        most_changes=_MOST_CHANGES,
     )
 
 
 def render_review(passages: Sequence[Mapping[str, Any]], title: str, notes: Sequence[str]) -> str:
     """Make the HTML page of some findings, under a title and the lines of `notes`.
 
-    A passage has its finding's `row`, a `text`, and the marks `annotated` and `suggested` in it.
+    A passage has `rows` for a finding and its rivals, a `text`, and the marks `annotated` and
+    `suggested` in it. A finding counts under its annotated label and under its suggested one.
     """
     legend = Legend()
-    for passage in passages:
-        legend.add([*passage["annotated"], *passage["suggested"]])
-    counts = Counter(passage["row"]["finding"] for passage in passages)
+    for row in (passage["rows"][0] for passage in passages):
+        legend.add([Mark(0, 0, row["suggested_label"], row["score"], error=row["finding"])])
+        legend.counts["label"].update({row["label"]} - {None, row["suggested_label"]})
     return TEMPLATES.get_template("review.html").render(
-        title=title, notes=notes, passages=passages, counts=counts, legend=legend
+        title=title, notes=notes, passages=passages, legend=legend
     )

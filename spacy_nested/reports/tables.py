@@ -34,6 +34,7 @@ class Table(NamedTuple):
     rows: list[tuple[object, ...]]
     aligns: str  # This has an l or r for each column.
     is_wide: bool = False  # A wide table takes the whole width of a page.
+    has_labels: bool = False  # Each row is about the label in its first cell.
 
 
 def make_tables(report: Report) -> Iterator[Table]:
@@ -44,7 +45,8 @@ def make_tables(report: Report) -> Iterator[Table]:
     for key, (title, name) in _GROUPS.items():
         if groups := report[key]:
             rows = [(k, *_format_prf(v), v["n_gold"], v["n_predicted"]) for k, v in groups.items()]
-            yield Table(title, (name, "P", "R", "F1", "gold", "predicted"), rows, "lrrrrr")
+            header = name, "P", "R", "F1", "gold", "predicted"
+            yield Table(title, header, rows, "lrrrrr", has_labels=key == "by_label")
     errors = report["errors"]
     total = max(sum(errors.values()), 1)
     rows = [(name, n, f"{n / total:.1%}", _ERRORS[name]) for name, n in errors.items()]
@@ -103,13 +105,13 @@ def _confusion_table(confusion: Report) -> Table:
             n_correct = row["predicted_as"].get(label, 0)
             rows.append((label, n_correct, row["boundary"], row["missed"], row["spurious"], listed))
         names = ("gold", "correct", "boundary", "missed", "spurious", "predicted as")
-        return Table(title, names, rows, "lrrrrl", is_wide=True)
+        return Table(title, names, rows, "lrrrrl", is_wide=True, has_labels=True)
     for label, row in confusion.items():
         counts = [row["predicted_as"].get(other, 0) for other in labels]
         rows.append((label, *(n or "." for n in (*counts, row["boundary"], row["missed"]))))
     rows.append(("(spurious)", *(row["spurious"] or "." for row in confusion.values()), "", ""))
     header = ("gold \\ predicted", *labels, "(boundary)", "(missed)")
-    return Table(title, header, rows, "l" + "r" * (len(labels) + 2), is_wide=True)
+    return Table(title, header, rows, "l" + "r" * (len(labels) + 2), is_wide=True, has_labels=True)
 
 
 def _format_prf(scores: Report) -> list[str]:

@@ -78,7 +78,7 @@ class PageWriter(ExitStack):
             n_hidden = len(sheet.marks) if count_overlaps(sheet.marks) > MOST_OVERLAPS else 0
             shown = sheet._replace(marks=[]) if n_hidden else sheet
             self._legend.add(shown.marks)
-            values = {"sheet": shown, "legend": self._legend, "n_hidden": n_hidden}
+            values = {"sheet": shown, "n_hidden": n_hidden}
             self._index.write(TEMPLATES.get_template("entry.html").render(values))
             self._body.write(TEMPLATES.get_template("sheet.html").render(values))
             self._n_sheets += 1

@@ -122,6 +122,16 @@ def test_the_worst_sentences_come_first_and_no_mention_is_cut():
     assert (second["start"], second["gold"]) == (10, [Mark(3, 6, "A", error="missed")])
 
 
+def test_a_label_with_few_errors_has_examples_too():
+    gold = [f"[A a] [A b] {i}" for i in range(5)] + ["[B b]", "[A c]"]
+    report = report_on(gold, [f"a b {i}" for i in range(5)] + ["b", "[C c]"], n_worst=2)
+    assert [dict(passage["by_label"]) for passage in report["worst"]] == [
+        *[{"A": 2}] * 2,
+        {"B": 1},
+        {"A": 1, "C": 1},
+    ]
+
+
 def test_the_interval_resamples_documents():
     gold = [f"[A a{i}] [A b]" for i in range(20)]
     report = report_on(gold, gold[:10] + [f"a{i} b" for i in range(10, 20)])

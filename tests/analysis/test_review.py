@@ -18,14 +18,16 @@ def with_candidates(doc, marks):
     return document
 
 
-def review(annotated, predicted, labels="ABC", **coverage):
+def review(
+    annotated, predicted, labels="ABC", columns=("finding", "text", "suggestion"), **coverage
+):
     """A predicted label carries its score, as in "[A:0.8 Anna]"."""
     doc = gold_doc(NLP, annotated)
     doc.spans["nested"].attrs.update(coverage)
     marks = [Mark(start, end, tag[0], float(tag[2:])) for start, end, tag in parse(predicted)[1]]
     document = with_candidates(doc, marks)
     rows = map(make_row, rank_findings([document], labels))
-    return [(row["finding"], row["text"], row["suggestion"]) for row in rows]
+    return [tuple(map(row.get, columns)) for row in rows]
 
 
 def test_each_type_of_finding_is_named_and_the_surest_comes_first():
@@ -43,6 +45,48 @@ def test_each_type_of_finding_is_named_and_the_surest_comes_first():
 def test_a_mention_inside_one_that_the_model_accepts_is_missed_and_no_boundary_error():
     findings = review("[A the aunt of Ann]", "[A:0.8 the aunt of [A:0.95 Ann]]")
     assert findings == [("missed", "Ann", "add “Ann” as A")]
+
+
+@pytest.mark.parametrize(
+    ("annotated", "predicted", "expected"),
+    [
+        ("x [A a] [B b]", "[A:0.7 [B:0.3 x]] a b", [("x", "add “x” as B (0 to 1, score 0.30)")]),
+        (
+            "the old man [A a]",
+            "[A:0.6 the [A:0.3 old man]] a",
+            [("the old man", "add “old man” as A (4 to 11, score 0.30)")],
+        ),
+        (
+            "the [A man] [B b]",
+            "[A:0.3 the [B:0.6 man]] b",
+            [("man", "change the extent to “the man” (0 to 7, score 0.29)")],
+        ),
+        (
+            "the old man [A a]",
+            "[A:0.9 the [A:0.8 old man]] a",
+            [("the old man", None), ("old man", None)],
+        ),
+    ],
+    ids=["two labels", "two extents", "one annotation", "nested"],
+)
+def test_rival_suggestions_for_one_place_are_one_finding(annotated, predicted, expected):
+    assert review(annotated, predicted, columns=("text", "alternatives")) == expected
+
+
+def test_a_passage_looks_only_at_the_mentions_near_it():
+    class Watched(list):
+        n_read = 0
+
+        def __getitem__(self, index):
+            result = super().__getitem__(index)
+            self.n_read += len(result) if isinstance(index, slice) else 1
+            return result
+
+    document = with_candidates(gold_doc(NLP, "b " + "[A word] " * 1000), [Mark(0, 1, "A", 0.9)])
+    (finding,) = rank_findings([document], "A")
+    document.gold, document.marks = None, Watched(document.marks)
+    assert len(make_passage(finding)["annotated"]) == 12
+    assert 0 < document.marks.n_read < 50
 
 
 @pytest.mark.parametrize(
@@ -68,10 +112,14 @@ def test_a_finding_changes_something_and_its_passage_holds_it(gold, found):
     document = with_candidates(doc, marks)
     findings = rank_findings([document], "ABC")
     assert len({finding.span for finding in findings}) == len(findings)
+    for finding in findings:
+        assert all(rival.score <= finding.score for rival in finding.rivals)
+        assert len({each.annotated for each in (finding, *finding.rivals)} - {None}) <= 1
     scores = [finding.score for finding in findings]
     assert scores == sorted(scores, reverse=True) and all(0 < score <= 1 for score in scores)
     for finding in findings:
         assert finding.suggested not in document.gold
         passage = make_passage(finding)
-        (mark,) = [mark for mark in passage["annotated"] if mark.error] or passage["suggested"]
-        assert passage["text"][mark.start : mark.end] == passage["row"]["text"]
+        doubted = [mark for mark in passage["annotated"] if mark.error]
+        (mark,) = doubted if finding.annotated else passage["suggested"][:1]
+        assert passage["text"][mark.start : mark.end] == passage["rows"][0]["text"]

@@ -44,6 +44,16 @@ def test_a_given_model_gives_the_same_findings_in_each_format(nested, tmp_path):
     assert shown == [row["context"] for row in rows]
 
 
+def test_a_warning_is_printed_in_words(nested, tmp_path):
+    nlp = spacy.blank("xx")
+    nlp.add_pipe("span_ruler").add_patterns([{"label": "A", "pattern": "a"}])
+    nlp.to_disk(tmp_path / "model")
+    data = write_records(tmp_path / "a.jsonl", ["[A a] b " * 40 + "c " * 200])
+    result = nested("review", data, "--model", tmp_path / "model", "-o", tmp_path / "out.csv")
+    assert "Warning: Documents that look partly annotated, since" in result.stderr
+    assert "\n  Example: " in result.stderr
+
+
 @pytest.mark.slow
 def test_cross_validation_finds_planted_errors(nested, tmp_path):
     markups = [f"On day {i} [PER the old doctor] left [GPE Lyon]." for i in range(36)]

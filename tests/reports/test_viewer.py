@@ -10,14 +10,14 @@ from lxml import html
 from spacy.tokens import Doc, Span, SpanGroup
 
 from spacy_nested import render
-from spacy_nested.reports.pages import render_report, render_review
+from spacy_nested.reports.pages import choose_colour, render_report, render_review
 from spacy_nested.reports.tracks import line_up
 from spacy_nested.reports.viewer import PageWriter, Sheet
 from spacy_nested.spans.groups import read_marks
 from spacy_nested.spans.mentions import Mark
 
 from ..analysis.canned import report_on
-from ..helpers import gold_doc, mention_sets
+from ..helpers import ROOT, gold_doc, mention_sets
 
 NLP = spacy.blank("en")
 HOSTILE = "</script></title><img/src=x/onerror='a'>\"&amp;{{7*7}}"
@@ -32,7 +32,7 @@ def shown_text(page):
 
 
 def shown_mentions(page):
-    """Each mention's tag, text and anchor, joined again from the slices of its box."""
+    """Each mention's tag, text and head, joined again from the slices of its box."""
     mentions, by_lane = [], {}
     for part in html.fromstring(page).xpath("//*[@data-label]"):
         kind, *edges = part.get("class").split()
@@ -40,12 +40,12 @@ def shown_mentions(page):
         lane = part.get("style").partition("--lane:")[2]
         if "sn-first" in edges:
             assert lane not in by_lane or "closed" in by_lane[lane]
-            by_lane[lane] = {"sn-tag": "", "sn-box": "", "sn-anchor": ""}
+            by_lane[lane] = {"sn-tag": "", "sn-box": "", "sn-head": ""}
             mentions.append(by_lane[lane])
         by_lane[lane][kind] += part.text_content() if kind == "sn-tag" else words
         if "sn-last" in edges:
             by_lane[lane]["closed"] = True
-    return sorted((m["sn-tag"], m["sn-box"], m["sn-anchor"]) for m in mentions)
+    return sorted((m["sn-tag"], m["sn-box"], m["sn-head"]) for m in mentions)
 
 
 @settings(max_examples=30)
@@ -53,10 +53,14 @@ def shown_mentions(page):
 def test_the_text_and_every_mention_can_be_read_back(tokens, mentions):
     doc = Doc(NLP.vocab, *map(list, zip(*tokens, strict=True)))
     spans = [Span(doc, start, end, "ABC"[label]) for start, end, label in mentions]
-    anchors = [(span.start + span.end) // 2 for span in spans]
-    pairs = zip(spans, anchors, strict=True)
-    expected = [(f"{span.label_} 0.25", span.text, doc[i].text) for span, i in pairs]
-    attrs = {"scores": [0.25] * (len(spans) + 1), "anchors": [*anchors, None]}
+    heads = [((span.start + span.end) // 2, span.end) for span in spans]
+    pairs = zip(spans, heads, strict=True)
+    expected = [(f"{span.label_} fine 0.25", span.text, doc[a:b].text) for span, (a, b) in pairs]
+    attrs = {"scores": [0.25] * (len(spans) + 1), "heads": [*heads, None]}
+    attrs |= {
+        "subtypes": ["fine"] * len(spans) + [None],
+        "anchors": [s.start for s in spans] + [None],
+    }
     doc.spans["nested"] = SpanGroup(doc, spans=[*spans, doc[4:4]], attrs=attrs)
     page = render(doc)
     assert shown_text(page) == doc.text
@@ -80,6 +84,7 @@ def test_text_labels_and_titles_stay_text_and_nothing_is_fetched():
     def viewer(word):
         doc = Doc(NLP.vocab, [word[:20], word, "\x00"], user_data={"id": word})
         attrs = {"anchors": [1], "scores": [0.5], "kinds": [word]}
+        attrs |= {"heads": [(1, 2)], "subtypes": [word]}
         doc.spans["nested"] = SpanGroup(doc, spans=[Span(doc, 0, 2, word)], attrs=attrs)
         return render([doc, gold_doc(NLP, word)])
 
@@ -100,9 +105,10 @@ def test_text_labels_and_titles_stay_text_and_nothing_is_fetched():
         return render_report(found, word, [change])
 
     def review(word):
-        row = {"id": word, "suggestion": word, "finding": "label", "score": 1, "start": 0, "end": 1}
+        row = dict.fromkeys(["id", "suggestion", "text", "label"], word)
+        row |= {"finding": "label", "score": 1, "start": 0, "end": 1, "suggested_label": word * 2}
         marks = [Mark(0, 1, word)]
-        passage = {"row": row, "text": word, "annotated": marks, "suggested": marks}
+        passage = {"rows": [row, row], "text": word, "annotated": marks, "suggested": marks}
         return render_review([passage], word, [word])
 
     plain = "x" * len(HOSTILE)
@@ -110,7 +116,7 @@ def test_text_labels_and_titles_stay_text_and_nothing_is_fetched():
     assert outline(report(HOSTILE)) == outline(report(plain))
     assert outline(review(HOSTILE)) == outline(review(plain))
     assert shown_mentions(viewer(HOSTILE)) == [
-        (f"{HOSTILE} 0.50", f"{HOSTILE[:20]} {HOSTILE}", HOSTILE)
+        (f"{HOSTILE} {HOSTILE} 0.50", f"{HOSTILE[:20]} {HOSTILE}", HOSTILE)
     ]
     assert shown_text(viewer(HOSTILE)).endswith("\N{SYMBOL FOR NULL} " + HOSTILE)
 
@@ -118,6 +124,37 @@ def test_text_labels_and_titles_stay_text_and_nothing_is_fetched():
 def test_a_report_needs_neither_scores_nor_errors():
     page = html.fromstring(render_report(report_on(["[A a]"], ["[A a]"], n_worst=1), "t"))
     assert "There is no error" in page.text_content() and not page.xpath("//svg")
+
+
+def test_an_anchor_is_only_in_the_tooltip():
+    doc = gold_doc(NLP, "[A the three banks]")
+    doc.spans["nested"].attrs.update(anchors=[0])
+    assert shown_mentions(render(doc)) == [("A", "the three banks", "")]
+    doc.spans["nested"].attrs.update(heads=[(2, 3)], subtypes=["company"], kinds=["nominal"])
+    (box,) = html.fromstring(render(doc)).find_class("sn-first")
+    assert box.get("title") == "A, company, nominal, head: banks, anchor: the"
+
+
+def test_a_label_has_one_colour_whatever_else_is_on_the_page():
+    def colours(page):
+        parts = html.fromstring(page).xpath("//*[@data-colour][@data-label]")
+        return {(part.get("data-label"), part.get("data-colour")) for part in parts}
+
+    markups = [f"[{label} x]" for label in ["person", *"ABCDEFGHIJKLMN"]]
+    alone = set().union(*(colours(render(gold_doc(NLP, markup))) for markup in markups))
+    assert colours(render(gold_doc(NLP, " ".join(markups[::-1])))) == alone
+    report = report_on([" ".join(markups)], [" ".join("x" * len(markups))], n_worst=1)
+    assert colours(render_report(report, "t")) == alone
+
+
+@pytest.mark.parametrize(
+    "meta",
+    sorted(ROOT.glob("spacy_nested/pretrained/*/meta.json")),
+    ids=lambda path: path.parent.name,
+)
+def test_the_labels_of_a_bundled_pipeline_have_different_colours(meta):
+    (labels,) = filter(None, json.loads(meta.read_text(encoding="utf-8"))["labels"].values())
+    assert len({choose_colour(label) for label in labels}) == len(labels)
 
 
 def test_a_notebook_gets_the_body_alone():
