@@ -59,6 +59,7 @@ def cross_validate(
                 Path(scratch, "run"),
                 overrides={"training.max_steps": max_steps or planned},
                 spans_key=spans_key,
+                may_cross_validate=False,
                 log=lambda line: log(f"  {line}") if line.startswith("Step") else None,
                 **options,
             )

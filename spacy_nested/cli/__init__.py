@@ -3,6 +3,7 @@
 import typer
 from spacy.cli import app as spacy_app
 
+from ..io.corpus_reader import fast_span_groups
 from .annotate import annotate
 from .config import config
 from .convert import convert
@@ -21,5 +22,5 @@ app = typer.Typer(
 )
 for command in (annotate, convert, distill, evaluate, inspect, review, train, config, package):
     settings = WITH_OVERRIDES if command in (distill, train, config) else None
-    app.command(context_settings=settings)(reporting_problems()(command))
+    app.command(context_settings=settings)(reporting_problems()(fast_span_groups()(command)))
 spacy_app.add_typer(app, name="nested")

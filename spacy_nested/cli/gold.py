@@ -21,11 +21,16 @@ _CONVERT_FIRST = "That is an option of `spacy nested convert`: convert first, an
 
 
 def load_gold(paths: Path | Sequence[Path], nlp: Language, spans_key: str = "nested") -> list[Doc]:
-    """Read all the Docs, with their mentions under the key, or stop if there is no mention.
+    """Read all the Docs, with their mentions under the key, or stop if there is no mention."""
+    corpora = load_corpora([paths] if isinstance(paths, Path) else paths, nlp, spans_key)
+    return [doc for docs in corpora.values() for doc in docs]
+
+
+def load_corpora(paths: Sequence[Path], nlp: Language, spans_key: str) -> dict[Path, list[Doc]]:
+    """Do what `load_gold` does, but give the Docs of each path.
 
     Whatever was dropped or changed on the way is reported on standard error.
     """
-    paths = [paths] if isinstance(paths, Path) else paths
     try:
         docs, summary = read_docs(paths, nlp, spans_key=spans_key)
     except FormatError as error:
@@ -37,4 +42,8 @@ def load_gold(paths: Path | Sequence[Path], nlp: Language, spans_key: str = "nes
             echo("The options named above belong to `spacy nested convert`.", err=True)
     if not any(doc.spans.get(spans_key) for doc in docs):
         fail(f"{', '.join(map(str, paths))}: there is no mention in the data. Annotate it first.")
-    return docs
+    corpora: dict[Path, list[Doc]] = {path: [] for path in paths}
+    longest_first = sorted(paths, key=lambda path: -len(str(path)))
+    for doc, place in zip(docs, summary.places, strict=True):
+        corpora[next((p for p in longest_first if place.startswith(str(p))), paths[0])].append(doc)
+    return corpora

@@ -8,6 +8,7 @@ import typer
 from typer import Option
 
 from ..pretrained.loading import load_pipeline
+from ..training.privacy import forget_rare_words
 from ..training.run import RunFolder
 from ..training.wheels import build_wheels
 from .errors import echo, fail
@@ -25,6 +26,8 @@ def package(
     nlp = load_pipeline(pipeline)
     if nlp.path is None:
         fail(f"{pipeline} has no files to package. Give a trained pipeline's folder.")
+    if n_words := forget_rare_words(nlp):
+        echo(f"Words removed from the word table, because training saw them rarely: {n_words:,}")
     wheels = build_wheels(nlp, output, name=name, version=version)
     echo(f"Install with: pip install {shlex.join(wheel.as_posix() for wheel in wheels)}")
     echo(f'Then load with: spacy.load("{nlp.lang}_{nlp.meta["name"]}")')

@@ -1,7 +1,9 @@
 """Defines the `train` command, which trains or fine-tunes a pipeline."""
 
+from collections.abc import Collection, Mapping
+from itertools import chain
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, NoReturn
 
 import typer
 from spacy.tokens import Doc
@@ -9,11 +11,14 @@ from spacy.util import load_model_from_config
 from typer import Option
 
 from ..analysis.partial_annotation import find_partial_annotation
+from ..io.formats.options import LabelMap
 from ..pretrained.loading import load_pipeline
+from ..spans.text.language import warn_if_not_english
+from ..training.data import count_labels, infer_annotated_labels, relabel
 from ..training.presets import configure, override
-from ..training.supervised import train_pipeline
+from ..training.supervised import declares_labels, train_pipeline
 from .errors import echo, fail
-from .gold import load_gold
+from .gold import load_corpora
 from .options import GpuId, SpansKey, Tokenizer, blank_pipeline, choose_device
 from .overrides import (
     Algorithm,
@@ -30,7 +35,7 @@ def train(
     data: Annotated[list[str], typer.Argument(help="Anything that `convert` reads.")],
     output: Annotated[Path, Option("--output", "-o", help="The folder of the run.")],
     dev: Annotated[
-        list[Path] | None, Option(help="Data to score on. Without it, a tenth is held out.")
+        list[Path] | None, Option(help="Data to score on. Without it, the data is divided.")
     ] = None,
     source: Annotated[
         str | None,
@@ -41,8 +46,13 @@ def train(
     lang: Language = None,
     vectors: Vectors = None,
     tokenizer: Tokenizer = None,
+    labels: Annotated[
+        list[str] | None,
+        Option(help="Labels to rename, as in GPE=LOC or, for one file, a.json:GPE=LOC."),
+    ] = None,
     annotated_labels: Annotated[
-        str | None, Option(help="The only labels that were looked for, such as FAC,VEH.")
+        list[str] | None,
+        Option(help="The only labels that were looked for, as in FAC,VEH or a.json:FAC,VEH."),
     ] = None,
     spans_key: SpansKey = "nested",
     gpu_id: GpuId = -1,
@@ -73,13 +83,25 @@ def train(
         nlp = load_pipeline(source)
         if lang not in (None, nlp.lang):
             fail(f"{source} is a pipeline for {nlp.lang}. Leave out --lang or --from.")
-    train_docs = load_gold(paths, nlp, spans_key)
-    dev_docs = load_gold(dev, nlp, spans_key) if dev else None
+    echo("Reading the data.")
+    corpora = load_corpora(paths, nlp, spans_key)
+    dev_corpora = load_corpora(dev, nlp, spans_key) if dev else {}
+    train_docs, dev_docs = (list(chain(*some.values())) for some in (corpora, dev_corpora))
+    warn_if_not_english(nlp, (doc.text for doc in train_docs))
     del nlp
-    if annotated_labels is not None:
-        _declare_labels([*train_docs, *(dev_docs or ())], spans_key, annotated_labels)
-    for summary, example, advice in find_partial_annotation(train_docs, spans_key):
-        echo(f"Warning: {summary}.\n  Example: {example}.\n  {advice}", err=True)
+    both = {p: corpora.get(p, []) + dev_corpora.get(p, []) for p in (*corpora, *dev_corpora)}
+    for option in labels or ():
+        _rename_labels(*_choose_docs(both, option, spans_key), spans_key)
+    # What is said of one file comes before what is said of all.
+    chosen = [_choose_docs(both, option, spans_key) for option in annotated_labels or ()]
+    for docs, option in sorted(chosen, key=lambda pair: len(pair[0])):
+        _declare_labels(
+            docs, option, spans_key, known=count_labels(chain(*both.values()), spans_key)
+        )
+    keeps_labels = declares_labels([*train_docs, *dev_docs], spans_key)
+    infer_annotated_labels({str(path): docs for path, docs in both.items()}, spans_key, echo)
+    for problem in find_partial_annotation(train_docs, spans_key):
+        echo(f"Warning: {problem}", err=True)
     with offering_to_resume():
         best = train_pipeline(
             train_docs,
@@ -93,6 +115,7 @@ def train(
             tokenizer=tokenizer,
             overrides=overrides,
             spans_key=spans_key,
+            keeps_labels=keeps_labels,
             resume=resume,
             gpu_id=gpu_id,
             log=echo,
@@ -100,12 +123,37 @@ def train(
     echo(f"The pipeline is {best}.")
 
 
-def _declare_labels(docs: list[Doc], spans_key: str, option: str) -> None:
+def _choose_docs(corpora: Mapping[Path, list[Doc]], option: str, key: str) -> tuple[list[Doc], str]:
+    """Read an option that may begin with "FILE:", and give the annotated Docs that it is about."""
+    name, _, rest = option.rpartition(":")
+    named = [
+        path for path in corpora if name in (path.name, path.stem) or path == Path(name or "?")
+    ]
+    docs = (doc for path in named or corpora for doc in corpora[path])
+    return [doc for doc in docs if key in doc.spans], rest if named else option
+
+
+def _rename_labels(docs: list[Doc], option: str, key: str) -> None:
+    labels, found = LabelMap.parse(option), count_labels(docs, key)
+    if not {*labels.renamed, *labels.kept} <= {*found, *labels.renamed.values()}:
+        _refuse("--labels", option, found)
+    for doc in docs:
+        relabel(doc, key, labels)
+    if n_dropped := sum(n for label, n in found.items() if labels.apply(label) is None):
+        echo(f"Mentions dropped by --labels {option}: {n_dropped:,}")
+
+
+def _declare_labels(docs: list[Doc], option: str, key: str, *, known: Collection[str]) -> None:
     """Mark the Docs that do not already say for which labels they are annotated."""
     labels = [label.strip() for label in option.split(",") if label.strip()]
-    groups = [doc.spans[spans_key] for doc in docs if spans_key in doc.spans]
-    found = sorted({span.label_ for group in groups for span in group})
-    if not labels or not set(labels) <= set(found):
-        fail(f"--annotated-labels is {option!r}. Choose from the data's: {','.join(found)}")
-    for group in groups:
-        group.attrs.setdefault("annotated_labels", labels)
+    if not labels or not set(labels) <= set(known):
+        _refuse("--annotated-labels", option, known)
+    for doc in docs:
+        doc.spans[key].attrs.setdefault("annotated_labels", labels)
+
+
+def _refuse(name: str, option: str, known: Collection[str]) -> NoReturn:
+    fail(
+        f"{name} is {option!r}. Choose from the data's labels: {','.join(sorted(known))}. For one "
+        "file alone, put its name and a colon first."
+    )

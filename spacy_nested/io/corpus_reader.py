@@ -1,6 +1,8 @@
 """A corpus reader that keeps `doc.spans`, which `spacy.Corpus.v1` drops when it cuts a Doc."""
 
+import functools
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -10,6 +12,7 @@ from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.training import Example
 from spacy.util import registry
+from srsly.msgpack import msgpack_decoders, msgpack_encoders
 
 from ..spans.examples import cut_example
 from ..spans.text.tokenizer import tokenize
@@ -40,8 +43,40 @@ def make_corpus(
             f"{READER}: gold_sentences is {gold_sentences}. Use true, false or a share from 0 to 1."
         )
     return _Corpus(
-        Path(path), max_length, gold_tokens, gold_sentences, gold_pos, limit, augmenter, cache
+        unescape_path(path),
+        max_length,
+        gold_tokens,
+        gold_sentences,
+        gold_pos,
+        limit,
+        augmenter,
+        cache,
     )
+
+
+def escape_path(path: Path | str) -> str:
+    """Write a path for a config, in which a dollar sign would begin a variable."""
+    return Path(path).as_posix().replace("$", "%24")
+
+
+def unescape_path(path: Path | str) -> Path:
+    return Path(path) if Path(path).exists() else Path(str(path).replace("%24", "$"))
+
+
+@contextmanager
+def fast_span_groups() -> Iterator[None]:
+    """Let srsly list its codecs once, and not for each span group that is copied, saved or read.
+
+    Each listing scans all the installed entry points, which takes longer than tokenizing a text.
+    """
+    codecs = [r for r in (msgpack_encoders, msgpack_decoders) if "get_all" not in vars(r)]
+    for some in codecs:
+        vars(some)["get_all"] = functools.cache(some.get_all)
+    try:
+        yield
+    finally:
+        for some in codecs:
+            del vars(some)["get_all"]
 
 
 @dataclass
@@ -84,7 +119,9 @@ class _Corpus:
                 "file with `python -m spacy nested convert`."
             )
         for file in files:
-            for number, doc in enumerate(load_docs(File(file, str(file)), nlp.vocab), start=1):
+            with fast_span_groups():
+                docs = list(load_docs(File(file, str(file)), nlp.vocab))
+            for number, doc in enumerate(docs, start=1):
                 if len(doc):
                     yield f"{file}, document {number}", doc
 

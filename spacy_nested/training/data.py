@@ -1,58 +1,109 @@
-"""Prepares annotated Docs for a run: holds some out, and writes both parts to its folder."""
+"""Prepares annotated Docs for a run: settles their labels, divides them, and writes them."""
 
-import hashlib
+import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from spacy.tokens import Doc, DocBin
 from spacy.training import Example
 
+from ..io.formats.options import LabelMap
 from ..io.output import write_file
 from ..io.resuming import checksum
 from ..spans.coverage import Coverage
 from ..spans.examples import cut_example
-from ..spans.groups import read_gold
+from ..spans.groups import make_group, read_gold
+from .progress import Log
 
-# A corpus with fewer documents than this is cut into passages, and some of those are held out.
-_MIN_DOCUMENTS = 10
-_N_PASSAGES = 40
-_DEV_SHARE = 0.1
+# Neighbours in a file often come from one document, so they stay together in blocks of mentions.
+_MENTIONS_IN_A_BLOCK = 200
+# A corpus does not mark a label of which it has none, if the others' rate gives it this many.
+_FEWEST_EXPECTED = 20
 
 
-def hold_out(docs: Sequence[Doc], spans_key: str) -> tuple[list[Doc], list[Doc]]:
-    """Divide annotated Docs into train and dev, by a hash of their text.
+def make_folds(docs: Sequence[Doc], spans_key: str, n_folds: int) -> list[list[Doc]]:
+    """Divide annotated Docs into at most `n_folds` parts, each of which has mentions.
 
-    Copies of a text stay together. Dev has at least one mention, and train every label if it can.
+    Only a lone document is cut. Copies of a text stay together, and so do Docs whose ids differ
+    only in a closing number, as the sentences "memo-1" and "memo-2" do, if there are enough such
+    groups. Corpora that mark different labels are each shared out among all the folds.
     """
-    if len({doc.text for doc in docs if doc.spans[spans_key]}) < _MIN_DOCUMENTS:
-        length = max(sum(map(len, docs)) // _N_PASSAGES, 1)
-        docs = [piece.reference for doc in docs for piece in cut_example(Example(doc, doc), length)]
-    keys = [hashlib.sha256(" ".join(doc.text.split()).encode()).digest() for doc in docs]
-    labels: dict[bytes, set[str]] = defaultdict(set)
-    for key, doc in zip(keys, docs, strict=True):
-        labels[key].update(span.label_ for span in doc.spans[spans_key])
-    with_mentions = sorted(key for key in labels if labels[key])
-    without = sorted(key for key in labels if not labels[key])
-    if len(with_mentions) < 2:
+    if len({doc.text for doc in docs if doc.spans[spans_key]}) < 2:
+        docs = [piece.reference for doc in docs for piece in cut_example(Example(doc, doc), 1)]
+    stems = [re.sub(r"[\W_][a-z]*\d+$", "", str(doc.user_data.get("id", ""))) for doc in docs]
+    has_stems = len({s for s, doc in zip(stems, docs, strict=True) if doc.spans[spans_key]}) >= 5
+    corpora: dict[object, dict[object, list[Doc]]] = defaultdict(dict)
+    by_text: dict[str, list[Doc]] = {}
+    n_with_stem = Counter(stems)
+    for i, doc in enumerate(docs):
+        if (text := " ".join(doc.text.split())) not in by_text:
+            corpus = corpora[Coverage.of(doc.spans[spans_key]).labels]
+            # Whole files have a stem too, and are divided if they would swamp a fold.
+            is_grouped = has_stems and n_with_stem[stems[i]] * 4 <= len(docs)
+            by_text[text] = corpus.setdefault(stems[i] if is_grouped else i, [])
+        by_text[text].append(doc)
+
+    folds: list[list[Doc]] = [[] for _ in range(n_folds)]
+    i = 0
+    for corpus in corpora.values():
+        sizes = [sum(len(doc.spans[spans_key]) for doc in group) for group in corpus.values()]
+        block, n_placed, n_blocks = min(sum(sizes) / n_folds, _MENTIONS_IN_A_BLOCK), 0, 1
+        for group, size in zip(corpus.values(), sizes, strict=True):
+            if size and n_placed and n_placed + size / 2 > n_blocks * block:
+                i, n_blocks = i + 1, n_blocks + 1
+            folds[i % n_folds] += group
+            n_placed += size
+        i += n_placed > 0
+    empty = [doc for fold in folds if not count_labels(fold, spans_key) for doc in fold]
+    folds = [fold for fold in folds if count_labels(fold, spans_key)]
+    if len(folds) < 2:
         raise ValueError(
             "Only one sentence has mentions, so there is nothing to hold out for scoring. Annotate "
             "more text, or name a dev set with --dev."
         )
+    # The first fold serves as dev, so it is the one that takes the fewest labels from training.
+    total = count_labels(docs, spans_key)
+    folds[-1] += empty
+    return sorted(folds, key=lambda fold: -len(total - count_labels(fold, spans_key)))
 
-    remaining = Counter(label for key in with_mentions for label in labels[key])
-    wanted = max(round(_DEV_SHARE * len(with_mentions)), 1)
-    held: set[bytes] = set()
-    for key in with_mentions:
-        if len(held) < wanted and all(remaining[label] > 1 for label in labels[key]):
-            held.add(key)
-            remaining.subtract(labels[key])
-    held = held or {with_mentions[0]}
-    held.update(without[: round(_DEV_SHARE * len(without))])
-    return (
-        [doc for key, doc in zip(keys, docs, strict=True) if key not in held],
-        [doc for key, doc in zip(keys, docs, strict=True) if key in held],
-    )
+
+def count_labels(docs: Iterable[Doc], spans_key: str) -> Counter[str]:
+    return Counter(span.label_ for doc in docs for span in doc.spans.get(spans_key, ()))
+
+
+def relabel(doc: Doc, spans_key: str, labels: LabelMap) -> None:
+    """Rename and drop the labels of a Doc's gold."""
+    marks, coverage = read_gold(doc.spans[spans_key]), Coverage.of(doc.spans[spans_key])
+    renamed = (m._replace(label=label) for m in marks if (label := labels.apply(m.label)))
+    if coverage.labels is not None:
+        coverage = Coverage(labels.apply_to_annotated(coverage.labels), coverage.ranges)
+    marks = list({mark.key: mark for mark in renamed}.values())
+    doc.spans[spans_key] = make_group(doc, marks, name=spans_key, attrs=coverage.as_attrs())
+
+
+def infer_annotated_labels(corpora: Mapping[str, Sequence[Doc]], spans_key: str, log: Log) -> None:
+    """Mark each corpus as not annotated for the labels that it plainly leaves out.
+
+    Training would otherwise teach it that none of their mentions is one.
+    """
+    counts = {name: count_labels(docs, spans_key) for name, docs in corpora.items()}
+    sizes = {name: sum(map(len, docs)) for name, docs in corpora.items()}
+    totals = sum(counts.values(), Counter[str]())
+    rates = {x: n / sum(sizes[k] for k in corpora if counts[k][x]) for x, n in totals.items()}
+    for name, docs in corpora.items():
+        groups = [doc.spans[spans_key] for doc in docs if spans_key in doc.spans]
+        undeclared = [group for group in groups if Coverage.of(group).labels is None]
+        absent = sorted(totals.keys() - counts[name].keys())
+        expected = sizes[name] * max((rates[label] for label in absent), default=0)
+        # A corpus with no mention at all is there to give examples of none.
+        if undeclared and counts[name] and expected >= _FEWEST_EXPECTED:
+            log(
+                f"{name} has no {', '.join(absent)}, so it counts as not annotated for that. If it "
+                "is, say so with --annotated-labels."
+            )
+            for group in undeclared:
+                group.attrs["annotated_labels"] = sorted(counts[name])
 
 
 def copy_annotated(docs: Iterable[Doc], spans_key: str, new_key: str) -> list[Doc]:

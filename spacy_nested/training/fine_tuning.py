@@ -1,6 +1,7 @@
 """Sets a trained pipeline up for fine-tuning: its config, its labels and its credit."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import spacy
@@ -8,11 +9,14 @@ from spacy.tokens import Doc
 from thinc.api import Config
 
 from ..component.pipe import NestedMentions
+from ..io.corpus_reader import escape_path
+from ..io.resuming import checksum, checksum_files
 from ..pretrained import locate
 from ..spans.coverage import Coverage
 from ..spans.groups import make_group, read_gold, read_marks
 from ..spans.mentions import Mark
 from .presets import apply_preset
+from .privacy import forget_rare_words
 from .progress import Log
 
 
@@ -30,6 +34,7 @@ class Source:
                 f"{self.nlp.pipe_names}. To use its word vectors, give it as --vectors."
             )
         self.pipe = pipes[-1]
+        forget_rare_words(self.nlp)
         # An encoder that other components also listen to stays frozen, or they would suffer.
         self._trained = [self.pipe.name] + [
             name
@@ -41,7 +46,7 @@ class Source:
 
     def make_config(self) -> Config:
         """Make the config by which `spacy train` would fine-tune this pipeline."""
-        nlp, place = self.nlp, locate(self.name)
+        nlp, place = self.nlp, escape_path(locate(self.name))
         factory = nlp.get_pipe_meta(self.pipe.name).factory
         config = apply_preset(self.preset, factory, lang=str(nlp.lang))
         config["nlp"] = nlp.config.interpolate()["nlp"]
@@ -63,13 +68,30 @@ class Source:
                 reader.update(gold_tokens=True, gold_pos=True)
         return config
 
-    def fill_in(self, docs: Sequence[Doc], log: Log) -> None:
+    def checksum(self) -> str:
+        """Compute a checksum of the weights and the model's settings, before any training."""
+        return checksum([checksum_files([self.nlp.path]), self.nlp.config["components"]])  # type: ignore[list-item]
+
+    @contextmanager
+    def lend(self) -> Iterator[None]:
+        """Let the pipeline be trained, and then give it back the weights that it had."""
+        pipes: list[Any] = [self.nlp.get_pipe(name) for name in self._trained]
+        saved = [pipe.to_bytes(exclude=["vocab"]) for pipe in pipes]
+        yield
+        for pipe, weights in zip(pipes, saved, strict=True):
+            pipe.from_bytes(weights, exclude=["vocab"])
+
+    def fill_in(
+        self, docs: Sequence[Doc], log: Log, *, labels: Collection[str] | None = None
+    ) -> None:
         """Add the pipeline's predictions where the gold says nothing.
 
         Those are the labels that a Doc is not annotated for, and the kind, head and subtype of a
         gold mention. Without them, their layers would learn nothing while the encoder moved.
+        Only `labels` are filled in, if they are given.
         """
         key, n_added = self.pipe.key, 0
+        wanted = [label for label in self.pipe.labels if labels is None or label in labels]
         for doc, output in zip(docs, self.nlp.pipe(doc.text for doc in docs), strict=True):
             group, found = doc.spans[key], read_marks(output.spans[key])
             marks, coverage = read_gold(group), Coverage.of(group)
@@ -78,7 +100,7 @@ class Source:
             if coverage.labels is not None:
                 # A label with gold mentions is the user's own, even if it is not marked throughout.
                 own = {*coverage.labels, *(mark.label for mark in marks)}
-                unknown = tuple(label for label in self.pipe.labels if label not in own)
+                unknown = tuple(label for label in wanted if label not in own)
                 to_fill = Coverage(unknown, coverage.ranges)
                 added = [m for m in found if to_fill.covers(*m.key) and doc.char_span(*m[:2])]
                 marks += [_complete(Mark(*mark.key), mark) for mark in added]
@@ -88,16 +110,13 @@ class Source:
         if n_added:
             log(f"Mentions that {self.name} filled in for the other labels: {n_added:,}")
 
-    def adopt_labels(self, docs: Sequence[Doc], log: Log) -> None:
-        """Add the labels of these Docs, and drop those that they rule out by having none."""
-        groups = [doc.spans[self.pipe.key] for doc in docs]
-        found = {span.label_ for group in groups for span in group if span.label_}
-        added = [label for label in sorted(found) if self.pipe.add_label(label)]
-        if added:
+    def adopt_labels(self, labels: Collection[str], log: Log, *, keeps_others: bool) -> None:
+        """Add the data's labels, and drop the pipeline's others unless they are to be kept."""
+        if added := [label for label in sorted(labels) if self.pipe.add_label(label)]:
             log(f"Labels added: {', '.join(added)}")
-        dropped = [label for label in self.pipe.labels if label not in found]
-        if dropped and all(Coverage.of(group).labels is None for group in groups):
-            self.pipe.restrict_labels([label for label in self.pipe.labels if label in found])
+        dropped = [label for label in self.pipe.labels if label not in labels]
+        if dropped and not keeps_others:
+            self.pipe.restrict_labels(labels)
             log(
                 f"Labels dropped, because the data has none: {', '.join(dropped)}. To keep them, "
                 "say which labels the data is annotated for, with --annotated-labels."

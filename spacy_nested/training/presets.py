@@ -2,6 +2,7 @@
 
 import copy
 import functools
+import re
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from importlib.util import find_spec
@@ -19,6 +20,7 @@ LANGUAGE_TOKENIZER = "spacy_nested.LanguageTokenizer.v1"
 ALGORITHMS = ("anchor_region", "nested_transition")
 # These presets suit any corpus. The others serve one corpus or one workflow.
 PRESETS = ("fast", "accurate", "transformer", "teacher", "paper")
+_PLACES = re.compile(r"paths\.(train|dev)|components\.\w+\.source|initialize\.before_init\..*")
 _MIN_STEPS = 200
 # Steps grow with this power of the corpus's size, so a small corpus gets more epochs.
 _GROWTH = 0.6
@@ -171,12 +173,12 @@ def complete_config(config: Config) -> Config:
 
 
 def list_settings(section: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
-    """Give a config's settings by their dotted names. The corpus's paths are not settings."""
+    """Give a config's settings by their dotted names. The places of inputs are not settings."""
     settings = {}
     for key, value in section.items():
         if isinstance(value, dict):
             settings |= list_settings(value, f"{prefix}{key}.")
-        elif prefix + key not in ("paths.train", "paths.dev"):
+        elif not _PLACES.fullmatch(prefix + key):
             settings[prefix + key] = value
     return settings
 

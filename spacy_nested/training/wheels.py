@@ -14,8 +14,10 @@ from packaging.version import InvalidVersion, Version
 from spacy.language import Language
 from wheel.wheelfile import WheelFile
 
+from .. import __version__
 from ..io.output import replacing, reporting_write_errors
 from .presets import list_settings
+from .privacy import save_pipeline
 
 Files = Mapping[str, bytes | str]
 
@@ -64,7 +66,7 @@ def _pack_pipeline(nlp: Language, scratch: Path) -> Path:
     name, version = f"{nlp.lang}_{meta['name']}", meta["version"]
     meta["requirements"] = _list_requirements(nlp)
     (package := scratch / name).mkdir()
-    nlp.to_disk(package / f"{name}-{version}")
+    save_pipeline(nlp, package / f"{name}-{version}")
     shutil.copy(package / f"{name}-{version}" / "meta.json", package)
     lines = ["Metadata-Version: 2.1", f"Name: {name}", f"Version: {version}"]
     lines += [f"{a}: {' '.join(meta[b].split())}" for a, b in _FIELDS.items() if meta.get(b)]
@@ -86,6 +88,8 @@ def _list_requirements(nlp: Language) -> list[str]:
     points: Iterable[Any] = (p for dist in metadata.distributions() for p in dist.entry_points)
     needed = (p.dist for p in points if p.group.startswith("spacy_") and p.name in used)
     versions = {canonicalize_name(dist.name): dist.version for dist in needed}
+    # The weights are saved anew, in this release's format, which every later release reads.
+    versions |= {name: __version__ for name in versions if name == "spacy-nested"}
     given = [
         x for x in nlp.meta.get("requirements", ()) if re.split("[ <=>]", x)[0] not in versions
     ]
@@ -103,7 +107,10 @@ def _pack_plugin(scratch: Path) -> Path:
         for file in installed.files
         if file.parts[0].endswith(".dist-info") and file.name not in _OF_INSTALLER
     }
-    return _write_wheel(scratch / f"spacy_nested-{installed.version}", _read_files(_PLUGIN), info)
+    # The metadata of an editable installation keeps the version that it had when it was made.
+    version = f"Version: {__version__}".encode()
+    info["METADATA"] = re.sub(rb"(?m)^Version: \S+", version, info["METADATA"], count=1)
+    return _write_wheel(scratch / f"spacy_nested-{__version__}", _read_files(_PLUGIN), info)
 
 
 def _read_files(package: Path) -> dict[str, bytes]:

@@ -14,13 +14,12 @@ from spacy.cli.train import train as spacy_train
 from spacy.util import load_config, registry
 
 from spacy_nested.training import progress, run
-from spacy_nested.training.data import hold_out
 from spacy_nested.training.loop import Trainer
 from spacy_nested.training.presets import make_config, override, plan_steps
 from spacy_nested.training.progress import show_progress
 from spacy_nested.training.run import read_progress, run_config
 
-from ..helpers import SENTENCES, gold_doc, make_examples, mentions, read_corpus
+from ..helpers import SENTENCES, make_examples, mentions, read_corpus
 from ..kills import after_each_kill
 from .conftest import write_jsonl
 
@@ -40,15 +39,22 @@ def test_three_documents_become_a_pipeline_with_no_option(nested, export):
     assert mentions(doc) == [("the mayor of Oslo", "PER"), ("Oslo", "GPE")]
     parts = [read_corpus(f"run/data/{part}.spacy") for part in ("train", "dev")]
     assert all(parts) and sum(len(doc.spans["nested"]) for docs in parts for doc in docs) == 12
-    assert srsly.read_json("run/report.json")["n_documents"] == 1
+    assert srsly.read_json("run/report.json")["n_gold"] == 12
+    assert re.search(
+        r"In cross-validation: .* interval \d+ to \d+, from 12 mentions", result.stdout
+    )
     assert "By label" in Path("run/report.html").read_text(encoding="utf-8")
     spacy_train("run/config.cfg", "again", overrides={"training.max_steps": 1})
     assert spacy.load("again/model-last").get_pipe("anchor_region").labels == ("GPE", "PER")
 
 
 @pytest.mark.slow
-def test_the_threshold_is_chosen_on_dev_and_saved(nested, export):
-    write_jsonl("dev.jsonl", [f"So [PER Anna] left [GPE Oslo] at {i}." for i in range(30)])
+def test_the_threshold_is_chosen_on_partly_annotated_dev_and_saved(nested, export):
+    write_jsonl(
+        "dev.jsonl",
+        [f"So [PER Anna] left [GPE Oslo] at {i}." for i in range(30)],
+        annotated_labels=["PER"],
+    )
     options = ["--training.max_steps", 40, "--components.anchor_region.threshold", 0.999]
     nested("train", export, "--dev", "dev.jsonl", "-o", "run", *options)
     report, nlp = srsly.read_json("run/report.json"), spacy.load("run/model-best")
@@ -57,9 +63,12 @@ def test_the_threshold_is_chosen_on_dev_and_saved(nested, export):
     assert nlp.meta["performance"]["spans_nested_f"] == pytest.approx(report["f"])
 
 
-def test_a_run_shorter_than_its_evaluation_interval_keeps_its_last_step(nested, export):
-    nested("train", export, "-o", "run", *SHORT, "--training.eval_frequency=500")
-    assert read_progress(Path("run/model-best"))["step"] == 3
+def test_a_short_run_in_an_odd_folder_keeps_its_last_step_and_names_failed_labels(nested, export):
+    result = nested("train", export, "-o", "r$u${n}", *SHORT, "--training.eval_frequency=500")
+    assert read_progress(Path("r$u${n}/model-best"))["step"] == 3
+    by_label = srsly.read_json("r$u${n}/report.json")["by_label"]
+    failed = [f"{label} (0 of 6)" for label, scores in by_label.items() if not scores["r"]]
+    assert failed and f"no recall: {', '.join(failed)}." in result.stdout
 
 
 def test_an_existing_run_is_never_changed(nested, export):
@@ -174,6 +183,7 @@ def test_lack_of_memory_gets_a_message_and_leaves_the_folder_usable(nested, expo
         ("--from fiction --preset fast", "Leave out --preset"),
         ("--from absent", "Cannot load"),
         ("--annotated-labels per", "GPE,PER"),
+        ("--labels absent.jsonl:PER=person", "put its name and a colon first"),
         (". ", "lies in the data"),
     ],
 )
@@ -195,20 +205,20 @@ def test_undeclared_partial_annotation_gets_a_warning(nested, export):
     assert "partly annotated" in nested("train", export, "-o", "run", *SHORT).stderr
 
 
-@pytest.mark.parametrize("n_docs", [2, 3, 12, 40])
-def test_holding_out_loses_nothing_and_keeps_each_label_in_train(n_docs):
-    nlp = spacy.blank("xx")
-    markups = [f"[A Room {i}] is free. So is [{'AB'[i == 0]} Hall {i}]." for i in range(n_docs)]
-    docs = [gold_doc(nlp, markup) for markup in [*markups, markups[1]]]
-    train, dev = hold_out(docs, "nested")
-    found = [[mention for doc in part for mention in mentions(doc)] for part in (train, dev)]
-    assert sorted(found[0] + found[1]) == sorted(m for doc in docs for m in mentions(doc))
-    assert found[1] and not set(found[0]) & set(found[1]) and ("Hall 0", "B") in found[0]
-
-
-def test_one_sentence_is_too_little_to_hold_out():
-    with pytest.raises(ValueError, match="--dev"):
-        hold_out([gold_doc(spacy.blank("xx"), "[A a] b")], "nested")
+def test_each_file_may_mark_and_name_its_own_labels(nested, export):
+    write_jsonl("a.jsonl", [f"[Person Anna] saw Oslo at {i}." for i in range(30)])
+    write_jsonl("b.jsonl", [f"Omar left [GPE Lima] at {i}." for i in range(30)])
+    write_jsonl("c.jsonl", ["[PER Mei] left."])
+    options = ["--labels", "a.jsonl:Person=PER", "--annotated-labels", "c.jsonl:PER,GPE"]
+    options += ["--dev", export, "--lang", "xx", *SHORT, *TINY]
+    result = nested("train", "a.jsonl", "b.jsonl", "c.jsonl", "-o", "run", *options)
+    assert "b.jsonl has no PER, so it counts as not annotated" in result.stdout
+    groups = {
+        doc[0].text: (doc, doc.spans["nested"]) for doc in read_corpus("run/data/train.spacy")
+    }
+    marked = {word: group.attrs["annotated_labels"] for word, (_, group) in groups.items()}
+    assert marked == {"Anna": ["PER"], "Omar": ["GPE"], "Mei": ["PER", "GPE"]}
+    assert spacy.load("run/model-best").get_pipe("anchor_region").labels == ("GPE", "PER")
 
 
 def test_steps_follow_the_size_of_the_data():

@@ -29,6 +29,7 @@ class Summary:
     def __init__(self) -> None:
         self.documents: Counter[str] = Counter()  # by format
         self.n_mentions = 0
+        self.places: list[str] = []  # where each Doc of `read_docs` comes from
         self.dropped: Counter[str] = Counter()
         self.changed: Counter[str] = Counter()
         self.lost: Counter[str] = Counter()  # what the output's format cannot hold
@@ -86,6 +87,7 @@ def read_docs(
         else:
             docs.append(make_doc(nlp, record, options, spans_key))
         summary.count_changes(record)
+        summary.places.append(record.place)
     return docs, summary
 
 

@@ -1,0 +1,87 @@
+"""Saves a pipeline without the words of its training texts, and without its owner's paths."""
+
+import os
+from pathlib import Path, PureWindowsPath
+from typing import Any
+
+import srsly
+import torch
+from spacy.language import Language
+from spacy.util import load_config
+
+from ..component.bridge import get_shim
+from ..component.inputs import FEWEST_OCCURRENCES
+from ..component.pipe import NestedMentions
+from .encoder import find_transformers
+
+# Every text in these sections of a config names some input of training.
+_INPUT_SECTIONS = ("paths", "corpora", "initialize")
+
+
+def save_pipeline(nlp: Language, folder: Path) -> None:
+    """Do what `nlp.to_disk` does, but keep only the labels of the vocab's strings, and no path.
+
+    The vocab holds every word that the pipeline has read. It needs none of them: vectors are found
+    by hashes, and the tokenizer and other components add their own strings when they are loaded.
+    """
+    for model in find_transformers(nlp):
+        if _is_path(model.transformer.config.name_or_path):
+            model.transformer.config.name_or_path = ""
+            model.tokenizer.init_kwargs.pop("name_or_path", None)
+    nlp.to_disk(folder, exclude=["strings"])
+    labels = {label for _, pipe in nlp.components for label in getattr(pipe, "labels", None) or ()}
+    srsly.write_json(folder / "vocab/strings.json", sorted(x for x in labels if isinstance(x, str)))
+    srsly.write_json(folder / "meta.json", _drop_paths(srsly.read_json(folder / "meta.json")))
+
+    config = load_config(folder / "config.cfg")
+    if "${paths." in str([config["nlp"], config["components"]]):
+        values = config.interpolate()
+        config.update(nlp=values["nlp"], components=values["components"])
+    # A component may need a file in order to load. A transformer's weights are saved with it.
+    for component in config["components"].values():
+        if component["factory"] == "transformer" and _is_path(component["model"].get("name")):
+            component["model"]["name"] = ""
+    for name in config.keys() - {"nlp", "components"}:
+        config[name] = _drop_paths(config[name], any_text=name in _INPUT_SECTIONS)
+    config.to_disk(folder / "config.cfg", interpolate=False)
+
+
+def forget_rare_words(nlp: Language) -> int:
+    """Remove the entries that an earlier release gave to rare words, and return their number."""
+    n_removed = 0
+    for _, pipe in nlp.components:
+        ensemble = get_shim(pipe.model).ensemble if isinstance(pipe, NestedMentions) else None
+        if ensemble is None or (counts := ensemble.shapes.get("word_counts")) is None:
+            continue
+        if (is_kept := counts >= FEWEST_OCCURRENCES).all():
+            continue
+        shapes, weights = ensemble.shapes.copy(), ensemble.state_dict()
+        shapes["word_counts"], shapes["word_hashes"] = (
+            counts[is_kept],
+            shapes["word_hashes"][is_kept],
+        )
+        # The table's first row stands for all the words that it lacks.
+        rows = torch.nn.functional.pad(is_kept, (1, 0), value=True)
+        weights |= {k: v[rows] for k, v in weights.items() if k.endswith(".embed.words.weight")}
+        get_shim(pipe.model).build(shapes).load_state_dict(weights)  # type: ignore[attr-defined]
+        n_removed += int((~is_kept).sum())
+    return n_removed
+
+
+def _drop_paths(value: Any, *, any_text: bool = False) -> Any:
+    """Copy settings with None for each path or, with `any_text`, each text but a variable."""
+    if isinstance(value, dict):
+        return {
+            k: v if k[0:1] == "@" else _drop_paths(v, any_text=any_text) for k, v in value.items()
+        }
+    if isinstance(value, list):
+        return [_drop_paths(item) for item in value]
+    is_text = isinstance(value, str) and not (value.startswith("${") and value.endswith("}"))
+    return None if is_text and (any_text or _is_path(value)) else value
+
+
+def _is_path(value: object) -> bool:
+    if not isinstance(value, str) or len(value) < 2:
+        return False
+    is_relative = value.startswith(("./", "../", "~/")) or ("/" in value and os.path.exists(value))
+    return is_relative or bool(PureWindowsPath(value).root)
