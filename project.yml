@@ -39,7 +39,9 @@ vars:
   split: 80/10/10
 
   # For the bundled pipelines: the pipeline whose word vectors they learn from.
-  starter_vectors: en_core_web_lg
+  bundled_vectors: en_core_web_lg
+  # The parser whose heads fiction learns.
+  bundled_parser: en_core_web_lg
   # For label-texts: a bundled pipeline's name, and its teachers' folders, with commas between.
   bundled: general
   teachers: training/gum-anchor_region-teacher/model-best
@@ -70,7 +72,7 @@ workflows:
   # Each of these converts all three corpora, to keep their dev and test texts out of its training.
   general: [convert-genia, convert-gum, convert-litbank, fit-general, bundle-general]
   genia: [convert-genia, convert-gum, convert-litbank, fit-bundled-genia, bundle-genia]
-  fiction: [convert-genia, convert-gum, convert-litbank, fit-starter, bundle-starter]
+  fiction: [convert-genia, convert-gum, convert-litbank, fit-fiction, bundle-fiction]
   check-claims: [convert-litbank, fit-benchmark, fit-seeds, fit-ablations]
   check-defaults: [convert-others, fit-others]
 
@@ -401,13 +403,20 @@ commands:
       - python -m scripts bundled texts ${vars.bundled} "${vars.litbank_dir}/splits/train.ids"
       - python -m scripts bundled label ${vars.bundled} "${vars.teachers}"
 
+  - name: describe-texts
+    help: Replace general's heads, subtypes and pooled labels in assets/. It needs en_core_web_trf
+    no_skip: true
+    script:
+      - python -m scripts bundled texts general "${vars.litbank_dir}/splits/train.ids"
+      - python -m scripts bundled describe
+
   - name: fit-general
     help: Fetch the pinned texts, and train the student general on their labels and on GUM
     no_skip: true
     script:
       - python -m scripts bundled texts general "${vars.litbank_dir}/splits/train.ids"
       - >-
-        python -m scripts bundled train general "${vars.starter_vectors}" --gpu-id ${vars.gpu_id}
+        python -m scripts bundled train general "${vars.bundled_vectors}" --gpu-id ${vars.gpu_id}
         ${vars.train_options}
 
   - name: bundle-general
@@ -422,7 +431,7 @@ commands:
     script:
       - python -m scripts bundled texts genia "${vars.litbank_dir}/splits/train.ids"
       - >-
-        python -m scripts bundled train genia "${vars.starter_vectors}" --gpu-id ${vars.gpu_id}
+        python -m scripts bundled train genia "${vars.bundled_vectors}" --gpu-id ${vars.gpu_id}
         ${vars.train_options}
 
   - name: bundle-genia
@@ -431,17 +440,18 @@ commands:
     script:
       - python -m scripts bundled bundle genia spacy_nested/pretrained/genia
 
-  - name: fit-starter
+  - name: fit-fiction
     help: Fetch the pinned texts, and train the student fiction on their labels and on LitBank
     no_skip: true
     script:
       - python -m scripts bundled texts fiction "${vars.litbank_dir}/splits/train.ids"
       - >-
-        python -m scripts bundled train fiction "${vars.starter_vectors}" --gpu-id ${vars.gpu_id}
+        python -m scripts bundled train fiction "${vars.bundled_vectors}" --gpu-id ${vars.gpu_id}
         ${vars.train_options}
 
-  - name: bundle-starter
+  - name: bundle-fiction
     help: Replace the pipeline fiction inside the package with that student, and score it
     no_skip: true
     script:
       - python -m scripts bundled bundle fiction spacy_nested/pretrained/fiction
+      - python -m scripts bundled heads fiction spacy_nested/pretrained/fiction "${vars.bundled_parser}"

@@ -295,8 +295,8 @@ def test_a_bundled_pipeline_is_labelled_trained_and_bundled(checkout, run, capsy
     output = run("label-texts", bundled="fiction", teachers="fiction,fiction")
     assert "documents left out for overlap 1 of 2" in output
     options = {"train_options": "--training.max_steps 60 --training.batcher.size 300"}
-    run("fit-starter", starter_vectors=write_vectors(checkout), **options)
-    run("bundle-starter")
+    run("fit-fiction", bundled_vectors=write_vectors(checkout), **options)
+    run("bundle-fiction")
     folder = checkout / "spacy_nested" / "pretrained" / "fiction"
     nlp = spacy.load(folder)
     assert nlp.meta["performance"]["spans_nested_f"] == scores("fiction-test")["f"]
@@ -306,7 +306,7 @@ def test_a_bundled_pipeline_is_labelled_trained_and_bundled(checkout, run, capsy
 
     write(checkout / "assets", {"texts/novels/a.txt": novel.replace("London", "Paris")})
     with pytest.raises(SystemExit):
-        run("fit-starter", **options)
+        run("fit-fiction", **options)
     assert "labels other texts" in capsys.readouterr().err
 
 

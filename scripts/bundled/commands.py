@@ -3,26 +3,32 @@
 import shutil
 from pathlib import Path
 
+import spacy
 import srsly
 import typer
+from spacy.tokens import DocBin
 
 from spacy_nested import __version__
 from spacy_nested.cli.errors import fail, reporting_problems
 from spacy_nested.cli.overrides import WITH_OVERRIDES, split_overrides
 from spacy_nested.pretrained.loading import load_pipeline
+from spacy_nested.spans.groups import make_group
 from spacy_nested.training.distillation.passages import read_passages, write_passages
 from spacy_nested.training.distillation.student import configure_student, train_student
 from spacy_nested.training.distillation.teacher import Teacher, label_texts
 
 from . import bundling, packing
 from .card import write_card
+from .general.labelling import label_general
+from .general.names import choose_named_passages
+from .heads import add_heads
 from .pooling import pool
 from .recipes import RECIPES
 from .sources import ASSETS, fetch_pin
-from .texts import choose_passages, list_parts, write_texts
+from .texts import choose_passages, leave_out_overlaps, list_parts, write_texts
 from .vectors import write_vectors
 
-MAX_BYTES = 15_000_000
+MAX_BYTES = 16_000_000
 
 app = typer.Typer()
 
@@ -30,9 +36,16 @@ app = typer.Typer()
 @app.command()
 def texts(name: str, litbank_ids: Path) -> None:
     """Fetch the pinned texts, and choose the passages that the teacher labels."""
+    corpora = Path("corpus")
     for pin_name in sorted({part.pin for part in list_parts(name, litbank_ids)}):
         fetch_pin(pin_name)
-    write_texts(choose_passages(name, ASSETS, Path("corpus"), litbank_ids), _texts_path(name))
+    passages = choose_passages(name, ASSETS, corpora, litbank_ids)
+    if name == "general":
+        for pin_name in ("fewnerd", "multiconer"):
+            fetch_pin(pin_name)
+        passages += choose_passages("general-topics", ASSETS, corpora, litbank_ids)
+        passages += leave_out_overlaps((x.text for x in choose_named_passages(ASSETS)), corpora)
+    write_texts(dict.fromkeys(passages), _texts_path(name))
 
 
 @app.command()
@@ -48,17 +61,30 @@ def label(name: str, teachers: str) -> None:
             teacher = Teacher(load_pipeline(folder))
             label_texts(teacher, texts, paths[-1], typer.echo)
     passages = pool([read_passages(path) for path in paths])
-    packing.pack(list(passages), _packed_path(name))
+    packing.pack(list(passages), _packed_path("general-transformer" if name == "general" else name))
     for path in paths:
         path.unlink()
+
+
+@app.command()
+def describe(parser: str = "en_core_web_trf") -> None:
+    """Make the labels of general, with heads and subtypes, from its transformer's and new ones."""
+    texts = _read_texts("general")
+    earlier = {x.text: x.marks for x in packing.unpack(_packed_path("general-transformer"), texts)}
+    wanted = set(texts)
+    named = [passage for passage in choose_named_passages(ASSETS) if passage.text in wanted]
+    passages, gold = label_general(
+        texts, named, earlier, parser, Path("training", "general-teachers")
+    )
+    packing.pack(passages, _packed_path("general"))
+    packing.pack(gold, _packed_path("general-gold"))
 
 
 @app.command(context_settings=WITH_OVERRIDES)
 def train(context: typer.Context, name: str, vectors: str, gpu_id: int = -1) -> None:
     """Train the student on the labels in assets/ and on the gold data. A stopped run resumes."""
     recipe, labels = RECIPES[name], _texts_path(name).with_suffix(".student.jsonl")
-    # The preset `starter` reads the vectors of `fiction` under that pipeline's other name.
-    chosen_vectors = Path("training", f"{'starter' if name == 'fiction' else name}-vectors")
+    chosen_vectors = Path("training", f"{name}-vectors")
     if not chosen_vectors.exists():
         write_vectors(vectors, _read_texts(name), chosen_vectors)
     with reporting_problems():
@@ -67,7 +93,7 @@ def train(context: typer.Context, name: str, vectors: str, gpu_id: int = -1) -> 
         config = configure_student(
             labels,
             dev=Path("corpus", recipe.corpus, "dev.spacy"),
-            gold=Path("corpus", recipe.corpus, "train.spacy"),
+            gold=_prepare_gold(name),
             algorithm="anchor_region",
             nlp_settings={"lang": "en", "tokenizer": {"@tokenizers": recipe.tokenizer}},
             vectors=chosen_vectors.as_posix(),
@@ -107,6 +133,27 @@ def bundle(name: str, output: Path) -> None:
     for part, report in reports.items():
         srsly.write_json(Path("metrics", f"{name}-{part}.json"), report)
         typer.echo(f"F1 on {part}: {100 * report['f']:.2f}")
+
+
+@app.command()
+def heads(name: str, folder: Path, parser: str) -> None:
+    """Teach the bundled pipeline in FOLDER the heads that PARSER gives to its gold mentions."""
+    nlp = spacy.load(folder)
+    # Training adds words to the vocab, so only the weights are saved.
+    add_heads(nlp, bundling.read_split(nlp, RECIPES[name].corpus, "train"), parser)
+    nlp.get_pipe("anchor_region").model.to_disk(folder / "anchor_region" / "model")  # type: ignore[attr-defined]
+
+
+def _prepare_gold(name: str) -> Path:
+    """Give the path of the training split, with its model-labelled heads and subtypes if any."""
+    corpus, packed = RECIPES[name].corpus, _packed_path(f"{name}-gold")
+    if not packed.exists():
+        return Path("corpus", corpus, "train.spacy")
+    docs = bundling.read_split(spacy.blank("en"), corpus, "train")
+    for doc, passage in zip(docs, packing.unpack(packed, [doc.text for doc in docs]), strict=True):
+        doc.spans["nested"] = make_group(doc, [mark._replace(score=None) for mark in passage.marks])
+    DocBin(docs=docs).to_disk(path := _texts_path(name).with_suffix(".gold.spacy"))
+    return path
 
 
 def _texts_path(name: str) -> Path:

@@ -18,19 +18,22 @@ _SCORE_LEVELS = 50
 
 def pack(passages: Sequence[Passage], path: Path) -> None:
     """Write a column for each field, and starts as differences, since that compresses best."""
-    labels = sorted({mark.label for passage in passages for mark in passage.marks})
+    classes = list({_class_of(mark): None for passage in passages for mark in passage.marks})
     rows = []
     for passage in passages:
         previous = 0
         for mark in sorted(passage.marks, key=lambda mark: mark.key):
             level = round(_SCORE_LEVELS * (mark.score or 0))
-            rows.append(
-                (mark.start - previous, mark.end - mark.start, labels.index(mark.label), level)
+            # A head is stored as the characters before it, and one more than those after it.
+            margins = (
+                (mark.head[0] - mark.start, mark.end - mark.head[1] + 1) if mark.head else (0, 0)
             )
+            extent = mark.start - previous, mark.end - mark.start
+            rows.append((*extent, classes.index(_class_of(mark)), level, *margins))
             previous = mark.start
     content = {
         "sha256": _checksum([passage.text for passage in passages]),
-        "labels": labels,
+        "classes": classes,
         "counts": [len(passage.marks) for passage in passages],
         "columns": numpy.array(rows).T.tolist(),
     }
@@ -50,12 +53,17 @@ def unpack(path: Path, texts: Sequence[str]) -> Iterator[Passage]:
     rows = zip(*content["columns"], strict=True)
     for text, count in zip(texts, content["counts"], strict=True):
         marks, start = [], 0
-        for gap, length, label, level in islice(rows, count):
+        for gap, length, number, level, before, after in islice(rows, count):
             start += gap
-            marks.append(
-                Mark(start, start + length, content["labels"][label], level / _SCORE_LEVELS)
-            )
+            end, (label, kind, subtype) = start + length, content["classes"][number]
+            head = (start + before, end - after + 1) if after else None
+            score = level / _SCORE_LEVELS
+            marks.append(Mark(start, end, label, score, kind=kind, subtype=subtype, head=head))
         yield Passage(text, marks)
+
+
+def _class_of(mark: Mark) -> tuple[str, str | None, str | None]:
+    return mark.label, mark.kind, mark.subtype
 
 
 def _checksum(texts: Sequence[str]) -> str:

@@ -32,6 +32,15 @@ _PLACE_PHRASES = re.compile(
     r"\b(?:in|into|at|to|from|through|across|along|near|beyond|towards?|over|down|up|on|of) "
     r"(?:the |an? )|\b(?:in|at|from|near) [A-Z]"
 )
+# Random passages of Wikipedia hold few products, sums of money, laws, awards and titles.
+_BUSINESS = re.compile(
+    r"\$\d|\b(?:smartphones?|software|apps?|Apple|Google|Microsoft|Samsung|Facebook|Amazon|"
+    r"i[A-Z]\w+|acquired|shares|CEO|products?|brand|launched|sells?)\b"
+)
+_PUBLIC_LIFE = re.compile(
+    r"\b(?:Act|Treaty|Amendment|Award|Prize|election|Secretary|Minister|Senator|Hurricane|"
+    r"earthquake|Party)\b"
+)
 
 Shingles = set[tuple[str, ...]]
 
@@ -56,6 +65,9 @@ def list_parts(name: str, litbank_ids: Path) -> list[Part]:
     def describes_places(text: str) -> float:
         return len(_PLACE_PHRASES.findall(text))
 
+    def has_variety(pattern: re.Pattern[str]) -> Callable[[str], float]:
+        return lambda text: min(len(set(pattern.findall(text))), 3)
+
     oanc, novels = sources.read_oanc, sources.read_novels(litbank_ids)
     return {
         "general": [
@@ -71,6 +83,11 @@ def list_parts(name: str, litbank_ids: Path) -> list[Part]:
             Part("travel", oanc("non-fiction/*/*/*.txt"), 1400),
             Part("sotu", sources.read_speeches, 1200),
             Part("ami", sources.read_meetings, 1200),
+        ],
+        "general-topics": [
+            Part("wikipedia", sources.read_wikipedia, 1100, interest=has_variety(_BUSINESS)),
+            Part("featured", sources.read_wikipedia, 400, interest=has_variety(_BUSINESS)),
+            Part("wikipedia", sources.read_wikipedia, 500, interest=has_variety(_PUBLIC_LIFE)),
         ],
         "genia": [
             Part("pubmed", sources.read_abstracts, 8000, interest=is_cell_biology),
@@ -105,6 +122,11 @@ def choose_passages(name: str, assets: Path, corpora: Path, litbank_ids: Path) -
             f"documents left out for overlap {len(shared):,} of {len(used):,}"
         )
     return sorted(chosen, key=lambda _: random.random())
+
+
+def leave_out_overlaps(passages: Iterable[str], corpora: Path) -> list[str]:
+    held_out = _read_held_out(corpora)
+    return [passage for passage in passages if held_out.isdisjoint(_shingles(passage))]
 
 
 def _read_held_out(corpora: Path) -> Shingles:

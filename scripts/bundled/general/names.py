@@ -1,0 +1,82 @@
+"""Reads Few-NERD and MultiCoNER as passages of plain text, with their gold names."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from random import Random
+from typing import NamedTuple
+
+_SENTENCES_IN_PASSAGE = 5
+_JOINS_PREVIOUS = re.compile(r"[.,;:!?%)\]]+|'[sSdm]?|'re|'ve|'ll|n't|''")
+_JOINS_NEXT = re.compile(r"[(\[$£]|``")
+# People and settlements are in nearly every sentence, so they do not count when choosing.
+_COMMON = re.compile(
+    r"person_|location_GPE|Artist|Athlete|OtherPER|Politician|HumanSettlement|Cleric|Scientist|"
+    r"SportsManager"
+)
+# So many sentences are taken from each file, which lies in the folder of its pin.
+FILES = {
+    "fewnerd/dev.txt": 4500,
+    "fewnerd/test.txt": 5000,
+    "fewnerd/big_test.txt": 5000,
+    "multiconer/en-train90.conll": 2500,
+}
+
+
+class Name(NamedTuple):
+    start: int
+    end: int
+    type: str
+
+
+class NamedPassage(NamedTuple):
+    file: str
+    text: str
+    names: list[Name]
+
+
+Sentence = list[tuple[str, str]]
+
+
+def choose_named_passages(assets: Path) -> list[NamedPassage]:
+    """Choose passages from all the files, in a random order. None of them is a test set here."""
+    passages = [passage for file, n in FILES.items() for passage in _choose(assets / file, n)]
+    Random(0).shuffle(passages)
+    return passages
+
+
+def _choose(path: Path, n_sentences: int) -> Iterator[NamedPassage]:
+    """Take the sentences with the rarest types of name, and join a few into each passage."""
+    blocks = path.read_text(encoding="utf-8").split("\n\n")
+    rows = ([line.split() for line in block.splitlines()] for block in blocks)
+    sentences = [[(c[0], c[-1]) for c in some if c and c[:2] != ["#", "id"]] for some in rows]
+    counts = Counter(tag for sentence in sentences for _, tag in sentence if tag.startswith("B-"))
+
+    def rarity(sentence: Sentence) -> float:
+        tags = {tag for _, tag in sentence if tag in counts and not _COMMON.search(tag)}
+        return sum(counts[tag] ** -0.5 for tag in sorted(tags)) / (len(sentence) + 20)
+
+    chosen = sorted(sentences, key=rarity, reverse=True)[:n_sentences]
+    Random(0).shuffle(chosen)
+    for i in range(0, len(chosen), _SENTENCES_IN_PASSAGE):
+        yield NamedPassage(path.name, *_join(chosen[i : i + _SENTENCES_IN_PASSAGE]))
+
+
+def _join(sentences: list[Sentence]) -> tuple[str, list[Name]]:
+    text, names = "", list[Name]()
+    for sentence in sentences:
+        gap, is_quoting = "\n\n" if text else "", False
+        for word, tag in sentence:
+            is_quote = word in ("``", "''", '"')
+            if gap == " " and (is_quoting if is_quote else _JOINS_PREVIOUS.fullmatch(word)):
+                gap = ""
+            is_quoting ^= is_quote
+            start = len(text) + len(gap)
+            text += gap + ('"' if is_quote else word)
+            gap = "" if (is_quoting if is_quote else _JOINS_NEXT.fullmatch(word)) else " "
+            if tag.startswith("B-"):
+                names.append(Name(start, len(text), tag[2:]))
+            elif tag.startswith("I-") and names:
+                names[-1] = names[-1]._replace(end=len(text))
+    return text, names
