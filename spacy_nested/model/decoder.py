@@ -12,6 +12,9 @@ from torch import Tensor, nn
 from ..spans.mentions import ANY_LABEL, MentionKey, Target
 from .predictions import MentionArrays
 
+# This is the length of a label's row in a new output layer. torch's default is about 0.6.
+_ROW_LENGTH = 8.0
+
 
 @dataclass(frozen=True, kw_only=True)
 class Decoding:
@@ -56,6 +59,15 @@ class Decoder(nn.Module, ABC, Generic[DecodingT]):
     @abstractmethod
     def restrict_labels(self, labels: Sequence[int]) -> None:
         """Drop all labels but these, which are in ascending order, keeping what is learned."""
+
+
+def spread_labels(rows: Tensor) -> None:
+    """Draw an output layer's rows, (n_classes, width), far apart from each other.
+
+    The layers below learn to tell two labels apart only as far as their rows differ. From torch's
+    small default they learn the labels one by one, the commonest first, and may never get to many.
+    """
+    nn.init.normal_(rows, std=_ROW_LENGTH / rows.shape[1] ** 0.5)
 
 
 def mark_unknown(targets: Sequence[Target], lengths: Tensor, n_labels: int) -> Tensor | None:

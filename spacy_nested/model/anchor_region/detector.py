@@ -5,6 +5,8 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
+from ..decoder import spread_labels
+
 # NIL is the class of a token that is no anchor. Label i is class i + 1, so new labels go last.
 NIL = 0
 # A new label starts unlikely: most tokens anchor nothing, and old predictions should stand.
@@ -24,6 +26,7 @@ class AnchorDetector(nn.Module):
         self.hidden = nn.Linear(width, hidden_width)
         self.output = nn.Linear(hidden_width, (n_labels + 1) * n_slots)
         with torch.no_grad():
+            spread_labels(self.output.weight[n_slots:])
             self.output.bias[n_slots:] = INITIAL_LABEL_BIAS
 
     def forward(self, vectors: Tensor) -> Tensor:

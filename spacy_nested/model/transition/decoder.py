@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from ...spans.mentions import Mention, MentionKey, Target
-from ..decoder import Decoder, Decoding, mark_unknown
+from ..decoder import Decoder, Decoding, mark_unknown, spread_labels
 from ..kernels.backend import uses_kernels
 from ..layers.padding import starts_of
 from ..predictions import MentionArrays
@@ -38,6 +38,7 @@ class TransitionDecoder(Decoder[TransitionDecoding]):
         super().__init__()
         self.system = System(n_labels=n_labels, labels_per_span=labels_per_span)
         self.parser = Parser(width=width, n_actions=self.system.n_actions, **layers)
+        spread_labels(self.parser.classifier.output.weight[UNARY:])
         self.limits = (
             "crossing an earlier mention, which anchor_region can learn, or past "
             f"model.labels_per_span = {labels_per_span} labels on one span"
@@ -54,11 +55,11 @@ class TransitionDecoder(Decoder[TransitionDecoding]):
         trace = trace_gold(self.system, targets, lengths)
         log_probs = self.parser(vectors, lengths, trace)
         unknown = mark_unknown(targets, lengths, self.system.n_labels)
-        if unknown is None:
-            gold_log_probs = log_probs.gather(1, trace.actions[:, None])[:, 0]
-        else:
-            is_acceptable = _acceptable_actions(trace, unknown, lengths)
-            gold_log_probs = log_probs.masked_fill(~is_acceptable, -torch.inf).logsumexp(dim=1)
+        if unknown is not None:
+            # These leave the softmax. If they counted as right, they would take every step over.
+            is_open = _open_actions(trace, unknown, lengths)
+            log_probs = log_probs.masked_fill(is_open, -torch.inf).log_softmax(dim=1)
+        gold_log_probs = log_probs.gather(1, trace.actions[:, None])[:, 0]
         return -(trace.weights * gold_log_probs).sum()
 
     def decode(
@@ -82,18 +83,19 @@ class TransitionDecoder(Decoder[TransitionDecoding]):
         self.parser.restrict_actions([SHIFT, *(make_action(m, x) for x in labels for m in moves)])
 
 
-def _acceptable_actions(trace: Trace, unknown: Tensor, lengths: Tensor) -> Tensor:
-    """Mask the actions that the target does not rule out at each step: (n_steps, n_actions).
+def _open_actions(trace: Trace, unknown: Tensor, lengths: Tensor) -> Tensor:
+    """Mask the actions that are neither gold nor ruled out at each step: (n_steps, n_actions).
 
-    Besides the gold action, these are the actions for labels that are unknown at the last word
-    shifted: any of them in place of a SHIFT, and a UNARY, which adds an inner mention, always.
+    These are the actions for labels that are unknown at a word just shifted: any of them in place
+    of a SHIFT, and a UNARY, which adds an inner mention, always. On top of a gold mention they are
+    ruled out, since only a document that marks both labels could teach otherwise.
     """
     last_words = starts_of(lengths)[trace.segments] + (trace.positions - 1).clamp(min=0)
-    unaries = unknown[last_words]
-    reductions = unaries & (trace.actions == SHIFT)[:, None]
+    is_shift = (trace.actions == SHIFT)[:, None]
+    unaries = unknown[last_words] & is_shift.roll(1, dims=0)
+    reductions = unaries & is_shift
     by_label = torch.stack([unaries, reductions, reductions], dim=2).flatten(1)
-    actions = torch.arange(1 + by_label.shape[1], device=unknown.device)
-    return torch.nn.functional.pad(by_label, (1, 0)) | (actions == trace.actions[:, None])
+    return torch.nn.functional.pad(by_label, (1, 0)).scatter(1, trace.actions[:, None], False)
 
 
 def score_mentions(steps: Iterable[Step]) -> Iterator[Mention]:
