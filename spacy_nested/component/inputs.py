@@ -22,7 +22,7 @@ from ..model.ensemble import Ensemble
 from ..model.layers.embed import N_TAG_ROWS, WordEmbed, WordEmbedSettings, Words
 from ..model.layers.quantized_vectors import QuantizedVectors
 from ..model.network import Shapes
-from ..spans.text.tokens import WITHOUT_INVISIBLE, Indices, TokenTable
+from ..spans.text.tokens import Indices, TokenTable, normalize
 
 # A rarer word gets no entry in the word table, since its hash would confirm a guess of it.
 FEWEST_OCCURRENCES = 3
@@ -40,7 +40,7 @@ def measure_words(docs: Iterable[Doc], settings: WordEmbedSettings, n_labels: in
         static_width = doc.vocab.vectors_length
     counts: Counter[str] = Counter()
     for text, count in as_written.items():
-        word = text.translate(WITHOUT_INVISIBLE).translate(_PLAIN_QUOTES).lower()
+        word = normalize(text).translate(_PLAIN_QUOTES).lower()
         if word.strip():
             counts[word] += count
     if settings.static_vectors and not static_width:

@@ -18,7 +18,8 @@ from ..spans.groups import merge_groups
 from ..spans.mentions import KINDS, Mention
 from ..spans.text.segments import Segments
 from ..spans.text.sentences import Sentences, find_sentences
-from ..spans.text.tokens import TokenTable, split_joined_tokens
+from ..spans.text.tokenizer import mend_tokens
+from ..spans.text.tokens import TokenTable
 from .bridge import Batch, get_shim
 from .checks import check_sentence_source, sentence_source, untrained_error
 from .errors import require_at_least, require_one_of, require_share
@@ -183,7 +184,7 @@ class MentionFinder(TrainablePipe):
         """Encode the Docs once, and give their predictions under each pair of settings."""
         tokens = TokenTable(docs)
         reads_words = get_shim(self.model).plan.embed is not None
-        if tokens.altered and reads_words and split_joined_tokens(tokens, self._nlp.tokenizer):
+        if reads_words and mend_tokens(self._nlp, tokens):
             tokens = TokenTable(docs)
         sentences = find_sentences(tokens)
         if not len(sentences.words):

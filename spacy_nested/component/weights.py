@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from ..model.ensemble import Ensemble
-from ..spans.text.tokens import WITHOUT_INVISIBLE
+from ..spans.text.tokens import normalize
 from .errors import raise_if_out_of_memory
 from .inputs import hash_words
 
@@ -56,8 +56,8 @@ def _migrate_to_version_3(saved: dict[str, Any]) -> None:
     """Hash the words, and rename the layers. Version 2 only adds to version 1."""
     shapes = saved["shapes"]
     if (counts := shapes.get("word_counts")) is not None:
-        # Version 1 kept invisible characters in its words, which no token now has.
-        words = [w if (v := w.translate(WITHOUT_INVISIBLE)) in counts else v for w in counts]
+        # These versions kept invisible characters or decomposed accents, which no token now has.
+        words = [w if (v := normalize(w)) in counts else v for w in counts]
         shapes["word_hashes"] = torch.from_numpy(hash_words(words))
         shapes["word_counts"] = torch.tensor(list(counts.values()), dtype=torch.int32)
     if kept_words := shapes.pop("kept_words", ""):

@@ -17,7 +17,7 @@ class Segments(NamedTuple):
     in which the sum of its start and end is at least `lowest[i]` and below `highest[i]`.
     """
 
-    words: Indices  # the tokens of the batch that are not blank
+    words: Indices  # as in `Sentences`
     firsts: Indices
     lengths: Indices
     lowest: Indices

@@ -16,6 +16,7 @@ from spacy.lang.lex_attrs import is_quote
 from spacy.pipeline import Sentencizer
 from spacy.tokens import Doc
 
+from .layout import find_breaks
 from .tokens import Indices, Mask, TokenTable
 
 _FULL_STOPS = frozenset(Sentencizer.default_punct_chars)
@@ -33,7 +34,7 @@ _DOUBLE_SPACED_SHARE = 0.25
 class Sentences(NamedTuple):
     """Sentence i is `words[cuts[i] : cuts[i + 1]]`. No sentence is empty."""
 
-    words: Indices  # the tokens of the batch that are not blank
+    words: Indices  # the batch's tokens, without white space, bullets and footnote marks
     cuts: Indices
 
 
@@ -41,10 +42,35 @@ def has_sentences(doc: Doc) -> bool:
     return len(doc) > 1 and doc.has_annotation("SENT_START")
 
 
-def find_sentences(tokens: TokenTable) -> Sentences:
-    """Divide all the Docs of a batch into sentences."""
-    words = numpy.flatnonzero(~tokens.is_blank)
-    marked = numpy.flatnonzero(tokens.sentence_marks)
+def find_sentences(tokens: TokenTable, *, follow_layout: bool = True) -> Sentences:
+    """Divide all the Docs of a batch into sentences.
+
+    With `follow_layout`, these also end where the layout says so, even in a Doc that has its own,
+    since parsers and sentencizers run on through lists and headings.
+    """
+    is_start, is_given = _read_starts(tokens)
+    starts, is_left_out = [tokens.doc_starts, is_start.nonzero()[0]], tokens.is_blank
+    if follow_layout:
+        breaks, is_mark = find_breaks(tokens)
+        starts.append(breaks)
+        is_left_out = is_left_out | is_mark
+    words = (~is_left_out).nonzero()[0]
+    if not is_given.all():
+        starts.append(_guess_starts(tokens, words, ~is_given))
+    if len(words) < len(tokens):
+        starts.append(_after_blank_lines(tokens, ~is_given | follow_layout))
+    return Sentences(words, numpy.unique(words.searchsorted(numpy.concatenate(starts))))
+
+
+def sentence_words(doc: Doc) -> list[Indices]:
+    """List, for each sentence of one Doc, the indices of its tokens that are not blank."""
+    words, cuts = find_sentences(TokenTable([doc]), follow_layout=False)
+    return [words[first:end] for first, end in pairwise(cuts.tolist())]
+
+
+def _read_starts(tokens: TokenTable) -> tuple[Mask, Mask]:
+    """Say which tokens start a sentence of their Doc's own, and which Docs have such sentences."""
+    marked = tokens.sentence_marks.nonzero()[0]
     marked_docs = tokens.doc_of(marked)
     is_given = numpy.zeros(len(tokens.docs), dtype=bool)
     # spaCy marks the first token of every Doc, which says nothing about the rest.
@@ -55,35 +81,26 @@ def find_sentences(tokens: TokenTable) -> Sentences:
             first, end = tokens.doc_starts[i : i + 2]
             is_given[i], is_start[first:end] = True, False
             is_start[[first + sentence.start for sentence in doc.sents]] = True
-    guessed = numpy.array(_guess_starts(tokens, words, ~is_given), dtype=numpy.int64)
-    starts = numpy.concatenate([tokens.doc_starts, numpy.flatnonzero(is_start), guessed])
-    return Sentences(words, numpy.unique(words.searchsorted(starts)))
+    return is_start, is_given
 
 
-def sentence_words(doc: Doc) -> list[Indices]:
-    """List, for each sentence of one Doc, the indices of its tokens that are not blank."""
-    words, cuts = find_sentences(TokenTable([doc]))
-    return [words[first:end] for first, end in pairwise(cuts.tolist())]
-
-
-def _guess_starts(tokens: TokenTable, words: Indices, is_wanted: Mask) -> list[int]:
+def _guess_starts(tokens: TokenTable, words: Indices, is_wanted: Mask) -> Indices:
     """Find the tokens that start a sentence. `is_wanted` says in which Docs to look."""
-    if not is_wanted.any():
-        return []
     starts: list[int] = []
     for doc, runs in _find_runs(tokens, words, is_wanted).items():
         is_lower_case = _is_lower_case(tokens, doc, runs)
         for run in runs:
             starts += _start_in_run(tokens, run, is_lower_case=is_lower_case)
-    if len(words) < len(tokens):
-        starts += _after_blank_lines(tokens, is_wanted)
-    return starts
+    return numpy.array(starts, dtype=numpy.int64)
 
 
 def _find_runs(tokens: TokenTable, words: Indices, is_wanted: Mask) -> dict[int, list[list[int]]]:
     """List each Doc's runs of punctuation that hold a full stop, with the word on either side."""
     is_punct = tokens.is_punct[words]
-    is_stop = tokens.for_tokens([text in _FULL_STOPS for text in tokens.texts])[words] & is_punct
+    is_stop = (
+        tokens.has_word([i for i, text in enumerate(tokens.texts) if text in _FULL_STOPS])[words]
+        & is_punct
+    )
     plain = numpy.flatnonzero(~is_punct)
     following = numpy.unique(plain.searchsorted(numpy.flatnonzero(is_stop)))
     following = following[(following > 0) & (following < len(plain))]
@@ -121,17 +138,15 @@ def _start_in_run(tokens: TokenTable, run: list[int], *, is_lower_case: bool) ->
         yield start
 
 
-def _after_blank_lines(tokens: TokenTable, is_wanted: Mask) -> Iterator[int]:
-    breaks = numpy.flatnonzero(tokens.for_tokens([text.count("\n") > 1 for text in tokens.texts]))
+def _after_blank_lines(tokens: TokenTable, is_wanted: Mask) -> Indices:
+    blanks = tokens.is_blank.nonzero()[0].tolist()
+    breaks = numpy.array([i for i in blanks if tokens.text(i).count("\n") > 1], dtype=numpy.int64)
     docs = tokens.doc_of(breaks)
-    inside = (docs == tokens.doc_of(breaks + 1)) & is_wanted[docs] & tokens.is_blank[breaks]
-    by_doc = defaultdict(list)
-    for doc, i in zip(docs[inside].tolist(), breaks[inside].tolist(), strict=True):
-        by_doc[doc].append(i + 1)
-    for starts in by_doc.values():
-        clean = [i for i in starts if not tokens.text(i)[:1].islower()]
-        if len(starts) - len(clean) <= _DOUBLE_SPACED_SHARE * len(starts):
-            yield from clean
+    inside = (docs == tokens.doc_of(breaks + 1)) & is_wanted[docs]
+    docs, starts = docs[inside], breaks[inside] + 1
+    interrupts = numpy.array([tokens.text(i)[:1].islower() for i in starts.tolist()], dtype=bool)
+    is_double = numpy.bincount(docs, interrupts) > _DOUBLE_SPACED_SHARE * numpy.bincount(docs)
+    return starts[~interrupts & ~is_double[docs]]
 
 
 def _may_be_abbreviation(word: str, *, is_lower_case: bool) -> bool:

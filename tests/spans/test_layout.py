@@ -1,0 +1,158 @@
+"""Lists, headings, signatures, footnote marks and decomposed accents."""
+
+import textwrap
+import unicodedata
+
+import pytest
+import spacy
+from hypothesis import given
+from hypothesis import strategies as st
+
+import spacy_nested
+from spacy_nested.spans.text.sentences import find_sentences
+from spacy_nested.spans.text.tokenizer import FINE_TOKENIZER, mend_tokens, tokenize
+from spacy_nested.spans.text.tokens import TokenTable, normalize
+
+STOCK = spacy.blank("en")
+FINE = spacy.blank("en", config={"nlp": {"tokenizer": {"@tokenizers": FINE_TOKENIZER}}})
+NAMES = ["Ingrid Solberg", "Kwame Mensah", "van Dijk", "Alexandra Petrovna Richardson", "Li Na"]
+PROSE = (
+    "Last winter the harbour master, Captain Edith Mary Rowntree, wrote to the Royal Society of "
+    "Arts about Pier 4 - the oldest in North Shields - and its lamps. Nobody answered, so Mr. "
+    "Alan Whitcombe, Joan Ferris, Peter Oduya and Sunita Rao travelled to Greater Manchester."
+)
+
+
+def segments(doc):
+    words, cuts = find_sentences(TokenTable([doc]))
+    extents = zip(words[cuts[:-1]].tolist(), words[cuts[1:] - 1].tolist(), strict=True)
+    return [" ".join(doc[first : last + 1].text.split()) for first, last in extents]
+
+
+def mentions(doc):
+    return [(span.text, span.label_) for span in doc.spans["nested"]]
+
+
+@pytest.fixture(scope="module")
+def general():
+    return spacy_nested.load("general")
+
+
+@pytest.mark.parametrize("bullet", ["", "  ", "- ", "* ", "•\t", "{n}. ", "({n}) ", "{letter}) "])
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_each_entry_of_a_list_is_a_segment(bullet, newline):
+    entries = [bullet.format(n=i + 1, letter="abcde"[i]) + name for i, name in enumerate(NAMES)]
+    assert segments(STOCK(newline.join(entries))) == NAMES
+    around = ["These are the members of the new board:", "They meet on Monday."]
+    text = newline.join([around[0], *entries, around[1]])
+    assert segments(STOCK(text)) == [around[0], *NAMES, around[1]]
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["Early Years", "Rowntree was born in a village near Whitby."],
+        ["RESULTS", "mRNA levels rose in all of the treated cells."],
+        ["Kind regards,", "Ingrid Solberg", "Head of Sales, Norda Ltd.", "4 Quay Road", "Leith"],
+        ["Kwame Mensah, University of Ghana, Accra", "Ingrid Solberg, Norda Shipping, Bergen"],
+        ["Ingrid Solberg", "ingrid@example.org", "Kwame Mensah", "tel: 555 0142"],
+        ["Ingrid Solberg", "Kwame Mensah", "Thank you."],
+        ["王小明", "李华", "张伟"],
+    ],
+)
+def test_headings_signatures_and_addresses_end_at_their_lines(lines):
+    assert segments(STOCK("\n".join(lines))) == lines
+
+
+@pytest.mark.parametrize("gap", [" - ", " | ", " • ", "\t", ", ", " "])
+@pytest.mark.parametrize("contact", ["<ingrid@example.org>", "+47 555 01 420", "(212) 555-0142"])
+def test_a_name_is_divided_from_its_contact_details(gap, contact):
+    text = f"Ingrid Solberg{gap}{contact}\nKwame Mensah"
+    assert segments(STOCK(text)) == ["Ingrid Solberg", contact, "Kwame Mensah"]
+    assert (
+        segments(STOCK(f"Questions go to the chair of the board.\n{text}"))[1] == "Ingrid Solberg"
+    )
+
+
+@pytest.mark.parametrize("change", [str, str.lower, str.upper])
+def test_wrapping_a_paragraph_changes_no_segment(change):
+    expected = segments(STOCK(change(PROSE)))
+    for width in range(30, 130, 3):
+        lines = textwrap.fill(change(PROSE), width)
+        assert segments(STOCK(lines)) == expected, lines
+        assert segments(STOCK(f"The Lamps\nAnd {lines}"))[0] == "The Lamps"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "The North-\nEast Company\nsold it.",
+        "She met Edith\nRowntree in Leith.",
+        "We wrote to the Bank of\nScotland",
+        "(1) is a number, and no list",
+        "It binds calix[4]arene, [3H]thymidine and 5 km² of H[2]O-free land [7].",
+    ],
+)
+def test_running_text_stays_whole(text):
+    assert segments(tokenize(STOCK, text)) == [" ".join(text.split())]
+
+
+def test_the_layout_also_divides_given_sentences():
+    doc = STOCK("Members\n\nIngrid Solberg\nKwame Mensah\n\nIt rained. We left")
+    for token in doc[1:]:
+        token.is_sent_start = token.text == "left"
+    assert segments(doc) == ["Members", "Ingrid Solberg", "Kwame Mensah", "It rained. We", "left"]
+
+
+@pytest.mark.parametrize("mark", ["[1]", "[2][13]", "[4, 5]", "[b]", "[citation needed]", "²", "†"])
+def test_no_mention_holds_a_footnote_mark_or_is_lost_to_one(general, mark):
+    text = "The tower was built by Edith Rowntree.~ She came from Dundee~ with her aunt."
+    stock = STOCK(text.replace("~", mark))
+    for doc in (general(stock.text), general(stock), general(FINE(stock.text))):
+        found = [words for words, _ in mentions(doc)]
+        assert doc.text == text.replace("~", mark)
+        assert {"Edith Rowntree", "Dundee", "her aunt"} <= set(found)
+        assert not any(set(words) & set("[]²†") or "needed" in words for words in found)
+
+
+def test_splitting_a_token_keeps_the_sentences():
+    doc = STOCK("We saw Leith[1][2] today. Rain fell. We left")
+    spacy.pipeline.Sentencizer()(doc)
+    before = [sentence.text for sentence in doc.sents]
+    assert mend_tokens(STOCK, TokenTable([doc]))
+    assert [sentence.text for sentence in doc.sents] == before and doc[2].text == "Leith"
+
+
+def test_an_annotated_doc_keeps_its_tokens(general):
+    doc = STOCK("My aunt lives in Dundee[2] with her dog.")
+    doc[0].tag_ = "PRP$"
+    words = [token.text for token in doc]
+    with pytest.warns(UserWarning, match="first=True"):
+        found = mentions(general(doc))
+    assert [token.text for token in doc] == words
+    assert ("My aunt", "person") in found and not any("[" in words for words, _ in found)
+
+
+_PARTS = [*"éÉñệǖåäが한≠aB1.,-/(\n ", " ", "'s", "km", "Zoë", "[1]", "²", "\u200b"]
+
+
+@pytest.mark.parametrize("nlp", [STOCK, FINE], ids=["stock", "fine"])
+@given(st.lists(st.sampled_from(_PARTS), max_size=14).map("".join))
+def test_the_model_reads_the_same_whether_or_not_accents_are_composed(nlp, text):
+    def read(text):
+        doc = nlp(text)
+        mend_tokens(nlp, TokenTable([doc]))
+        assert doc.text == text
+        assert [token.text for token in doc] == [token.text for token in tokenize(nlp, text)]
+        tokens = TokenTable([doc])
+        words, cuts = find_sentences(tokens)
+        return [tokens.text(i) for i in words.tolist()], cuts.tolist()
+
+    assert read(unicodedata.normalize("NFD", text)) == read(text)
+
+
+def test_decomposed_accents_change_no_mention(general):
+    text = "Renée Noël-Dubé left Bogotá. Her aunt stayed in Malmö/Umeå with André."
+    composed, doc = general(text), general(unicodedata.normalize("NFD", text))
+    assert doc.text != text and ("Bogotá", "place") in mentions(composed)
+    assert [(normalize(words), label) for words, label in mentions(doc)] == mentions(composed)
