@@ -11,6 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from ...spans.mentions import KINDS
+from ..decoder import spread_labels
 from ..predictions import MISSING, MentionArrays
 from .padding import locate, starts_of, take
 from .products import linear
@@ -135,6 +136,7 @@ class Attributes(nn.Module):
             self.subtypes = Classifier(
                 input_width=2 * self.width, hidden_width=_SUBTYPE_WIDTH, n_classes=n_subtypes
             )
+            spread_labels(self.subtypes.output.weight)
         elif self.subtypes is not None and n_subtypes > self.subtypes.output.out_features:
             self.subtypes.resize(n_subtypes)
 
