@@ -1,48 +1,113 @@
-"""The `annotate` command from start to end: its memory over many records, and its processes."""
+"""Times the `annotate` command as a whole process, beside spaCy's `spancat` and `ner`.
+
+Run it as `python -m benchmarks.streaming`, or with the other benchmarks.
+"""
 
 import json
+import os
 import subprocess
 import sys
 import tempfile
 import time
-from itertools import cycle, islice
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import chain
 from pathlib import Path
+from typing import Annotated, Any
 
-import spacy
+import typer
 
-from .systems import read_sentences
+from scripts.bundled.sources import fetch_pin, read_wikipedia
+
+from .systems import BASELINE, SPACY_NER, list_predictors, locate
 from .timing import peak_mb, show
 
-# The number of records, and of processes.
-CASES = ((100_000, 1), (1_000_000, 1), (1_000_000, 2))
-N_WORDS = 8
+N_WORDS = 10_000_000
+N_PEER_WORDS = 500_000
+# A peer does the same job in the way that spaCy's manual shows: JSONL in, and JSONL out.
+_PEER = """
+import spacy, srsly, sys
+def annotate(nlp, records):
+    pairs = ((record["text"], record) for record in records)
+    for doc, record in nlp.pipe(pairs, as_tuples=True, batch_size=64):
+        found = doc.spans.get("nested", doc.ents)
+        spans = [{"start": x.start_char, "end": x.end_char, "label": x.label_} for x in found]
+        yield {**record, "spans": spans}
+srsly.write_jsonl(sys.argv[3], annotate(spacy.load(sys.argv[1]), srsly.read_jsonl(sys.argv[2])))
+"""
 
 
-def measure_streaming() -> list[dict[str, float]]:
-    """A record is the start of a sentence and a word of its own, so the vocabulary grows."""
-    starts = [e.predicted[:N_WORDS].text for e in read_sentences(spacy.blank("en"), "test")]
+def measure_streaming(n_words: int = N_WORDS, n_peer_words: int = N_PEER_WORDS) -> list[Any]:
+    """Annotate Wikipedia, with a record for each paragraph. The times include the start."""
     rows = []
     with tempfile.TemporaryDirectory() as scratch:
-        source, output = Path(scratch, "in.jsonl"), Path(scratch, "out.jsonl")
-        for n_records, n_process in CASES:
-            with source.open("w", encoding="utf-8") as stream:
-                for i, text in enumerate(islice(cycle(starts), n_records)):
-                    stream.write(json.dumps({"id": i, "text": f"{text} w{i}"}) + "\n")
-            seconds, peak = _run("annotate", source, "-o", output, "--n-process", n_process)
-            case = {"records": n_records, "processes": n_process}
-            rows.append({**case, "seconds": round(seconds, 1), "peak_mb": round(peak)})
-    show("annotate, with fiction", list(rows[0]), [list(row.values()) for row in rows])
-    return rows
+        whole, part = Path(scratch, "whole.jsonl"), Path(scratch, "part.jsonl")
+        sizes = {whole: _write_texts(whole, n_words), part: _write_texts(part, n_peer_words)}
+        jsonl, csv = Path(scratch, "out.jsonl"), Path(scratch, "out.csv")
+        annotate = ["-m", "spacy", "nested", "annotate"]
+        # The first run also fills the caches, so the last repeats it.
+        cases: list[tuple[str, int, Path, list[Any]]] = [
+            ("general", 1, part, [*annotate, part, "-o", jsonl]),
+            ("general", 1, whole, [*annotate, whole, "-o", jsonl]),
+            ("general", 2, whole, [*annotate, whole, "-o", jsonl, "--n-process", 2]),
+            ("general, to CSV", 1, part, [*annotate, part, "-o", csv]),
+        ]
+        for name in sorted({BASELINE, SPACY_NER} & set(list_predictors())):
+            cases.append((name, 1, part, ["-c", _PEER, locate(name), part, jsonl]))
+        for name, n_process, source, arguments in [*cases, cases[0]]:
+            seconds, megabytes = _run(arguments)
+            row = {"system": name, "processes": n_process, "words": sizes[source]}
+            speed = {
+                "seconds": round(seconds, 1),
+                "words_per_second": round(sizes[source] / seconds),
+            }
+            rows.append({**row, **speed, "peak_mb": round(megabytes)})
+    show("A whole process, from JSONL", list(rows[0]), [list(row.values()) for row in rows[1:]])
+    return rows[1:]
 
 
-def _run(*arguments: object) -> tuple[float, float]:
-    """Seconds, and the peak memory of the main process."""
+def _write_texts(path: Path, n_words: int) -> int:
+    """Write paragraphs until they have `n_words` words between spaces, and return the count."""
+    total = 0
+    with path.open("w", encoding="utf-8") as stream:
+        for i, text in enumerate(_read_paragraphs(["wikipedia", "featured"])):
+            stream.write(json.dumps({"id": i, "text": text}, ensure_ascii=False) + "\n")
+            if (total := total + len(text.split())) >= n_words:
+                break
+    return total
+
+
+def _read_paragraphs(pins: Iterable[str]) -> Iterator[str]:
+    articles = chain.from_iterable(read_wikipedia(fetch_pin(pin)) for pin in pins)
+    return (line for article in articles for line in article.split("\n") if line.strip())
+
+
+def _run(arguments: list[Any]) -> tuple[float, float]:
+    """Run Python on one thread. Return its seconds, and the sum of its processes' peak memory."""
+    threads = {f"{name}_NUM_THREADS": "1" for name in ("OMP", "MKL", "OPENBLAS", "BLIS")}
+    peaks: dict[int, float] = {}
     start = time.perf_counter()
-    process = subprocess.Popen([sys.executable, "-m", "spacy", "nested", *map(str, arguments)])
-    peak = 0.0
+    process = subprocess.Popen([sys.executable, *map(str, arguments)], env=os.environ | threads)
     while process.poll() is None:
-        peak = max(peak, peak_mb(process.pid))
-        time.sleep(0.05)
+        with suppress(OSError):  # A process may end while it is looked at.
+            lists = Path(f"/proc/{process.pid}/task").glob("*/children")
+            for pid in [process.pid, *(int(x) for path in lists for x in path.read_text().split())]:
+                peaks[pid] = peak_mb(pid) or peaks.get(pid, 0)
+        time.sleep(0.1)
     if process.returncode:
         raise subprocess.CalledProcessError(process.returncode, process.args)
-    return time.perf_counter() - start, peak
+    return time.perf_counter() - start, sum(peaks.values())
+
+
+def main(
+    words: Annotated[int, typer.Option(help="The words that annotate reads.")] = N_WORDS,
+    peer_words: Annotated[int, typer.Option(help="The words that the peers read.")] = N_PEER_WORDS,
+) -> None:
+    """Measure, and write the figures to metrics/benchmark-streaming.json."""
+    rows = measure_streaming(words, peer_words)
+    Path("metrics").mkdir(exist_ok=True)
+    Path("metrics", "benchmark-streaming.json").write_text(json.dumps(rows, indent=2))
+
+
+if __name__ == "__main__":
+    typer.run(main)

@@ -7,7 +7,7 @@ import threading
 from array import array
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator, Sequence
-from contextlib import nullcontext
+from contextlib import contextmanager, nullcontext
 from multiprocessing import Pipe
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -105,7 +105,8 @@ class Annotator:
         documents = {i: x for i, x in enumerate(batch) if isinstance(x, Document)}
         failures = {i: str(x) for i, x in enumerate(batch) if i not in documents}
         try:
-            done = [self._run(list(documents.values()), task)] if documents else []
+            with _pausing_garbage_collection():
+                done = [self._run(list(documents.values()), task)] if documents else []
         except Exception:
             # A component may fail on some text. Running the texts one by one loses only that one.
             done = []
@@ -156,6 +157,18 @@ class Annotator:
         if isinstance(document.doc, bytes):
             return Doc(self.nlp.vocab).from_bytes(document.doc)
         return tokenize(self.nlp, document.text) if document.doc is None else document.doc.copy()
+
+
+@contextmanager
+def _pausing_garbage_collection() -> Iterator[None]:
+    """A batch's many small tuples would set off collections that take a tenth of its time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _as_marks(
