@@ -28,7 +28,7 @@ def find_candidates(
 
     `vectors` are the inputs of the detector and of the region recognizer, each (n_tokens, width).
     """
-    from .kernels import detect_anchors, find_regions
+    from ..kernels.regions import detect_anchors, find_regions
 
     for_anchors, for_regions = vectors
     hidden = linear(for_anchors, detector.hidden.weight, detector.hidden.bias).relu_()

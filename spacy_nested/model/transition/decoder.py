@@ -5,17 +5,20 @@ from dataclasses import dataclass, replace
 from math import exp
 from typing import Any
 
+import numpy
 import torch
 from torch import Tensor
+from torch.nn.functional import pad
 
 from ...spans.mentions import Mention, MentionKey, Target
 from ..decoder import Decoder, Decoding, mark_unknown, spread_labels
 from ..kernels.backend import uses_kernels
 from ..layers.padding import starts_of
-from ..predictions import MentionArrays
+from ..layers.products import as_arrays, linear
+from ..predictions import MISSING, MentionArrays
 from .beam import Step, search
-from .greedy import decode_greedily
 from .parser import Parser
+from .rules import tabulate
 from .system import ACTIONS_PER_LABEL, COMPLETE, EMPTY, SHIFT, UNARY, System, apply, make_action
 from .trace import Trace, trace_gold
 
@@ -113,3 +116,45 @@ def score_mentions(steps: Iterable[Step]) -> Iterator[Mention]:
             totals_at_shift.append(total)
         elif top.status == COMPLETE:
             yield Mention(top.start, top.end, top.label, exp(total - totals_at_shift[top.start]))
+
+
+def decode_greedily(
+    parser: Parser, system: System, vectors: Tensor, lengths: Tensor
+) -> MentionArrays:
+    """Parse each segment of `vectors`, (n_tokens, width), by taking the likeliest legal action."""
+    from ..kernels.matmul import TILE_WIDTH
+    from ..kernels.parsing import parse_greedily
+
+    buffers, leaves = parser.buffer(vectors, lengths)
+    classifier, cell, history = parser.classifier, parser.stack.cell, parser.history
+    first_layer = classifier.hidden or classifier.output
+    from_buffer, from_state = first_layer.weight.split(
+        [buffers.shape[1], parser.stack.width + history.width], dim=1
+    )
+    stack_bias = cell.bias_ih + cell.bias_hh
+    action_weight, history_weight, *history_biases = history.lstm.parameters()
+    action_gates = linear(history.table, action_weight, torch.add(*history_biases))
+    output = classifier.output.weight.T if classifier.hidden else classifier.output.weight.T[:0]
+    # Spare columns make the output layer wide enough for the fast product.
+    spare = (0, max(TILE_WIDTH - system.n_actions, 0))
+
+    # A span has at most `labels_per_span` mentions, and n words form under 2n spans.
+    capacity = 2 * len(vectors) * min(system.labels_per_span, system.n_labels)
+    mentions, scores = numpy.empty((capacity, 5), numpy.int64), numpy.empty(capacity)
+    n_found = parse_greedily(
+        lengths.numpy(),
+        as_arrays(
+            linear(buffers, from_buffer, first_layer.bias),
+            leaves,
+            linear(leaves, cell.weight_ih, stack_bias),
+        ),
+        (*as_arrays(parser.composition.weight, parser.composition.bias), parser.composition.tanh),
+        as_arrays(cell.weight_ih.T, cell.weight_hh.T, stack_bias),
+        as_arrays(action_gates, history_weight.T),
+        as_arrays(from_state.T, pad(output, spare), pad(classifier.output.bias, spare)),
+        tuple(tabulate(system)),
+        mentions,
+        scores,
+    )
+    mentions[:n_found, 4] = MISSING  # This algorithm has no anchors.
+    return MentionArrays.from_rows(mentions[:n_found], scores[:n_found])

@@ -119,7 +119,7 @@ class _CompiledTrees(torch.autograd.Function):
     def forward(
         ctx: Any, leaves: Tensor, weight: Tensor, bias: Tensor, tree: tuple, tanh: bool
     ) -> Tensor:
-        from .kernels import compose_trees
+        from ..kernels.composition import compose_trees
 
         nodes = leaves.clone(memory_format=torch.contiguous_format)
         compose_trees(nodes.numpy(), *tree, *as_arrays(weight, bias), tanh)
@@ -129,7 +129,7 @@ class _CompiledTrees(torch.autograd.Function):
 
     @staticmethod
     def backward(ctx: Any, d_nodes: Tensor) -> tuple[Tensor | None, ...]:
-        from .kernels import compose_trees_backward
+        from ..kernels.composition import compose_trees_backward
 
         nodes, weight, bias = (tensor.detach() for tensor in ctx.saved_tensors)
         d_nodes = d_nodes.clone(memory_format=torch.contiguous_format)

@@ -6,8 +6,8 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from spacy_nested.model.transition.beam import Stacks
 from spacy_nested.model.transition.rules import StateSummary, legal_actions
-from spacy_nested.model.transition.states import Stacks
 from spacy_nested.model.transition.system import (
     EMPTY,
     REDUCE,

@@ -7,12 +7,20 @@ the weights are matrix products. A lane whose segment is finished takes the next
 import numpy
 from numpy import float32
 
-from ..kernels.arithmetic import NEGLIGIBLE, Array, add, add_product, copy, lstm_cell
-from ..kernels.compiling import kernel, subroutine
-from ..kernels.matmul import multiply
-from .kernels import compose
-from .rules import NOTHING_LEFT, TEMPORARY_LEFT, WORDS_LEFT
-from .system import ACTIONS_PER_LABEL, COMPLETE, NO_LABEL, REDUCE_TEMPORARY, SHIFT, TEMPORARY, UNARY
+from ..transition.rules import NOTHING_LEFT, TEMPORARY_LEFT, WORDS_LEFT
+from ..transition.system import (
+    ACTIONS_PER_LABEL,
+    COMPLETE,
+    NO_LABEL,
+    REDUCE_TEMPORARY,
+    SHIFT,
+    TEMPORARY,
+    UNARY,
+)
+from .arithmetic import NEGLIGIBLE, Array, add, add_product, copy, lstm_cell
+from .compiling import kernel, subroutine
+from .composition import compose
+from .matmul import multiply
 
 _N_LANES = 12
 # These are the columns of a stack entry. Entry 0 is the empty stack.

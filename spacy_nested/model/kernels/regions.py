@@ -3,11 +3,11 @@
 import numpy
 from numpy import float32
 
-from ..kernels.arithmetic import NEGLIGIBLE, Array, add, copy, dot, tanh
-from ..kernels.backend import TIE
-from ..kernels.compiling import kernel, subroutine
-from ..kernels.matmul import multiply
-from .detector import NIL
+from ..anchor_region.detector import NIL
+from .arithmetic import NEGLIGIBLE, Array, add, copy, dot, tanh
+from .backend import TIE
+from .compiling import kernel, subroutine
+from .matmul import multiply
 
 
 @subroutine

@@ -2,9 +2,9 @@
 
 from numpy import float32
 
-from ..kernels.arithmetic import Array, add, add_product, copy, tanh
-from ..kernels.compiling import kernel, subroutine
-from .system import SHIFT
+from ..transition.system import SHIFT
+from .arithmetic import Array, add, add_product, copy, tanh
+from .compiling import kernel, subroutine
 
 
 @subroutine
