@@ -130,7 +130,8 @@ def _forward(model: Model, batch: Batch | list[Doc], is_train: bool) -> tuple[An
         if isinstance(inputs, Tok2VecInputs):
             inputs.backprop()
 
-    with using_kernels(choose_kernels(weight, n_tokens=len(tokens), is_train=is_train)):
+    module = members[0].decoder.kernel_module
+    with using_kernels(choose_kernels(weight, module, n_tokens=len(tokens), is_train=is_train)):
         if not is_train:
             with torch.inference_mode():
                 return predict(members, inputs, segments, batch.decodings), backprop

@@ -1,7 +1,7 @@
 """The half of the pipeline component that predicts mentions and writes them to Docs."""
 
 import warnings
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import deepcopy
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -27,6 +27,7 @@ from .selection import FLAT_VIEWS, Selection, place_in_docs, write_ents
 from .threads import TURNS
 
 ByDoc = list[list[Mention]]
+_NO_COLUMNS = Mention._make([()] * len(Mention._fields))
 
 
 class Survey(NamedTuple):
@@ -139,32 +140,42 @@ class MentionFinder(TrainablePipe):
         keeps_earlier = neighbours.has_earlier
         if self.cfg["overwrite"] is not None:
             keeps_earlier = not self.cfg["overwrite"]
-        hashes = [self.vocab.strings[label] for label in labels]
+        hashes, attrs_by_doc = (
+            [self.vocab.strings[label] for label in labels],
+            self._describe(found),
+        )
         for doc, mentions in zip(docs, found, strict=True):
             if doc.vocab is not self.vocab:
                 hashes = [doc.vocab.strings.add(label) for label in labels]
-            spans = [Span(doc, m.start, m.end, hashes[m.label]) for m in mentions]
+            spans = [Span(doc, m[0], m[1], hashes[m[2]]) for m in mentions]
             group = SpanGroup(doc, name=key, spans=spans)
             # The constructor would make a slow, deep copy of these.
-            group.attrs.update(self._make_attrs(mentions), **vocabulary)
+            group.attrs.update(next(attrs_by_doc), **vocabulary)
             if keeps_earlier and key in doc.spans:
                 group = merge_groups(group, doc.spans[key])
             doc.spans[key] = group
             if view:
                 write_ents(doc, mentions, view=view, labels=labels)
 
-    def _make_attrs(self, mentions: Sequence[Mention]) -> dict[str, Any]:
-        attrs: dict[str, Any] = {"scores": numpy.array([m.score for m in mentions], "float32")}
-        if self._has_anchors:
-            attrs["anchors"] = [m.anchor for m in mentions]
-        if self.has_kinds:
-            attrs["kinds"] = [None if m.kind is None else KINDS[m.kind] for m in mentions]
-        if self.has_heads:
-            attrs["heads"] = [(m.head_start, m.head_end) for m in mentions]
-        if self.subtypes:
-            names = self.subtype_names
-            attrs["subtypes"] = [None if m.subtype is None else names[m.subtype] for m in mentions]
-        return attrs
+    def _describe(self, found: Sequence[Sequence[Mention]]) -> Iterator[dict[str, Any]]:
+        """Give the attributes of each Doc's span group."""
+        has_kinds, has_heads, has_subtypes = self.has_kinds, self.has_heads, bool(self.subtypes)
+        name_kind, name_subtype = (
+            dict(enumerate(KINDS)).get,
+            dict(enumerate(self.subtype_names)).get,
+        )
+        for mentions in found:
+            columns: Any = Mention(*zip(*mentions, strict=True)) if mentions else _NO_COLUMNS
+            attrs: dict[str, Any] = {"scores": numpy.array(columns.score, "float32")}
+            if self._has_anchors:
+                attrs["anchors"] = list(columns.anchor)
+            if has_kinds:
+                attrs["kinds"] = list(map(name_kind, columns.kind))
+            if has_heads:
+                attrs["heads"] = list(zip(columns.head_start, columns.head_end, strict=True))
+            if has_subtypes:
+                attrs["subtypes"] = list(map(name_subtype, columns.subtype))
+            yield attrs
 
     def _get_view(self) -> str | None:
         view = self.cfg["annotate_ents"]

@@ -16,7 +16,6 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from ..spans.mentions import Mention, MentionKey, Target
-from .layers.recurrence import Indices
 
 # From this length on, mentions count as equally long.
 _LONG = 3
@@ -25,7 +24,7 @@ _LONG = 3
 class TrainingSegment(NamedTuple):
     """Pairs the indices of one segment's tokens in the batch with the target to learn from it."""
 
-    tokens: Indices
+    tokens: NDArray[numpy.int64]
     target: Target
 
 

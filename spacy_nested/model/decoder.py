@@ -39,6 +39,8 @@ class Decoder(nn.Module, ABC, Generic[DecodingT]):
 
     #: This completes "N gold mentions are ...", for those that `representable` leaves out.
     limits: str
+    #: This names the module in `kernels/` that `decode` runs, if it has one of its own.
+    kernel_module = "matmul"
 
     @abstractmethod
     def representable(self, mentions: Iterable[MentionKey], length: int) -> list[MentionKey]:

@@ -1,7 +1,7 @@
 """Holds the predictions for a batch as arrays, so that Python need not loop over them."""
 
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import pairwise, repeat
 from typing import Any, NamedTuple
 
 import numpy
@@ -71,12 +71,17 @@ class MentionArrays(NamedTuple):
         found = self.select(self.owners.argsort(kind="stable"))
         columns = [field.tolist() for field in found[1:5]]
         columns += map(_with_none, found[5:])
-        predictions = list(map(Mention._make, zip(*columns, strict=True)))
+        # This is `Mention._make`, without a call to Python for each mention.
+        predictions: list[Any] = list(
+            map(tuple.__new__, repeat(Mention), zip(*columns, strict=True))
+        )
         bounds = found.owners.searchsorted(numpy.arange(n_owners + 1)).tolist()
         return [predictions[start:end] for start, end in pairwise(bounds)]
 
 
 def _with_none(values: NDArray[numpy.int64]) -> list[int | None]:
+    if values.min(initial=0) > MISSING:
+        return values.tolist()
     boxed = values.astype(object)
     boxed[values == MISSING] = None
     return boxed.tolist()

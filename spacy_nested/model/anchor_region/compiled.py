@@ -1,15 +1,10 @@
-"""Prepares the arrays for the compiled decoder, which runs on a CPU.
-
-The decoder loops over the anchors. It supports only the softmax boundary loss without a length
-limit. The layers that apply to every token or every anchor run here, for the whole batch at once.
-"""
+"""Calls the compiled decoder, which serves the softmax boundary loss without a length limit."""
 
 import numpy
 import torch
 from torch import Tensor
 
-from ..layers.padding import take
-from ..layers.products import as_arrays, linear
+from ..layers.products import as_arrays, pack
 from ..predictions import MentionArrays
 from .detector import AnchorDetector
 from .regions import N_DISTANCES, RegionRecognizer, distance_buckets
@@ -28,32 +23,33 @@ def find_candidates(
 
     `vectors` are the inputs of the detector and of the region recognizer, each (n_tokens, width).
     """
-    from ..kernels.regions import detect_anchors, find_regions
+    from ..kernels.regions import find_mentions
 
-    for_anchors, for_regions = vectors
-    hidden = linear(for_anchors, detector.hidden.weight, detector.hidden.bias).relu_()
-    anchors = numpy.empty((len(hidden) * detector.n_slots, 3), numpy.int64)
-    scores = numpy.empty(len(anchors))
-    n_anchors = detect_anchors(
-        detector.output(hidden).numpy(), detector.n_slots, float(min_anchor), anchors, scores
+    (n_tokens, width), n_slots = vectors[1].shape, detector.n_slots
+    hidden, output, pointers = (
+        pack(layer.weight, layer.bias)
+        for layer in (detector.hidden, detector.output, regions.pointers)
     )
-    anchors, scores = anchors[:n_anchors], scores[:n_anchors]
-    mentions = numpy.empty((n_anchors, 5), numpy.int64)
-    if n_anchors:
-        tokens, slots, _ = torch.from_numpy(anchors).unbind(dim=1)
-        pointers, biases = regions.make_queries(take(for_regions, tokens), slots)
-        if biases is None:
-            biases = torch.zeros(n_anchors, 2, N_DISTANCES)
-        convolution = regions.convolution.linear
-        filters = convolution.weight.view(convolution.out_features, -1, for_regions.shape[1])
-        find_regions(
-            *as_arrays(lengths, for_regions),
-            as_arrays(filters.permute(2, 1, 0).flatten(1), convolution.bias),
-            anchors,
-            *as_arrays(pointers),
-            as_arrays(biases, distance_buckets(torch.arange(int(lengths.max())))),
-            mentions,
-            scores,
-        )
-    is_found = scores >= threshold
-    return MentionArrays.from_rows(mentions[is_found], scores[is_found])
+    if regions.distances is None:
+        distances = pack(torch.zeros(n_slots * 2 * N_DISTANCES, width))
+    else:
+        distances = pack(regions.distances.weight, regions.distances.bias)
+    convolution = regions.convolution.linear
+    columns = convolution.weight.split(width, dim=1)
+    buckets = distance_buckets(torch.arange(int(lengths.max())))
+    mentions, scores = (
+        numpy.empty((n_tokens * n_slots, 5), "int64"),
+        numpy.empty(n_tokens * n_slots),
+    )
+    n_found = find_mentions(
+        *as_arrays(lengths),
+        as_arrays(*vectors),
+        (hidden, output, n_slots, len(detector.output.bias)),
+        (pack(torch.cat(columns)), *as_arrays(convolution.bias), len(columns)),
+        (pointers, distances, buckets.numpy(), N_DISTANCES),
+        min_anchor,
+        mentions,
+        scores,
+    )
+    (rows,) = (scores[:n_found] >= threshold).nonzero()
+    return MentionArrays.from_rows(mentions[rows], scores[rows])

@@ -48,6 +48,8 @@ class AnchorRegionDecoder(Decoder[AnchorDecoding]):
         mention's score is a probability: P(label) P(first token) P(last token).
     """
 
+    kernel_module = "regions"
+
     def __init__(
         self,
         *,

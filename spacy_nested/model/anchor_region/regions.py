@@ -58,7 +58,7 @@ class RegionRecognizer(nn.Module):
         """
         starts = starts_of(lengths)
         states = take(vectors, starts[anchors.segments] + anchors.tokens)
-        pointers, biases = self.make_queries(states, anchors.slots)
+        pointers = self._for_slots(self.pointers, states, anchors.slots)
         positions = torch.arange(int(lengths[anchors.segments].max()), device=vectors.device)
 
         # Pad the tokens and anchors of each segment that has any, so that one product scores all.
@@ -74,7 +74,8 @@ class RegionRecognizer(nn.Module):
         scores = take((grouped @ features.transpose(1, 2)).view(-1, 2, len(positions)), padded_rows)
 
         offsets = positions - anchors.tokens[:, None]
-        if biases is not None:
+        if self.distances is not None:
+            biases = self._for_slots(self.distances, states, anchors.slots)
             buckets = take(distance_buckets(positions), offsets.abs())
             scores = scores + biases.gather(2, buckets[:, None].expand(-1, 2, -1))
         is_masked = positions >= lengths[anchors.segments, None]
@@ -85,17 +86,6 @@ class RegionRecognizer(nn.Module):
             left.masked_fill(is_masked | (offsets > 0), -torch.inf),
             right.masked_fill(is_masked | (offsets < 0), -torch.inf),
         )
-
-    def make_queries(self, states: Tensor, slots: Tensor) -> tuple[Tensor, Tensor | None]:
-        """Compute what Eq. 5 takes from the anchors, whose `states` are (n_anchors, width).
-
-        The results are each anchor's pointers, (n_anchors, 2, hidden_width), and its scores for the
-        distances, (n_anchors, 2, N_DISTANCES), or None without `distance_bias`.
-        """
-        pointers = self._for_slots(self.pointers, states, slots)
-        if self.distances is None:
-            return pointers, None
-        return pointers, self._for_slots(self.distances, states, slots)
 
     def best_regions(self, left: Tensor, right: Tensor) -> tuple[Tensor, Tensor]:
         """Choose the first and last token with the highest summed score, within the length limit.

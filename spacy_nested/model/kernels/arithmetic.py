@@ -1,13 +1,8 @@
 """Implements the arithmetic that the Numba kernels share, as loops that the compiler vectorizes."""
 
-from typing import Any
-
 from numpy import float32
-from numpy.typing import NDArray
 
-from .compiling import subroutine
-
-Array = NDArray[Any]
+from .compiling import Array, subroutine
 
 # A score this far below the best adds nothing to a softmax in float32.
 NEGLIGIBLE = -16
@@ -71,11 +66,10 @@ def copy(target: Array, values: Array) -> None:
 
 
 @subroutine
-def dot(first: Array, second: Array) -> float32:
-    total = float32(0)
-    for j in range(len(first)):
-        total += first[j] * second[j]
-    return total
+def relu(rows: Array) -> None:
+    for i in range(len(rows)):
+        for j in range(rows.shape[1]):
+            rows[i, j] = float32(0) if rows[i, j] < 0 else rows[i, j]
 
 
 @subroutine

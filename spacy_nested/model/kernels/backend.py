@@ -1,46 +1,108 @@
 """Chooses between the Numba kernels and their plain torch twins, once for each batch.
 
-A kernel is a compiled loop, and its twin is torch code that computes the same result.
-
 The two paths give the same mentions. The kernels are faster, but they run only in float32 on a
-CPU, and a process spends from one to several seconds on loading or compiling them. So a process
-predicts with torch until it has had enough work to repay that cost.
+CPU, and take seconds to compile. So a process predicts with torch while a child compiles them, and
+then reads them from the cache, a little in each call.
 """
 
+import functools
+import gc
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
+from importlib import import_module
+from typing import TYPE_CHECKING
 
-import torch
-from torch import Tensor
+from . import cache
+
+if TYPE_CHECKING:
+    from torch import Tensor
 
 # Scores that differ by less than this are a tie, because rounding varies with the batch and path.
 TIE = 1e-3
 
-# A process changes to the kernels after this much work, counted in tokens.
-_WORK_BEFORE_COMPILING = 10_000
+# A process turns to the kernels after this much work, counted in tokens.
+_WORK_BEFORE_LOADING = 10_000
 # The fixed cost of a call equals that of about this many tokens.
 _WORK_PER_CALL = 100
+# A batch of this many tokens reads the whole cache, which takes little longer than torch would.
+_LONG_BATCH = 4_000
 
 _uses_kernels: ContextVar[bool] = ContextVar("uses_kernels", default=False)
-_work_done = 0
+_may_wait = False
 
 
-def choose_kernels(weight: Tensor, *, n_tokens: int, is_train: bool) -> bool:
+class _Loader:
+    """Brings the kernels that one algorithm predicts with into this process."""
+
+    def __init__(self, decoder_module: str) -> None:
+        self.is_ready = False
+        self._module = decoder_module
+        self._work_done = 0
+        self._start_child = functools.cache(cache.compile_in_child)
+        # Numba imports SciPy, if that is installed, when it reads its first kernel.
+        self._imports = ["numba", "scipy.linalg", *cache.list_modules(decoder_module)]
+        self._lock = threading.Lock()
+
+    def advance(self, n_tokens: int) -> None:
+        self._work_done += n_tokens + _WORK_PER_CALL
+        if _may_wait:
+            self._finish()
+        elif self._work_done > _WORK_BEFORE_LOADING and self._lock.acquire(blocking=False):
+            try:
+                self._take_step(is_long=n_tokens >= _LONG_BATCH)
+            finally:
+                self._lock.release()
+
+    def _take_step(self, *, is_long: bool) -> None:
+        if not cache.is_filled(self._module):
+            child = self._start_child(self._module)
+            if is_long and (child is None or child.poll()):
+                self._finish()
+        elif is_long or not self._imports:
+            self._finish()
+        else:
+            with _without_collecting(), suppress(ImportError):
+                import_module(self._imports.pop(0))
+
+    def _finish(self) -> None:
+        cache.compile_here(self._module)
+        self.is_ready = True
+
+
+_get_loader = functools.cache(_Loader)
+
+
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """An import makes enough objects to set off a full collection, which doubles its time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+def choose_kernels(weight: "Tensor", decoder_module: str, *, n_tokens: int, is_train: bool) -> bool:
     """Decide whether a batch runs on the kernels. `weight` is any parameter of the network."""
-    global _work_done
-    if not weight.is_cpu or weight.dtype != torch.float32:
+    if not weight.is_cpu or weight.element_size() != 4:
         return False
     if is_train:
+        prefer_kernels()
         return True
-    _work_done += n_tokens + _WORK_PER_CALL
-    return _work_done > _WORK_BEFORE_COMPILING
+    loader = _get_loader(decoder_module)
+    if not loader.is_ready:
+        loader.advance(n_tokens)
+    return loader.is_ready
 
 
 def prefer_kernels() -> None:
-    """Use the kernels wherever they apply from now on, as if enough work had been done."""
-    global _work_done
-    _work_done = _WORK_BEFORE_COMPILING
+    """Use the kernels wherever they apply from now on, even if a call must wait for them."""
+    global _may_wait
+    _may_wait = True
 
 
 @contextmanager

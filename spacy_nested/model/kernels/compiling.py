@@ -1,76 +1,60 @@
-"""Compiles kernels with Numba, and keeps them on disk in a way that cannot stop a prediction.
+"""Declares kernels to Numba. The annotations of a kernel are the one signature that it takes."""
 
-Importing Numba is slow, so modules with kernels are imported only when a kernel is about to run.
-"""
-
-import hashlib
+import inspect
+import shutil
 from collections.abc import Callable
-from contextlib import suppress
-from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, get_args, get_origin
 
 import numba
+from numba.types import Tuple, boolean, float32, float64, int64
+from numpy.typing import NDArray
+
+from .cache import find_folder
+
+Array = NDArray[Any]
+Ints1d = Annotated[Array, int64[::1]]
+Ints2d = Annotated[Array, int64[:, ::1]]
+Bools2d = Annotated[Array, boolean[:, ::1]]
+Bools3d = Annotated[Array, boolean[:, :, ::1]]
+Doubles1d = Annotated[Array, float64[::1]]
+Floats1d = Annotated[Array, float32[::1]]
+Floats2d = Annotated[Array, float32[:, ::1]]
+Floats3d = Annotated[Array, float32[:, :, ::1]]
+# Unlike the others, this need not be contiguous.
+StridedFloats2d = Annotated[Array, float32[:, :]]
 
 # Sums may be reordered, so that loops are vectorized. Infinity and NaN keep their meaning.
 _OPTIONS: dict[str, Any] = {
     "fastmath": {"reassoc", "contract", "arcp", "nsz"},
     "error_model": "numpy",
     "nogil": True,
+    "no_cfunc_wrapper": True,
 }
 
 
 def subroutine(function: Callable[..., Any]) -> Callable[..., Any]:
     """Mark a function that only kernels call. It is compiled into each of them."""
-    options = {**_OPTIONS, "no_cfunc_wrapper": True}
-    return numba.njit(**options)(function)
+    return numba.njit(**_OPTIONS)(function)
 
 
-class kernel:
-    """Mark a function that Python calls. It is compiled on first use, and cached on disk.
-
-    Numba would run a damaged cache file as machine code, so a checksum lies beside the files.
-    If the cache is damaged, full or read-only, the kernel is compiled again.
-    """
-
-    def __init__(self, function: Callable[..., Any]) -> None:
-        self._uncached = numba.njit(**_OPTIONS)(function)
-        self._name = f"{Path(function.__code__.co_filename).stem}.{function.__name__}"
-        self._n_signatures = 0
-        self._cached: Any = None
-        with suppress(OSError, RuntimeError):  # Numba raises RuntimeError if no folder is writable.
-            cached = numba.njit(cache=True, **_OPTIONS)(function)
-            self._folder = Path(cached.stats.cache_path)
-            self._delete_damaged_files()
-            self._cached = cached
-
-    def __call__(self, *arguments: Any) -> Any:
-        cached = self._cached
-        if cached is None:
-            return self._uncached(*arguments)
+def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Compile a function that Python calls, or read it from the cache."""
+    parameters = inspect.signature(function).parameters.values()
+    signature = tuple(_to_numba(parameter.annotation) for parameter in parameters)
+    if folder := find_folder():
+        users_folder = numba.config.CACHE_DIR  # type: ignore[attr-defined]
+        numba.config.CACHE_DIR = str(folder)  # type: ignore[attr-defined]
         try:
-            result = cached(*arguments)
+            return numba.njit(signature, cache=True, **_OPTIONS)(function)
         except Exception:
-            # The cache fails before the kernel runs. Any other error is raised again below.
-            self._cached = None
-            return self._uncached(*arguments)
-        if len(cached.overloads) != self._n_signatures:
-            self._n_signatures = len(cached.overloads)
-            if cached.stats.cache_misses:
-                with suppress(OSError):
-                    self._checksum_path.write_bytes(self._checksum())
-        return result
+            # The cache is damaged or its disk is full. Any other error is raised again below.
+            shutil.rmtree(folder, ignore_errors=True)
+        finally:
+            numba.config.CACHE_DIR = users_folder  # type: ignore[attr-defined]
+    return numba.njit(signature, **_OPTIONS)(function)
 
-    @property
-    def _checksum_path(self) -> Path:
-        return self._folder / f"{self._name}.sha256"
 
-    def _files(self) -> list[Path]:
-        return sorted(self._folder.glob(f"{self._name}-*.nb?"))
-
-    def _checksum(self) -> bytes:
-        return hashlib.sha256(b"".join(file.read_bytes() for file in self._files())).digest()
-
-    def _delete_damaged_files(self) -> None:
-        if not self._checksum_path.exists() or self._checksum_path.read_bytes() != self._checksum():
-            for file in self._files():
-                file.unlink(missing_ok=True)
+def _to_numba(annotation: Any) -> Any:
+    if get_origin(annotation) is tuple:
+        return Tuple([_to_numba(part) for part in get_args(annotation)])
+    return numba.typeof(annotation()) if isinstance(annotation, type) else get_args(annotation)[1]

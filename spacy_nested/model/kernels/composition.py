@@ -3,8 +3,8 @@
 from numpy import float32
 
 from ..transition.system import SHIFT
-from .arithmetic import Array, add, add_product, copy, tanh
-from .compiling import kernel, subroutine
+from .arithmetic import add, add_product, copy, tanh
+from .compiling import Array, Floats2d, Floats3d, Ints1d, Ints2d, kernel, subroutine
 
 
 @subroutine
@@ -22,7 +22,12 @@ def compose(
 
 @kernel
 def compose_trees(
-    nodes: Array, actions: Array, children: Array, weights: Array, biases: Array, use_tanh: bool
+    nodes: Floats2d,
+    actions: Ints1d,
+    children: Ints2d,
+    weights: Floats3d,
+    biases: Floats2d,
+    use_tanh: bool,
 ) -> None:
     """Overwrite each node that has children with their composition. They precede it in `nodes`."""
     for i in range(len(nodes)):
@@ -35,14 +40,14 @@ def compose_trees(
 
 @kernel
 def compose_trees_backward(
-    nodes: Array,
-    actions: Array,
-    children: Array,
-    weights: Array,
+    nodes: Floats2d,
+    actions: Ints1d,
+    children: Ints2d,
+    weights: Floats3d,
     use_tanh: bool,
-    d_nodes: Array,
-    d_weights: Array,
-    d_biases: Array,
+    d_nodes: Floats2d,
+    d_weights: Floats3d,
+    d_biases: Floats2d,
 ) -> None:
     """Backpropagate through `compose_trees`. `d_nodes` is left as the gradient of the leaves."""
     width = nodes.shape[1]

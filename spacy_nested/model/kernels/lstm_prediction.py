@@ -7,11 +7,11 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
-from numpy import float32
+from numpy import float32, uint64
 
-from .arithmetic import Array, sigmoid, tanh
-from .compiling import kernel
-from .matmul import multiply
+from .arithmetic import sigmoid, tanh
+from .compiling import Floats2d, Floats3d, Ints1d, kernel
+from .matmul import make_products, multiply
 
 # The states and gates of this many sequences fit in the CPU's nearest cache.
 _SEQUENCES_AT_A_TIME = 24
@@ -37,53 +37,58 @@ def _prefetch(context: Any, values: Any, index: Any) -> Any:
 
 @kernel
 def run_sequences(
-    starts: Array,
-    lengths: Array,
-    backwards: Array,
-    rows: Array,
-    table: Array,
-    weights: Array,
-    outputs: Array,
+    starts: Ints1d,
+    lengths: Ints1d,
+    backward: bool,
+    vectors: Floats2d,
+    rows: Ints1d,
+    table: Floats2d,
+    panels: Floats3d,
+    outputs: Floats3d,
+    column: int,
 ) -> None:
-    """Run some LSTMs over sequences, which are listed longest first, and write `outputs`.
+    """Run an LSTM over sequences, which are listed longest first, and write `outputs[:, column]`.
+
+    An element's gates are its row of `table`, plus the packed layer `panels` applied to the
+    previous output and the element's vector, side by side.
 
     starts, lengths: (n_sequences,), where each sequence lies among the elements.
-    backwards: (n_lstms,), whether each LSTM reads from the end.
-    rows: (n_elements,), each element's row in `table`.
-    table: (n_inputs, n_lstms, 4, width), the inputs' share of the gates, in torch's order.
-    weights: (n_lstms, width, 4 * width), which give the previous output's share.
+    vectors: (n_elements, input_width), whose width is 0 if the table holds the inputs' share.
+    rows: (n_elements,), each element's row in `table`, which is (n_rows, 4 * width).
     outputs: (n_elements, n_lstms, width).
     """
-    n_lstms, width, _ = weights.shape
-    states = numpy.empty((_SEQUENCES_AT_A_TIME, width), float32)
-    memories = numpy.empty((_SEQUENCES_AT_A_TIME, width), float32)
-    products = numpy.empty((_SEQUENCES_AT_A_TIME, 4 * width), float32)
-    gates, no_bias = products.reshape(-1, 4, width), numpy.zeros(4 * width, float32)
-    for d in range(n_lstms):
-        for first in range(0, len(lengths), _SEQUENCES_AT_A_TIME):
-            n_running = min(_SEQUENCES_AT_A_TIME, len(lengths) - first)
-            products[:n_running], memories[:n_running] = 0, 0
-            for step in range(lengths[first]):
-                while lengths[first + n_running - 1] <= step:
-                    n_running -= 1
-                if step > 0:
-                    multiply(products[:n_running], states[:n_running], weights[d], no_bias)
-                for i in range(n_running):
-                    position = lengths[first + i] - 1 - step if backwards[d] else step
-                    element = starts[first + i] + position
-                    row = rows[element]
-                    # The table is too large for the cache, so the next step's row is ordered now.
-                    if step + 1 < lengths[first + i]:
-                        following = rows[element - 1 if backwards[d] else element + 1]
-                        for j in range(0, 4 * width, _VALUES_IN_CACHE_LINE):
-                            _prefetch(table, (following * n_lstms + d) * 4 * width + j)  # type: ignore[call-arg]
-                    for j in range(width):
-                        input_gate = sigmoid(gates[i, 0, j] + table[row, d, 0, j])
-                        forget_gate = sigmoid(gates[i, 1, j] + table[row, d, 1, j])
-                        candidate = tanh(gates[i, 2, j] + table[row, d, 2, j])
-                        memories[i, j] = forget_gate * memories[i, j] + input_gate * candidate
-                    for j in range(width):
-                        output_gate = sigmoid(gates[i, 3, j] + table[row, d, 3, j])
-                        states[i, j] = output_gate * tanh(memories[i, j])
-                    for j in range(width):
-                        outputs[element, d, j] = states[i, j]
+    # Offsets are unsigned, since a check for negative ones would keep a loop from being vectorized.
+    width, input_width = uint64(outputs.shape[2]), uint64(vectors.shape[1])
+    forget, candidate, output = width, width + width, width + width + width
+    states = numpy.empty((_SEQUENCES_AT_A_TIME, panels.shape[1]), float32)
+    memories = numpy.empty((_SEQUENCES_AT_A_TIME, outputs.shape[2]), float32)
+    gates, direction = make_products(_SEQUENCES_AT_A_TIME, panels), -1 if backward else 1
+    zeros = starts + (lengths - 1) * backward
+    for first in range(0, len(lengths), _SEQUENCES_AT_A_TIME):
+        n_running = min(_SEQUENCES_AT_A_TIME, len(lengths) - first)
+        states[:n_running], memories[:n_running], gates[:n_running] = 0, 0, 0
+        for step in range(lengths[first]):
+            while lengths[first + n_running - 1] <= step:
+                n_running -= 1
+            for i in range(n_running):
+                element = zeros[first + i] + direction * step
+                for j in range(input_width):
+                    states[i, width + j] = vectors[element, j]
+                # The table is too large for the cache, so the row is ordered before the product.
+                for k in range(0, table.shape[1], _VALUES_IN_CACHE_LINE):
+                    _prefetch(table, rows[element] * table.shape[1] + k)  # type: ignore[call-arg]
+            if step or input_width:
+                multiply(gates, states[:n_running], panels)
+            for i in range(n_running):
+                element = zeros[first + i] + direction * step
+                row = rows[element]
+                for j in range(width):
+                    added = sigmoid(gates[i, j] + table[row, j])
+                    added *= tanh(gates[i, candidate + j] + table[row, candidate + j])
+                    kept = sigmoid(gates[i, forget + j] + table[row, forget + j])
+                    memories[i, j] = kept * memories[i, j] + added
+                for j in range(width):
+                    shown = sigmoid(gates[i, output + j] + table[row, output + j])
+                    states[i, j] = shown * tanh(memories[i, j])
+                for j in range(width):
+                    outputs[element, column, j] = states[i, j]

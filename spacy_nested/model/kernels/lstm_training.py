@@ -1,78 +1,40 @@
-"""Compiles one level of `recurrence.py`'s LSTMs and its gradient, all but the matrix product.
+"""Compiles an LSTM over a forest, and its gradient. `layers/recurrence.py` calls them.
 
-The arrays `narrow` and `wide` hold that product's operand and result for one level, flattened
-from (n_lstms, n_nodes_in_level, width) and (..., 4 * width). A parent of -1 picks a last row
-of zeros.
+order: (n_nodes,), the nodes, level by level. `sizes` has the number in each level.
+parents: (n_nodes,), the node whose state each continues. -1 picks a last row of zeros.
+gates: (n_nodes, 4 * width). They come as the inputs' share, the forward pass leaves their
+    activations, and the backward pass leaves their gradients.
 """
 
+import numpy
 from numpy import float32
 
-from .arithmetic import Array, add, copy, lstm_cell, tanh
-from .compiling import kernel, subroutine
+from .arithmetic import add, copy, lstm_cell, tanh
+from .compiling import Array, Floats2d, Floats3d, Ints1d, kernel, subroutine
+from .matmul import make_products, multiply
 
 
 @kernel
-def forward_level(
-    start: int,
-    end: int,
-    next_end: int,
-    parents: Array,
-    rows: Array,
-    output_rows: Array,
-    table: Array,
-    narrow: Array,
-    wide: Array,
-    outputs: Array,
-    memories: Array,
-    activations: Array,
+def run_forest(
+    order: Ints1d,
+    sizes: Ints1d,
+    parents: Ints1d,
+    panels: Floats3d,
+    gates: Floats2d,
+    memories: Floats2d,
+    outputs: Floats2d,
 ) -> None:
-    """Finish nodes `start` to `end` from `wide`, and put the next level's inputs in `narrow`."""
-    n_lstms, _, width = memories.shape
-    for d in range(n_lstms):
-        for node in range(start, end):
-            at = (d * (end - start) + node - start) * 4 * width
-            gates = wide[at : at + 4 * width]
-            earlier, output = memories[d, parents[node]], outputs[output_rows[d, node], d]
-            lstm_cell(gates, table[rows[d, node], d], earlier, memories[d, node], output)
-            if activations.shape[1]:
-                copy(activations[d, node], gates)
-        for node in range(end, next_end):
-            at = (d * (next_end - end) + node - end) * width
-            copy(narrow[at : at + width], outputs[output_rows[d, parents[node]], d])
-
-
-@kernel
-def backward_level(
-    start: int,
-    end: int,
-    next_end: int,
-    parents: Array,
-    rows: Array,
-    output_rows: Array,
-    memories: Array,
-    activations: Array,
-    narrow: Array,
-    wide: Array,
-    d_outputs: Array,
-    d_memories: Array,
-    d_gates: Array,
-    d_table: Array,
-) -> None:
-    """Take in the next level's gradients from `narrow`, and put this level's in `wide`."""
-    n_lstms, _, width = memories.shape
-    for d in range(n_lstms):
-        for node in range(end, next_end):
-            at = (d * (next_end - end) + node - end) * width
-            add(d_outputs[output_rows[d, parents[node]], d], narrow[at : at + width])
-        for node in range(start, end):
-            parent, d_node_gates = parents[node], d_gates[d, node]
-            d_memory, d_output = d_memories[d, node], d_outputs[output_rows[d, node], d]
-            earlier, memory = memories[d, parent], memories[d, node]
-            _cell_backward(activations[d, node], earlier, memory, d_output, d_memory, d_node_gates)
-            add(d_memories[d, parent], d_memory)
-            add(d_table[rows[d, node], d], d_node_gates)
-            at = (d * (end - start) + node - start) * 4 * width
-            copy(wide[at : at + 4 * width], d_node_gates)
+    """Write `memories` and `outputs`, (n_nodes + 1, width). `panels` are the recurrent weights."""
+    states = numpy.empty((sizes.max(), outputs.shape[1]), float32)
+    products, start = make_products(len(states), panels), 0
+    for size in sizes:
+        level, start = order[start : start + size], start + size
+        for i, node in enumerate(level):
+            copy(states[i], outputs[parents[node]])
+        multiply(products, states[:size], panels)
+        for i, node in enumerate(level):
+            earlier = memories[parents[node]]
+            lstm_cell(gates[node], products[i], earlier, memories[node], outputs[node])
 
 
 @subroutine
@@ -96,3 +58,29 @@ def _cell_backward(
     for j in range(width):
         d_memory[j] *= forget_gate[j]
         d_forget_gate[j] = d_memory[j] * earlier[j] * (one - forget_gate[j])
+
+
+@kernel
+def run_forest_backward(
+    order: Ints1d,
+    sizes: Ints1d,
+    parents: Ints1d,
+    panels: Floats3d,
+    gates: Floats2d,
+    memories: Floats2d,
+    d_outputs: Floats2d,
+) -> None:
+    """Backpropagate through `run_forest`. `panels` are the transposed recurrent weights."""
+    d_gates = numpy.empty((sizes.max(), gates.shape[1]), float32)
+    d_states, d_memories = make_products(len(d_gates), panels), numpy.zeros_like(memories)
+    end = len(order)
+    for size in sizes[::-1]:
+        level, end = order[end - size : end], end - size
+        for i, node in enumerate(level):
+            earlier, memory, d_memory = memories[parents[node]], memories[node], d_memories[node]
+            _cell_backward(gates[node], earlier, memory, d_outputs[node], d_memory, d_gates[i])
+            add(d_memories[parents[node]], d_memory)
+            copy(gates[node], d_gates[i])
+        multiply(d_states, d_gates[:size], panels)
+        for i, node in enumerate(level):
+            add(d_outputs[parents[node]], d_states[i])

@@ -7,20 +7,34 @@ the weights are matrix products. A lane whose segment is finished takes the next
 import numpy
 from numpy import float32
 
-from ..transition.rules import NOTHING_LEFT, TEMPORARY_LEFT, WORDS_LEFT
 from ..transition.system import (
     ACTIONS_PER_LABEL,
     COMPLETE,
     NO_LABEL,
+    NOTHING_LEFT,
     REDUCE_TEMPORARY,
     SHIFT,
     TEMPORARY,
+    TEMPORARY_LEFT,
     UNARY,
+    WORDS_LEFT,
 )
-from .arithmetic import NEGLIGIBLE, Array, add, add_product, copy, lstm_cell
-from .compiling import kernel, subroutine
+from .arithmetic import NEGLIGIBLE, add, add_product, copy, lstm_cell, relu
+from .compiling import (
+    Array,
+    Bools2d,
+    Bools3d,
+    Doubles1d,
+    Floats1d,
+    Floats2d,
+    Floats3d,
+    Ints1d,
+    Ints2d,
+    kernel,
+    subroutine,
+)
 from .composition import compose
-from .matmul import multiply
+from .matmul import make_products, multiply
 
 _N_LANES = 12
 # These are the columns of a stack entry. Entry 0 is the empty stack.
@@ -43,18 +57,6 @@ def _mask_illegal(scores: Array, lane: Array, stack: Array, length: int, rules: 
     for k in range(len(scores)):
         if not (by_top[k] & by_below[k] & by_count[k] & by_buffer[k]):
             scores[k] = -numpy.inf
-
-
-@subroutine
-def _classify(scores: Array, features: Array, output: Array, bias: Array) -> None:
-    """Score each lane's actions. Without a hidden layer, `output` is empty and not needed."""
-    for i in range(len(features)):
-        if not len(output):
-            copy(scores[i, : features.shape[1]], features[i])
-        for j in range(features.shape[1]):
-            features[i, j] = features[i, j] if features[i, j] > 0 else float32(0)
-    if len(output):
-        multiply(scores, features, output, bias)
 
 
 @subroutine
@@ -93,15 +95,15 @@ def _apply(action: int, lane: Array, stack: Array) -> None:
 
 @kernel
 def parse_greedily(
-    lengths: Array,
-    words: tuple[Array, Array, Array],
-    composition: tuple[Array, Array, bool],
-    stack_lstm: tuple[Array, Array, Array],
-    history_lstm: tuple[Array, Array],
-    classifier: tuple[Array, Array, Array],
-    rules: tuple[Array, Array, Array, Array],
-    mentions: Array,
-    probabilities: Array,
+    lengths: Ints1d,
+    words: tuple[Floats2d, Floats2d, Floats2d],
+    composition: tuple[Floats3d, Floats2d, bool],
+    stack_lstm: tuple[Floats2d, Floats1d, Floats3d],
+    history_lstm: tuple[Floats2d, Floats3d],
+    classifier: tuple[Floats3d, Floats3d],
+    rules: tuple[Bools3d, Bools3d, Bools2d, Bools2d],
+    mentions: Ints2d,
+    probabilities: Doubles1d,
 ) -> int:
     """Write each mention and its score to the last two arrays, and return their number.
 
@@ -109,21 +111,21 @@ def parse_greedily(
     words: Three arrays with a row for each token and each $: the buffer's term in the classifier's
         first layer, the leaf (Eq. 9), and the leaf's term in the Stack-LSTM's gates.
     composition: The weight, bias and `tanh` of `Composition`.
-    stack_lstm: The Stack-LSTM's transposed input and recurrent weights, and its bias.
-    history_lstm: Each action's term in the gates, and the transposed recurrent weights.
-    classifier: The first layer's transposed weights for the stack and the history together, and
-        the output layer's transposed weight and bias, which may have spare columns.
+    stack_lstm: The Stack-LSTM's transposed input weights, its bias, and its packed recurrent ones.
+    history_lstm: Each action's term in the gates, and the packed recurrent weights.
+    classifier: The first layer's weights for the stack and history, and the output layer, packed.
+        The output layer is empty if the first is the only one.
     rules: The four `rules.Tables`.
     mentions: (capacity, 5), whose first columns take the segment, start, end and label.
     """
     fronts, leaves, leaf_gates = words
     weights, biases, use_tanh = composition
-    node_weight, stack_weight, stack_bias = stack_lstm
+    node_weight, stack_bias, stack_weight = stack_lstm
     action_gates, history_weight = history_lstm
-    state_weight, output, output_bias = classifier
+    state_weight, output = classifier
 
     n_lanes, depth = min(_N_LANES, len(lengths)), lengths.max() + 2
-    width, history_width = leaves.shape[1], len(history_weight)
+    width, history_width = leaves.shape[1], action_gates.shape[1] // 4
     lanes = numpy.full((n_lanes, 5), _IDLE)
     stacks = numpy.zeros((n_lanes, depth, 4), numpy.int64)
     nodes = numpy.zeros((n_lanes, depth, width), float32)
@@ -134,13 +136,12 @@ def parse_greedily(
     history_memories = numpy.zeros_like(histories)
     # The rest is scratch space: the inputs and results of the matrix products, and so on.
     states = numpy.zeros((n_lanes, width + history_width), float32)
-    features = numpy.zeros((n_lanes, fronts.shape[1]), float32)
+    features = make_products(n_lanes, state_weight)
     belows = numpy.zeros((n_lanes, width), float32)
-    gates = numpy.zeros((n_lanes, 4 * width), float32)
-    history_gates = numpy.zeros((n_lanes, 4 * history_width), float32)
-    no_bias = numpy.zeros(max(4 * width, 4 * history_width, fronts.shape[1]), float32)
+    gates = make_products(n_lanes, stack_weight)
+    history_gates = make_products(n_lanes, history_weight)
     node, earlier = numpy.zeros(width, float32), numpy.zeros(history_width, float32)
-    all_scores = numpy.zeros((n_lanes, len(output_bias)), float32)
+    all_scores = make_products(n_lanes, output) if len(output) else features
     firsts = numpy.zeros(len(lengths), numpy.int64)
     for segment in range(1, len(lengths)):
         firsts[segment] = firsts[segment - 1] + lengths[segment - 1] + 1
@@ -153,11 +154,13 @@ def parse_greedily(
                 lane[_SEGMENT], n_started = n_started, n_started + 1
             copy(states[i, :width], outputs[i, lane[_TOP]])
             copy(states[i, width:], histories[i])
-        multiply(features, states, state_weight, no_bias)
+        multiply(features, states, state_weight)
         for i, lane in enumerate(lanes):
             if lane[_SEGMENT] != _IDLE:
-                add(features[i], fronts[firsts[lane[_SEGMENT]] + lane[_END]])
-        _classify(all_scores, features, output, output_bias)
+                add(features[i, : fronts.shape[1]], fronts[firsts[lane[_SEGMENT]] + lane[_END]])
+        if len(output):
+            relu(features)
+            multiply(all_scores, features, output)
 
         # Each lane chooses an action, and puts the node that it makes on top of its stack.
         for i, lane in enumerate(lanes):
@@ -191,8 +194,8 @@ def parse_greedily(
             copy(belows[i], outputs[i, new_top - 1])
 
         # The Stack-LSTM reads the new node, and the history's LSTM reads the action.
-        multiply(gates, belows, stack_weight, no_bias)
-        multiply(history_gates, histories, history_weight, no_bias)
+        multiply(gates, belows, stack_weight)
+        multiply(history_gates, histories, history_weight)
         for i, lane in enumerate(lanes):
             segment, top, action = lane[_SEGMENT], lane[_TOP], lane[_ACTION]
             if segment == _IDLE:
@@ -200,7 +203,7 @@ def parse_greedily(
             if action == SHIFT:
                 inputs = leaf_gates[firsts[segment] + lane[_END] - 1]
             else:
-                add_product(gates[i], nodes[i, top], node_weight)
+                add_product(gates[i, : 4 * width], nodes[i, top], node_weight)
                 inputs = stack_bias
             lstm_cell(gates[i], inputs, memories[i, top - 1], memories[i, top], outputs[i, top])
             copy(earlier, history_memories[i])

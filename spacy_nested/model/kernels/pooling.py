@@ -3,12 +3,12 @@
 `values` is (n_trigrams, width). `rows` gives each character's trigram, for words laid end to end.
 """
 
-from .arithmetic import Array, copy
-from .compiling import kernel
+from .arithmetic import copy
+from .compiling import Floats2d, Ints1d, Ints2d, kernel
 
 
 @kernel
-def pool_maxima(values: Array, rows: Array, lengths: Array, maxima: Array) -> None:
+def pool_maxima(values: Floats2d, rows: Ints1d, lengths: Ints1d, maxima: Floats2d) -> None:
     """Write each word's highest value in each column to `maxima`, which is (n_words, width)."""
     first = 0
     for i, length in enumerate(lengths):
@@ -22,7 +22,7 @@ def pool_maxima(values: Array, rows: Array, lengths: Array, maxima: Array) -> No
 
 
 @kernel
-def find_argmaxes(values: Array, rows: Array, lengths: Array, argmaxes: Array) -> None:
+def find_argmaxes(values: Floats2d, rows: Ints1d, lengths: Ints1d, argmaxes: Ints2d) -> None:
     """Write the row of each word's maximum in each column, so that torch can find the gradient."""
     best, first = values[0].copy(), 0
     for i, length in enumerate(lengths):

@@ -1,68 +1,57 @@
-"""Compiles the decoder's inner loops. Their plain twin is its method `_find_candidates`."""
+"""Compiles `AnchorRegionDecoder.decode`. Its plain twin is that class's `_find_candidates`.
+
+One segment is decoded at a time, so that all that is computed from it stays in the CPU's cache.
+"""
 
 import numpy
 from numpy import float32
 
-from ..anchor_region.detector import NIL
-from .arithmetic import NEGLIGIBLE, Array, add, copy, dot, tanh
+from .arithmetic import NEGLIGIBLE, add, copy, relu, tanh
 from .backend import TIE
-from .compiling import kernel, subroutine
-from .matmul import multiply
+from .compiling import (
+    Array,
+    Doubles1d,
+    Floats1d,
+    Floats2d,
+    Floats3d,
+    Ints1d,
+    Ints2d,
+    kernel,
+    subroutine,
+)
+from .matmul import TILE_WIDTH, make_products, multiply
 
 
 @subroutine
-def _classify(scores: Array, slot: int, n_slots: int, floor: float) -> tuple[int, float]:
-    """Give a token's likeliest label in a slot, and its probability (Eq. 3).
-
-    The probability is given as 0 if the label's score leads that of NIL by less than `floor`.
-    """
-    nil, best = NIL * n_slots + slot, (NIL + 1) * n_slots + slot
+def _classify(scores: Array, slot: int, n_slots: int) -> tuple[int, float]:
+    """Give a token's likeliest label in a slot, and its probability (Eq. 3). NIL is class 0."""
+    best, total = n_slots + slot, 0.0
     for k in range(best, len(scores), n_slots):
-        if scores[k] > scores[best]:
-            best = k
-    if not scores[best] - scores[nil] >= floor:
-        return 0, 0.0
-    total = 0.0
+        best = k if scores[k] > scores[best] else best
     for k in range(slot, len(scores), n_slots):
         total += numpy.exp(scores[k] - scores[best])
-    return best // n_slots - (NIL + 1), 1 / total
-
-
-@kernel
-def detect_anchors(
-    scores: Array, n_slots: int, min_anchor: float, anchors: Array, probabilities: Array
-) -> int:
-    """Write each anchor and its probability to the last two arrays, and return their number.
-
-    scores: (n_tokens, (n_labels + 1) * n_slots), the detector's output before the softmax.
-    anchors: (n_tokens * n_slots, 3), for rows of token, slot and label.
-    """
-    # A probability is at most the sigmoid of the lead over NIL. The margin is for rounding.
-    floor = min(numpy.log(min_anchor) - numpy.log1p(-min_anchor), 10.0) - 1e-3
-    n_found = 0
-    for token in range(len(scores)):
-        for slot in range(n_slots):
-            label, probability = _classify(scores[token], slot, n_slots, floor)
-            if probability >= min_anchor:
-                anchors[n_found, 0], anchors[n_found, 1], anchors[n_found, 2] = token, slot, label
-                probabilities[n_found] = probability
-                n_found += 1
-    return n_found
+    return best // n_slots - 1, 1 / total
 
 
 @subroutine
-def _convolve(features: Array, parts: Array, bias: Array) -> None:
+def _convolve(features: Array, parts: Array, bias: Array, n_parts: int) -> None:
     """Compute Eq. 4 from each token's product with each column of the convolution's filter."""
-    n_tokens, width = len(parts), len(bias)
-    n_parts = parts.shape[1] // width
-    for i in range(n_tokens):
+    for i in range(len(parts)):
         feature = features[i]
         copy(feature, bias)
         for k in range(n_parts):
-            if 0 <= i + k - n_parts // 2 < n_tokens:
-                add(feature, parts[i + k - n_parts // 2, k * width :])
-        for j in range(width):
+            if 0 <= i + k - n_parts // 2 < len(parts):
+                add(feature, parts[i + k - n_parts // 2, k * len(bias) :])
+        for j in range(len(bias)):
             feature[j] = tanh(feature[j])
+
+
+@subroutine
+def _apply_slot(products: Array, states: Array, panels: Array, slot: int, size: int) -> int:
+    """Compute one slot's `size` outputs of a layer, and give the column at which they start."""
+    first, last = slot * size // TILE_WIDTH, (slot * size + size - 1) // TILE_WIDTH
+    multiply(products, states, panels[first : last + 1])
+    return slot * size % TILE_WIDTH
 
 
 @subroutine
@@ -77,67 +66,99 @@ def _find_boundary(
 ) -> tuple[int, float]:
     """Find the best boundary and its probability (Eq. 5), to the left if `step` is -1.
 
-    The boundary nearest the anchor wins a tie. `scores` is scratch space, one for each token.
+    The boundary nearest the anchor wins a tie. `scores` is scratch space, one for each distance.
     """
-    end = len(scores) if step > 0 else -1
+    n_options = len(features) - anchor if step > 0 else anchor + 1
     highest = float32(-numpy.inf)
-    for i in range(anchor, end, step):
-        scores[i] = dot(features[i], query) + biases[buckets[abs(i - anchor)]]
-        highest = max(highest, scores[i])
+    for k in range(n_options):
+        score = biases[buckets[k]]
+        for j in range(features.shape[1]):
+            score += features[anchor + step * k, j] * query[j]
+        scores[k], highest = score, max(highest, score)
     best, total = -1, 0.0
-    for i in range(anchor, end, step):
-        if best < 0 and scores[i] >= highest - TIE:
-            best = i
-        if scores[i] - highest > NEGLIGIBLE:
-            total += numpy.exp(scores[i] - highest)
+    for k in range(n_options):
+        if best < 0 and scores[k] >= highest - TIE:
+            best = k
+        if scores[k] - highest > NEGLIGIBLE:
+            total += numpy.exp(scores[k] - highest)
     if best < 0:  # The weights are not finite.
         return anchor, 0.0
-    return best, numpy.exp(scores[best] - highest) / total
+    return anchor + step * best, numpy.exp(scores[best] - highest) / total
 
 
 @kernel
-def find_regions(
-    lengths: Array,
-    states: Array,
-    convolution: tuple[Array, Array],
-    anchors: Array,
-    pointers: Array,
-    distances: tuple[Array, Array],
-    mentions: Array,
-    probabilities: Array,
-) -> None:
-    """Write each anchor's mention, and multiply its probability by those of the two boundaries.
+def find_mentions(
+    lengths: Ints1d,
+    vectors: tuple[Floats2d, Floats2d],
+    detector: tuple[Floats3d, Floats3d, int, int],
+    convolution: tuple[Floats3d, Floats1d, int],
+    queries: tuple[Floats3d, Floats3d, Ints1d, int],
+    min_anchor: float,
+    mentions: Ints2d,
+    probabilities: Doubles1d,
+) -> int:
+    """Write each anchor's mention and its score to the last two arrays, and return their number.
 
-    lengths: (n_segments,).
-    states: (n_tokens, width), the input of the region recognizer.
-    convolution: The filter, (width, (2 * window + 1) * hidden_width), and its bias.
-    anchors: (n_anchors, 3), as `detect_anchors` writes them.
-    pointers: (n_anchors, 2, hidden_width), each anchor's query for its left and right boundary.
-    distances: Each anchor's score for each bucket of distances, (n_anchors, 2, n_buckets), and
-        the bucket of each distance.
-    mentions: (n_anchors, 5), for rows of segment, start, end, label and anchor.
+    vectors: The inputs of the detector and of the region recognizer, each (n_tokens, width).
+    detector: Its two packed layers, the number of slots, and the number of outputs.
+    convolution: The filter's columns as one packed layer, its bias, and the number of columns.
+    queries: The packed layers `pointers` and `distances`, each distance's bucket, and the number
+        of buckets.
+    mentions: (n_tokens * n_slots, 5), for rows of segment, start, end, label and anchor.
     """
-    (filters, bias), (biases, buckets) = convolution, distances
-    parts = numpy.empty((lengths.max(), filters.shape[1]), float32)
-    features = numpy.empty((lengths.max(), len(bias)), float32)
-    scores, no_bias = numpy.empty(lengths.max(), float32), numpy.zeros(filters.shape[1], float32)
+    hidden_layer, output_layer, n_slots, n_outputs = detector
+    filters, bias, n_parts = convolution
+    pointer_layer, distance_layer, buckets, n_buckets = queries
+    longest, width = lengths.max(), len(bias)
+    hidden, classes = make_products(longest, hidden_layer), make_products(longest, output_layer)
+    parts, features = make_products(longest, filters), numpy.empty((longest, width), float32)
+    pointers, biases = make_products(longest, pointer_layer), make_products(longest, distance_layer)
+    anchors = numpy.empty((longest, vectors[1].shape[1]), float32)
+    scores = numpy.empty(longest, float32)
+    # A probability is at most the sigmoid of the lead over NIL. The margin is for rounding.
+    least_lead = min(numpy.log(min_anchor) - numpy.log1p(-min_anchor), 10.0) - 1e-3
 
-    segment, first, end = -1, 0, 0
-    for i in range(len(anchors)):
-        # The convolution is computed at a segment's first anchor, so never for one without any.
-        if anchors[i, 0] >= end:
-            while anchors[i, 0] >= end:
-                segment += 1
-                first, end = end, end + lengths[segment]
-            multiply(parts[: end - first], states[first:end], filters, no_bias)
-            _convolve(features, parts[: end - first], bias)
-        anchor = anchors[i, 0] - first
-        mentions[i, 0], mentions[i, 3], mentions[i, 4] = segment, anchors[i, 2], anchor
-        for side in range(2):
-            step, query = 2 * side - 1, pointers[i, side]
-            boundary, probability = _find_boundary(
-                features, anchor, step, query, biases[i, side], buckets, scores[: end - first]
-            )
-            # Side 0 gives the start. Side 1 gives the end, which is exclusive.
-            mentions[i, 1 + side] = boundary + side
-            probabilities[i] *= probability
+    n_found = end = 0
+    for segment, length in enumerate(lengths):
+        end, has_features = end + length, False
+        states = vectors[1][end - length : end]
+        multiply(hidden, vectors[0][end - length : end], hidden_layer)
+        relu(hidden[:length])
+        multiply(classes, hidden[:length], output_layer)
+        for slot in range(n_slots):
+            first = n_found
+            for token in range(length):
+                best = float32(-numpy.inf)
+                for k in range(n_slots + slot, n_outputs, n_slots):
+                    best = max(best, classes[token, k])
+                if best - classes[token, slot] >= least_lead:
+                    label, probability = _classify(classes[token, :n_outputs], slot, n_slots)
+                    if probability >= min_anchor:
+                        mentions[n_found, 0], mentions[n_found, 3] = segment, label
+                        mentions[n_found, 4], probabilities[n_found] = token, probability
+                        copy(anchors[n_found - first], states[token])
+                        n_found += 1
+            if n_found == first:
+                continue
+            if not has_features:
+                multiply(parts, states, filters)
+                _convolve(features, parts[:length], bias, n_parts)
+                has_features = True
+            some = anchors[: n_found - first]
+            at_pointers = _apply_slot(pointers, some, pointer_layer, slot, 2 * width)
+            at_biases = _apply_slot(biases, some, distance_layer, slot, 2 * n_buckets)
+            for i in range(first, n_found):
+                for side in range(2):
+                    boundary, probability = _find_boundary(
+                        features[:length],
+                        mentions[i, 4],
+                        2 * side - 1,
+                        pointers[i - first, at_pointers + side * width :],
+                        biases[i - first, at_biases + side * n_buckets :],
+                        buckets,
+                        scores,
+                    )
+                    # Side 0 gives the start. Side 1 gives the end, which is exclusive.
+                    mentions[i, 1 + side] = boundary + side
+                    probabilities[i] *= probability
+    return n_found

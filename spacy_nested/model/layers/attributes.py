@@ -14,7 +14,7 @@ from ...spans.mentions import KINDS
 from ..decoder import spread_labels
 from ..predictions import MISSING, MentionArrays
 from .padding import locate, starts_of, take
-from .products import linear
+from .products import linear, linear_of_rows
 
 _KIND_WIDTH, _HEAD_WIDTH, _SUBTYPE_WIDTH = 32, 32, 64
 # Greater distances between tokens share one embedding.
@@ -43,8 +43,7 @@ class Classifier(nn.Module):
 
     def forward(self, vectors: Tensor, tokens: Sequence[Tensor]) -> Tensor:
         """Score the classes, (n_mentions, n_classes). Each of `tokens` is (n_mentions,)."""
-        features = take(vectors, torch.stack(tuple(tokens), dim=1)).flatten(1)
-        hidden = linear(features, self.hidden.weight, self.hidden.bias).relu_()
+        hidden = linear_of_rows(self.hidden, vectors, torch.stack(tuple(tokens), dim=1)).relu_()
         return linear(hidden, self.output.weight, self.output.bias)
 
     @torch.no_grad()
@@ -82,10 +81,10 @@ class HeadFinder(nn.Module):
         owners, positions = locate(sizes)
         zeros, most = starts_of(sizes), _N_DISTANCES - 1
         to_end = take(sizes, owners) - 1 - positions
-        edges = take(vectors, torch.stack(tuple(mentions), dim=1)).flatten(1)
+        edges = linear_of_rows(self.edges, vectors, torch.stack(tuple(mentions), dim=1))
         keys = linear(vectors, self.tokens.weight, self.tokens.bias)
         states = take(keys, take(mentions.firsts, owners) + positions)
-        states += take(linear(edges, self.edges.weight, self.edges.bias), owners)
+        states += take(edges, owners)
         states += self.places(positions.clamp(max=most) * _N_DISTANCES + to_end.clamp(max=most))
         hidden = states.relu()
 

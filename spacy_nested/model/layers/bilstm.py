@@ -3,34 +3,12 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-import torch
 from torch import Tensor, nn
 
 from ..kernels.backend import uses_kernels
 from .blocks import dropout
-from .padding import locate, take
-from .recurrence import Recurrence
-
-
-def run_lstms(
-    lstms: Sequence[nn.LSTM], backwards: Sequence[bool], inputs: Tensor, lengths: Tensor
-) -> Tensor:
-    """Run LSTMs side by side over sequences that are laid end to end, each in its own direction.
-
-    `inputs` is (n_elements, input_width), and the result is (n_elements, n_lstms * width).
-    """
-    if uses_kernels():
-        return Recurrence(lstms, inputs).over_sequences(lengths.numpy(), backwards)
-    sequences, positions = locate(lengths)
-    n_steps, outputs = int(lengths.max()), []
-    for lstm, backward in zip(lstms, backwards, strict=True):
-        padded_rows = sequences * n_steps + (
-            lengths[sequences] - 1 - positions if backward else positions
-        )
-        padded = inputs.new_zeros(len(lengths) * n_steps, inputs.shape[1])
-        padded = padded.index_copy(0, padded_rows, inputs).view(len(lengths), n_steps, -1)
-        outputs.append(take(lstm(padded)[0].flatten(0, 1), padded_rows))
-    return torch.cat(outputs, dim=1)
+from .padding import take
+from .recurrence import PackedLSTMs, run_lstms
 
 
 class BiLSTM(nn.Module):
@@ -46,9 +24,9 @@ class BiLSTM(nn.Module):
         self.backwards = nn.ModuleList(nn.LSTM(n, width, batch_first=True) for n in widths)
         self.dropout = dropout
 
-    def forward(self, vectors: Tensor, lengths: Tensor, *, first_layer: int = 0) -> Tensor:
+    def forward(self, vectors: Tensor, lengths: Tensor) -> Tensor:
         """Map (n_tokens, input_width) to (n_tokens, 2 * width), for sequences laid end to end."""
-        for i, layer in enumerate(self._layers()[first_layer:], start=first_layer):
+        for i, layer in enumerate(self._layers()):
             inputs = dropout(vectors, self.dropout, self.training)
             outputs = run_lstms(layer, (False, True), inputs, lengths)
             vectors = vectors + outputs if i > 0 else outputs
@@ -57,20 +35,17 @@ class BiLSTM(nn.Module):
     def over_words(
         self, words: Tensor, groups: Sequence[tuple[Tensor, Tensor]]
     ) -> Iterator[Tensor]:
-        """Compute `forward(words[word_of_token], lengths)` for each group, without dropout.
-
-        Over half of a layer's work is the projection of its input. The kernels do that once for
-        each row of `words`, which is (n_words, input_width).
-        """
+        """Compute `forward(words[word_of_token], lengths)` for each group, without dropout."""
         if not uses_kernels():
             yield from (self(take(words, tokens), lengths) for tokens, lengths in groups)
             return
-        recurrence = Recurrence(self._layers()[0], words)
+        first = PackedLSTMs(self._layers()[0], (False, True), words)
+        others = [PackedLSTMs(layer, (False, True)) for layer in self._layers()[1:]]
         for word_of_token, lengths in groups:
-            outputs = recurrence.over_sequences(
-                lengths.numpy(), (False, True), word_of_token.numpy()
-            )
-            yield self(outputs, lengths, first_layer=1)
+            vectors = first(word_of_token, lengths)
+            for layer in others:
+                vectors += layer(vectors, lengths)
+            yield vectors
 
     def _layers(self) -> list[tuple[nn.LSTM, nn.LSTM]]:
         return list(zip(self.forwards, self.backwards, strict=True))  # type: ignore[arg-type]

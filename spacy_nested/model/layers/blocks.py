@@ -4,6 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from .padding import locate
+from .products import linear
 
 
 def dropout(values: Tensor, rate: float, training: bool) -> Tensor:
@@ -26,12 +27,12 @@ class Convolution(nn.Module):
     def forward(self, values: Tensor, lengths: Tensor) -> Tensor:
         """Map (n_elements, input_width) to (n_elements, width)."""
         filters = self.linear.weight.chunk(2 * self.window + 1, dim=1)
-        total = nn.functional.linear(values, filters[self.window], self.linear.bias)
+        total = linear(values, filters[self.window], self.linear.bias)
         _, positions = locate(lengths)
         for k in range(1, min(self.window + 1, len(values))):
             in_same_sequence = (positions[k:, None] >= k).to(values.dtype)
-            before = nn.functional.linear(values, filters[self.window - k])
-            after = nn.functional.linear(values, filters[self.window + k])
+            before = linear(values, filters[self.window - k])
+            after = linear(values, filters[self.window + k])
             total[k:].addcmul_(before[:-k], in_same_sequence)
             total[:-k].addcmul_(after[k:], in_same_sequence)
         return total

@@ -53,7 +53,7 @@ class CharacterCNN(nn.Module):
         from ..kernels.pooling import find_argmaxes, pool_maxima
 
         if not features.requires_grad:
-            maxima = make_buffer(len(lengths), features.shape[1])
+            maxima = torch.from_numpy(make_buffer(len(lengths), features.shape[1]))
             pool_maxima(*as_arrays(features, trigram_of, lengths, maxima))
             return maxima
         argmaxes = torch.empty(len(lengths), features.shape[1], dtype=torch.int64)

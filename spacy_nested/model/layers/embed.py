@@ -126,7 +126,8 @@ class WordEmbed(nn.Module):
         parts = [self.words(words.rows), *self._embed_spelling_and_vector(words)]
         if torch.is_grad_enabled() or not uses_kernels():
             return torch.cat(parts, dim=1)
-        return torch.cat(parts, dim=1, out=make_buffer(len(words.rows), self.output_width))
+        buffer = make_buffer(len(words.rows), self.output_width)
+        return torch.cat(parts, dim=1, out=torch.from_numpy(buffer))
 
     def _embed_spelling_and_vector(self, words: Words) -> Iterator[Tensor]:
         if self.characters is not None:

@@ -1,5 +1,8 @@
 """Applies a linear layer by whichever matrix product is faster for the batch."""
 
+import weakref
+from collections import defaultdict
+from math import prod
 from typing import Any
 
 import numpy
@@ -8,9 +11,13 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from ..kernels.backend import uses_kernels
+from .padding import take
 
-# With fewer rows than this, transposing the weights costs more than our kernel saves.
-_FEWEST_ROWS = 256
+# With fewer rows than this, packing the weights costs more than our kernel saves.
+_FEWEST_ROWS = 128
+_VALUES_IN_CACHE_LINE = 16
+# These are blocks of memory that are not in use, by the logarithm of their size.
+_spare_blocks: dict[int, list[NDArray[numpy.float32]]] = defaultdict(list)
 
 
 def as_arrays(*tensors: Tensor) -> tuple[NDArray[Any], ...]:
@@ -18,20 +25,80 @@ def as_arrays(*tensors: Tensor) -> tuple[NDArray[Any], ...]:
     return tuple(tensor.detach().contiguous().numpy() for tensor in tensors)
 
 
-def make_buffer(*shape: int) -> Tensor:
-    """Make an unfilled tensor. NumPy asks for huge memory pages, which saves many page faults."""
-    return torch.from_numpy(numpy.empty(shape, numpy.float32))
+def make_buffer(*shape: int) -> NDArray[numpy.float32]:
+    """Make an unfilled array that starts a cache line, in memory that is then used again.
+
+    Fresh memory for each batch would cost an eighth of the time, in page faults.
+    """
+    size = prod(shape)
+    spare = _spare_blocks[size.bit_length()]
+    try:
+        block = spare.pop()
+    except IndexError:
+        block = numpy.empty(2 ** size.bit_length() + _VALUES_IN_CACHE_LINE, numpy.float32)
+        block = block[-block.ctypes.data // block.itemsize % _VALUES_IN_CACHE_LINE :]
+    # Every view of the array keeps `values` alive.
+    values = numpy.frombuffer(block.data, numpy.float32, size)
+    weakref.finalize(values, spare.append, block)
+    return values.reshape(shape)
+
+
+def pack(weight: Tensor, bias: Tensor | None = None) -> NDArray[numpy.float32]:
+    """Lay a linear layer out as the panels that `kernels/matmul.py` reads."""
+    from ..kernels.matmul import TILE_WIDTH, fill_panels
+
+    panels = make_buffer(-(-len(weight) // TILE_WIDTH), weight.shape[1] + 1, TILE_WIDTH)
+    biases = numpy.empty(0, numpy.float32) if bias is None else as_arrays(bias)[0]
+    fill_panels(panels, weight.detach().numpy(), biases)
+    return panels
 
 
 def linear(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     """Compute torch's `linear` for `inputs` of shape (n_rows, input_width)."""
     # The kernel checks no bounds, so torch is left to report inputs of the wrong width.
-    suits_kernel = len(inputs) >= _FEWEST_ROWS and inputs.shape[1:] == weight.shape[1:]
-    if not suits_kernel or torch.is_grad_enabled() or not uses_kernels():
+    if len(inputs) < _FEWEST_ROWS or inputs.shape[1:] != weight.shape[1:] or not uses_kernels():
         return nn.functional.linear(inputs, weight, bias)
-    from ..kernels.matmul import apply_linear
+    if torch.is_grad_enabled():
+        return _Linear.apply(inputs, weight, bias)
+    return _multiply(inputs, weight, bias)
 
-    outputs = make_buffer(len(inputs), len(weight))
-    bias = torch.zeros(len(weight)) if bias is None else bias
-    apply_linear(*as_arrays(outputs, inputs, weight.T, bias))
-    return outputs
+
+def linear_of_rows(layer: nn.Linear, vectors: Tensor, rows: Tensor) -> Tensor:
+    """Apply a layer to the vectors that each row of `rows` picks, laid side by side."""
+    if len(rows) < _FEWEST_ROWS or torch.is_grad_enabled() or not uses_kernels():
+        return linear(take(vectors, rows).flatten(1), layer.weight, layer.bias)
+    return _multiply(vectors, layer.weight, layer.bias, rows)
+
+
+def product(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    """Compute `linear` as a part of training, where torch is the faster on several threads."""
+    if torch.get_num_threads() > 1:
+        return nn.functional.linear(inputs, weight, bias)
+    return _multiply(inputs, weight, bias)
+
+
+def _multiply(
+    inputs: Tensor, weight: Tensor, bias: Tensor | None, rows: Tensor | None = None
+) -> Tensor:
+    from ..kernels.matmul import TILE_WIDTH, apply_linear, apply_to_rows
+
+    panels = pack(weight, bias)
+    outputs = make_buffer(len(inputs if rows is None else rows), len(panels) * TILE_WIDTH)
+    if rows is None:
+        apply_linear(outputs, inputs.detach().numpy(), panels)
+    else:
+        apply_to_rows(outputs, *as_arrays(inputs, rows), panels)
+    return torch.from_numpy(outputs[:, : len(weight)]).contiguous()
+
+
+class _Linear(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, inputs: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+        ctx.save_for_backward(inputs, weight)
+        return product(inputs, weight, bias)
+
+    @staticmethod
+    def backward(ctx: Any, d_outputs: Tensor) -> tuple[Tensor, Tensor, Tensor | None]:
+        inputs, weight = ctx.saved_tensors
+        d_bias = d_outputs.sum(dim=0) if ctx.needs_input_grad[2] else None
+        return product(d_outputs, weight.T), product(d_outputs.T, inputs.T), d_bias

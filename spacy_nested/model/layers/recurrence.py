@@ -1,190 +1,125 @@
-"""Runs LSTMs on a CPU, over sequences or trees, without padding.
+"""Runs one-layer LSTMs over sequences or trees. The kernels do so without padding."""
 
-Each node continues the state of its parent, and the nodes of a level take their step together:
-one matrix product, and one compiled loop for the rest. The inputs are projected beforehand into
-a table, so equal inputs, such as a repeated word, share that work.
-"""
-
-import functools
 from collections.abc import Sequence
-from itertools import accumulate
 from typing import Any, NamedTuple
 
 import numpy
 import torch
-from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from .products import as_arrays, linear, make_buffer
+from ..kernels.backend import uses_kernels
+from .padding import locate, take
+from .products import as_arrays, linear, make_buffer, pack, product
 
-Indices = NDArray[numpy.int64]
 
+class Weights(NamedTuple):
+    """The parameters of an LSTM, whose rows are the gates in torch's order."""
 
-class Schedule(NamedTuple):
-    """The order in which LSTMs visit their nodes, which are numbered level by level.
-
-    sizes: The number of nodes in each level.
-    parents: (n_nodes,), the node whose state each node continues, or -1 in the first level.
-    output_rows: (n_lstms, n_nodes), the row of the input and output that each node stands for. A
-        forward and a backward LSTM share a schedule, and differ only in this.
-    """
-
-    sizes: list[int]
-    parents: Indices
-    output_rows: Indices
+    of_inputs: Tensor
+    of_states: Tensor
+    bias: Tensor
 
     @classmethod
-    def of_sequences(cls, lengths: Indices, backwards: Sequence[bool]) -> "Schedule":
-        """Schedule sequences that are laid end to end, with one direction for each LSTM."""
-        order = numpy.argsort(-lengths, kind="stable")
-        sizes = numpy.bincount(lengths)[:0:-1].cumsum()[::-1]
-        steps = numpy.arange(len(sizes)).repeat(sizes)
-        nodes = numpy.arange(len(steps))
-        sequences = order[nodes - (sizes.cumsum() - sizes)[steps]]
-        ends = lengths.cumsum()[sequences]
-        output_rows = [
-            ends - 1 - steps if b else ends - lengths[sequences] + steps for b in backwards
-        ]
-        parents = numpy.where(steps > 0, nodes - sizes[steps - 1], -1)
-        return cls(sizes.tolist(), parents, numpy.stack(output_rows))
-
-    @classmethod
-    def of_trees(cls, parents: Indices, levels: Indices) -> "Schedule":
-        """Schedule one LSTM over a forest, given each node's parent, or -1, and its level."""
-        order = levels.argsort(kind="stable")
-        places = numpy.append(order.argsort(), -1)
-        return cls(numpy.bincount(levels).tolist(), places[parents[order]], order[None])
+    def of(cls, lstm: nn.LSTM | nn.LSTMCell) -> "Weights":
+        suffix = "_l0" if isinstance(lstm, nn.LSTM) else ""
+        names = ("weight_ih", "weight_hh", "bias_ih", "bias_hh")
+        of_inputs, of_states, *biases = (getattr(lstm, name + suffix) for name in names)
+        return cls(of_inputs, of_states, torch.add(*biases))
 
 
-class Recurrence:
-    """Runs one-layer LSTMs or LSTM cells of equal size over the same inputs.
+def run_lstms(
+    lstms: Sequence[nn.LSTM], backwards: Sequence[bool], inputs: Tensor, lengths: Tensor
+) -> Tensor:
+    """Run LSTMs side by side over sequences that are laid end to end, each in its own direction.
 
-    `inputs` is (n_inputs, input_width). It is projected once, however many schedules then read it.
+    `inputs` is (n_elements, input_width), and the result is (n_elements, n_lstms * width).
+    """
+    if uses_kernels() and not torch.is_grad_enabled():
+        return PackedLSTMs(lstms, backwards)(inputs, lengths)
+    sequences, positions = locate(lengths)
+    n_steps, outputs = int(lengths.max()), []
+    for lstm, backward in zip(lstms, backwards, strict=True):
+        steps = lengths[sequences] - 1 - positions if backward else positions
+        if uses_kernels():
+            parents = torch.arange(len(inputs)) + (1 if backward else -1)
+            outputs.append(run_over_trees(lstm, inputs, parents.masked_fill(steps == 0, -1), steps))
+        else:
+            rows = sequences * n_steps + steps
+            padded = inputs.new_zeros(len(lengths) * n_steps, inputs.shape[1])
+            padded = padded.index_copy(0, rows, inputs).view(len(lengths), n_steps, -1)
+            outputs.append(take(lstm(padded)[0].flatten(0, 1), rows))
+    return torch.cat(outputs, dim=1)
+
+
+class PackedLSTMs:
+    """Computes `run_lstms` on the kernels, without a gradient.
+
+    Over half of an LSTM's work is the projection of its input. Given `words`, which is (n_words,
+    input_width), that is done once for each word, and an input is then the index of a word.
     """
 
-    def __init__(self, lstms: Sequence[nn.LSTM | nn.LSTMCell], inputs: Tensor) -> None:
-        input_weights, weights, biases, more_biases = zip(
-            *(m.parameters() for m in lstms), strict=True
-        )
-        bias = torch.cat(biases) + torch.cat(more_biases)
-        table = linear(inputs, torch.cat(input_weights), bias)
-        self._table = table.view(len(inputs), len(lstms), -1)
-        self._weights = torch.stack(weights).transpose(1, 2)
-        # This layout multiplies faster, which repays the copy in all but short inputs.
-        if len(inputs) > 64:
-            self._weights = self._weights.contiguous()
+    def __init__(
+        self, lstms: Sequence[nn.LSTM], backwards: Sequence[bool], words: Tensor | None = None
+    ) -> None:
+        self._width, self._backwards, self._layers = lstms[0].hidden_size, backwards, []
+        for of_inputs, of_states, bias in map(Weights.of, lstms):
+            if words is None:
+                table, weight = bias[None], torch.cat([of_states, of_inputs], dim=1)
+            else:
+                table, weight = linear(words, of_inputs, bias), of_states
+            self._layers.append((*as_arrays(table), pack(weight)))
 
-    def __call__(self, schedule: Schedule, input_of_row: Indices | None = None) -> Tensor:
-        """Compute the outputs of all the LSTMs, side by side: (n_nodes, n_lstms * width)."""
-        rows = schedule.output_rows if input_of_row is None else input_of_row[schedule.output_rows]
-        if self._table.requires_grad:
-            return _Differentiable.apply(self._table, self._weights, schedule, rows).flatten(1)
-        outputs, _, _ = _forward(self._table, self._weights, schedule, rows, for_backward=False)
-        return outputs.flatten(1)
-
-    def over_sequences(
-        self, lengths: Indices, backwards: Sequence[bool], input_of_row: Indices | None = None
-    ) -> Tensor:
-        """Run over sequences laid end to end. Without gradients, one kernel does it all."""
-        if self._table.requires_grad:
-            return self(Schedule.of_sequences(lengths, backwards), input_of_row)
+    def __call__(self, inputs: Tensor, lengths: Tensor) -> Tensor:
         from ..kernels.lstm_prediction import run_sequences
 
-        n_lstms, width, _ = self._weights.shape
-        outputs = make_buffer(int(lengths.sum()), n_lstms, width)
-        order = numpy.argsort(-lengths, kind="stable")
-        run_sequences(
-            (lengths.cumsum() - lengths)[order],
-            lengths[order],
-            numpy.array(backwards),
-            numpy.arange(len(outputs)) if input_of_row is None else input_of_row,
-            *as_arrays(self._table.view(-1, n_lstms, 4, width), self._weights, outputs),
-        )
-        return outputs.flatten(1)
+        sizes, values = as_arrays(lengths, inputs)
+        if values.ndim == 1:
+            rows, vectors = values, numpy.empty((len(values), 0), numpy.float32)
+        else:
+            rows, vectors = numpy.zeros(len(values), numpy.int64), values
+        order = numpy.argsort(-sizes, kind="stable")
+        places = (sizes.cumsum() - sizes)[order], sizes[order]
+        outputs = make_buffer(len(values), len(self._layers), self._width)
+        for i, (layer, backward) in enumerate(zip(self._layers, self._backwards, strict=True)):
+            run_sequences(*places, backward, vectors, rows, *layer, outputs, i)
+        return torch.from_numpy(outputs.reshape(len(values), -1))
 
 
-class _Scratch:
-    """Holds the buffers of a level's matrix product, which torch and the kernels share.
+def run_over_trees(
+    lstm: nn.LSTM | nn.LSTMCell, inputs: Tensor, parents: Tensor, levels: Tensor
+) -> Tensor:
+    """Run an LSTM on the kernels, with each node continuing the state of its parent.
 
-    `narrow` has `width` values for each node, and `wide` has 4 * width, for the gates. `levels` has
-    each level's start and end, and the end of the next level.
+    `parents` is (n_nodes,), with -1 for a root, and `levels` is each node's distance from its root.
     """
-
-    def __init__(self, weights: Tensor, sizes: Sequence[int]) -> None:
-        n_lstms, width, _ = weights.shape
-        narrow, wide = (torch.zeros(n_lstms * max(sizes) * k * width) for k in (1, 4))
-        self.arrays = narrow.numpy(), wide.numpy()
-        self.views = functools.cache(
-            lambda n: (
-                narrow.as_strided((n_lstms, n, width), (n * width, width, 1)),
-                wide.as_strided((n_lstms, n, 4 * width), (4 * n * width, 4 * width, 1)),
-            )
-        )
-        bounds = [0, *accumulate([*sizes, 0])]
-        self.levels = list(zip(bounds, bounds[1:], bounds[2:], strict=False))
+    forest = as_arrays(levels.argsort(stable=True), levels.bincount(), parents)
+    return _CompiledLSTM.apply(inputs, *Weights.of(lstm), forest)
 
 
-def _forward(
-    table: Tensor, weights: Tensor, schedule: Schedule, rows: Indices, *, for_backward: bool
-) -> tuple[Tensor, Tensor, Tensor]:
-    """Compute the outputs, the memories and, if a backward pass follows, the activated gates."""
-    from ..kernels.lstm_training import forward_level
-
-    n_nodes, (n_lstms, width, _) = len(schedule.parents), weights.shape
-    outputs = torch.empty(n_nodes, n_lstms, width)
-    memories = torch.empty(n_lstms, n_nodes + 1, width)
-    memories[:, -1] = 0
-    activations = torch.empty(n_lstms, n_nodes if for_backward else 0, 4 * width)
-    scratch = _Scratch(weights, schedule.sizes)
-    arrays = (schedule.parents, rows, schedule.output_rows, table.detach().numpy(), *scratch.arrays)
-    results = outputs.numpy(), memories.numpy(), activations.numpy()
-    for start, end, next_end in scratch.levels:
-        if start:
-            narrow, wide = scratch.views(end - start)
-            torch.bmm(narrow, weights, out=wide)
-        forward_level(start, end, next_end, *arrays, *results)
-    return outputs, memories, activations
-
-
-class _Differentiable(torch.autograd.Function):
-    """Gives `_forward` a gradient, by backpropagating through the levels in reverse."""
-
+class _CompiledLSTM(torch.autograd.Function):
     @staticmethod
     def forward(
-        ctx: Any, table: Tensor, weights: Tensor, schedule: Schedule, rows: Indices
+        ctx: Any, inputs: Tensor, of_inputs: Tensor, of_states: Tensor, bias: Tensor, forest: tuple
     ) -> Tensor:
-        results = _forward(table, weights, schedule, rows, for_backward=True)
-        ctx.save_for_backward(weights, *results)
-        ctx.schedule, ctx.rows, ctx.table_shape = schedule, rows, table.shape
-        return results[0]
+        from ..kernels.lstm_training import run_forest
+
+        gates = product(inputs, of_inputs, bias)
+        memories, outputs = (torch.zeros(len(inputs) + 1, of_states.shape[1]) for _ in range(2))
+        run_forest(*forest, pack(of_states), *as_arrays(gates, memories, outputs))
+        ctx.save_for_backward(inputs, of_inputs, of_states, memories, outputs)
+        ctx.forest, ctx.gates = forest, gates
+        return outputs[:-1]
 
     @staticmethod
-    def backward(ctx: Any, d_outputs: Tensor) -> tuple[Tensor, Tensor, None, None]:
-        from ..kernels.lstm_training import backward_level
+    def backward(ctx: Any, d_outputs: Tensor) -> tuple[Tensor | None, ...]:
+        from ..kernels.lstm_training import run_forest_backward
 
-        weights, outputs, memories, activations = ctx.saved_tensors
-        sizes, parents, output_rows = ctx.schedule
-        d_outputs = d_outputs.clone(memory_format=torch.contiguous_format)
-        d_gates, d_table = torch.empty_like(activations), torch.zeros(ctx.table_shape)
-        scratch = _Scratch(weights, sizes)
-        arrays = (
-            parents,
-            ctx.rows,
-            output_rows,
-            memories.numpy(),
-            activations.numpy(),
-            *scratch.arrays,
-        )
-        results = [t.numpy() for t in (d_outputs, torch.zeros_like(memories), d_gates, d_table)]
-        transposed = weights.transpose(1, 2).contiguous()
-        for start, end, next_end in reversed(scratch.levels):
-            backward_level(start, end, next_end, *arrays, *results)
-            if start:
-                narrow, wide = scratch.views(end - start)
-                torch.bmm(wide, transposed, out=narrow)
-        sources = torch.from_numpy(output_rows[:, parents[sizes[0] :]])
-        d_weights = [
-            outputs[:, d].index_select(0, rows).T @ d_gates[d, sizes[0] :]
-            for d, rows in enumerate(sources)
-        ]
-        return d_table, torch.stack(d_weights), None, None
+        inputs, of_inputs, of_states, memories, outputs = ctx.saved_tensors
+        # The gates are overwritten with their gradients, so they cannot serve a second pass.
+        d_gates, d_outputs = ctx.gates, nn.functional.pad(d_outputs, (0, 0, 0, 1))
+        del ctx.gates
+        arrays = as_arrays(d_gates, memories, d_outputs)
+        run_forest_backward(*ctx.forest, pack(of_states.T), *arrays)
+        states = torch.from_numpy(outputs.numpy()[ctx.forest[-1]])
+        d_weights = (product(d_gates.T, values.T) for values in (inputs, states))
+        return product(d_gates, of_inputs.T), *d_weights, d_gates.sum(dim=0), None

@@ -10,16 +10,19 @@ from torch import Tensor
 
 from ..layers.padding import starts_of
 from .parser import Parser
-from .rules import NOTHING_LEFT, TEMPORARY_LEFT, WORDS_LEFT, legal_actions
+from .rules import legal_actions
 from .system import (
     ACTIONS_PER_LABEL,
     COMPLETE,
     NO_LABEL,
     NO_NODE,
+    NOTHING_LEFT,
     REDUCE_TEMPORARY,
     SHIFT,
     TEMPORARY,
+    TEMPORARY_LEFT,
     UNARY,
+    WORDS_LEFT,
     System,
 )
 
@@ -70,10 +73,10 @@ def search(
         histories = parser.history(actions, histories[parents]).unflatten(0, totals.shape)
 
         best[segments] = tops[:, 0]
-        is_unfinished = memory.stacks[tops[:, 0]].end <= lengths[segments]
-        if not is_unfinished.all():
+        (unfinished,) = (memory.stacks[tops[:, 0]].end <= lengths[segments]).nonzero(as_tuple=True)
+        if len(unfinished) < len(segments):
             segments, tops, totals, histories = (
-                t[is_unfinished] for t in (segments, tops, totals, histories)
+                t[unfinished] for t in (segments, tops, totals, histories)
             )
 
     tables = (torch.cat(parts).tolist() for parts in (previous, actions_taken, log_probs_taken))

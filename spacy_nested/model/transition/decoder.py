@@ -8,13 +8,13 @@ from typing import Any
 import numpy
 import torch
 from torch import Tensor
-from torch.nn.functional import pad
 
 from ...spans.mentions import Mention, MentionKey, Target
 from ..decoder import Decoder, Decoding, mark_unknown, spread_labels
 from ..kernels.backend import uses_kernels
 from ..layers.padding import starts_of
-from ..layers.products import as_arrays, linear
+from ..layers.products import as_arrays, linear, pack
+from ..layers.recurrence import Weights
 from ..predictions import MISSING, MentionArrays
 from .beam import Step, search
 from .parser import Parser
@@ -36,6 +36,8 @@ class TransitionDecoder(Decoder[TransitionDecoding]):
     labels_per_span: The most labels that one span may have. The paper allows one.
     layers: The other arguments of `Parser`.
     """
+
+    kernel_module = "parsing"
 
     def __init__(self, *, width: int, n_labels: int, labels_per_span: int, **layers: Any) -> None:
         super().__init__()
@@ -121,22 +123,23 @@ def score_mentions(steps: Iterable[Step]) -> Iterator[Mention]:
 def decode_greedily(
     parser: Parser, system: System, vectors: Tensor, lengths: Tensor
 ) -> MentionArrays:
-    """Parse each segment of `vectors`, (n_tokens, width), by taking the likeliest legal action."""
-    from ..kernels.matmul import TILE_WIDTH
+    """Parse each segment of `vectors`, (n_tokens, width), by taking the likeliest legal action.
+
+    All that depends on a word alone is computed first, for the whole batch, in matrix products.
+    """
     from ..kernels.parsing import parse_greedily
 
     buffers, leaves = parser.buffer(vectors, lengths)
-    classifier, cell, history = parser.classifier, parser.stack.cell, parser.history
+    classifier, stack, history = (
+        parser.classifier,
+        Weights.of(parser.stack.cell),
+        Weights.of(parser.history.lstm),
+    )
     first_layer = classifier.hidden or classifier.output
     from_buffer, from_state = first_layer.weight.split(
-        [buffers.shape[1], parser.stack.width + history.width], dim=1
+        [buffers.shape[1], parser.stack.width + parser.history.width], dim=1
     )
-    stack_bias = cell.bias_ih + cell.bias_hh
-    action_weight, history_weight, *history_biases = history.lstm.parameters()
-    action_gates = linear(history.table, action_weight, torch.add(*history_biases))
-    output = classifier.output.weight.T if classifier.hidden else classifier.output.weight.T[:0]
-    # Spare columns make the output layer wide enough for the fast product.
-    spare = (0, max(TILE_WIDTH - system.n_actions, 0))
+    output = pack(classifier.output.weight, classifier.output.bias)
 
     # A span has at most `labels_per_span` mentions, and n words form under 2n spans.
     capacity = 2 * len(vectors) * min(system.labels_per_span, system.n_labels)
@@ -146,12 +149,15 @@ def decode_greedily(
         as_arrays(
             linear(buffers, from_buffer, first_layer.bias),
             leaves,
-            linear(leaves, cell.weight_ih, stack_bias),
+            linear(leaves, stack.of_inputs, stack.bias),
         ),
         (*as_arrays(parser.composition.weight, parser.composition.bias), parser.composition.tanh),
-        as_arrays(cell.weight_ih.T, cell.weight_hh.T, stack_bias),
-        as_arrays(action_gates, history_weight.T),
-        as_arrays(from_state.T, pad(output, spare), pad(classifier.output.bias, spare)),
+        (*as_arrays(stack.of_inputs.T, stack.bias), pack(stack.of_states)),
+        (
+            *as_arrays(linear(parser.history.table, history.of_inputs, history.bias)),
+            pack(history.of_states),
+        ),
+        (pack(from_state), output if classifier.hidden else output[:0]),
         tuple(tabulate(system)),
         mentions,
         scores,

@@ -3,9 +3,9 @@
 import torch
 from torch import Tensor, nn
 
-from ..layers.bilstm import run_lstms
 from ..layers.padding import starts_of, take
 from ..layers.products import linear
+from ..layers.recurrence import Weights, run_lstms
 from .stack_lstm import Composition, StackLSTM, prepend_zero_row
 from .system import SHIFT
 from .trace import Trace
@@ -115,9 +115,13 @@ class History(nn.Module):
 
     def forward(self, actions: Tensor, states: Tensor) -> Tensor:
         """Advance (n_states, 2 * width) states by one action each."""
-        # `torch.lstm_cell` is undocumented, but `self.lstm` takes up to ten times as long a step.
-        weights = self.lstm.parameters()
-        return torch.cat(torch.lstm_cell(self.table[actions], states.chunk(2, 1), *weights), dim=1)
+        # Calling `self.lstm` would take up to ten times as long for one step.
+        (outputs, memories), weights = states.chunk(2, dim=1), Weights.of(self.lstm)
+        gates = torch.addmm(weights.bias, self.table[actions], weights.of_inputs.T)
+        gates.addmm_(outputs, weights.of_states.T)
+        input_gate, forget_gate, _, output_gate = gates.sigmoid().chunk(4, dim=1)
+        memories = forget_gate * memories + input_gate * gates.chunk(4, dim=1)[2].tanh()
+        return torch.cat([output_gate * memories.tanh(), memories], dim=1)
 
     def over_sequences(self, actions: Tensor, segments: Tensor) -> Tensor:
         """Compute the output before each of (n_steps,) actions, which are grouped by segment."""

@@ -24,17 +24,17 @@ from .system import (
     EMPTY,
     NO_LABEL,
     NO_NODE,
+    NOTHING_LEFT,
     REDUCE_TEMPORARY,
     SHIFT,
     TEMPORARY,
+    TEMPORARY_LEFT,
     UNARY,
+    WORDS_LEFT,
     Node,
     System,
     split_action,
 )
-
-# The work that remains is words in the buffer, or else temporary nodes to complete, or nothing.
-WORDS_LEFT, TEMPORARY_LEFT, NOTHING_LEFT = range(3)
 
 
 def _top_allows(move: int, label: int, status: int, top_label: int) -> bool:
@@ -111,11 +111,15 @@ def tabulate(system: System) -> Tables:
     )
 
 
+@functools.lru_cache(maxsize=8)
+def _upload(system: System, device: torch.device) -> list[Tensor]:
+    """Copy the tables to a device once, since each copy waits for the device."""
+    return [torch.as_tensor(table, device=device) for table in tabulate(system)]
+
+
 def legal_actions(system: System, summaries: Tensor) -> Tensor:
     """Map (n_states, 6) rows of `StateSummary` to a mask of the shape (n_states, n_actions)."""
-    by_top, by_below, by_count, by_buffer = (
-        torch.as_tensor(table, device=summaries.device) for table in tabulate(system)
-    )
+    by_top, by_below, by_count, by_buffer = _upload(system, summaries.device)
     top_status, top_label, below_status, below_label, n_labels, remaining = summaries.unbind(dim=1)
     by_stack = by_top[top_status, top_label] & by_below[below_status, below_label]
     return by_stack & by_count[n_labels] & by_buffer[remaining]

@@ -15,7 +15,7 @@ from torch import Tensor, nn
 from ..kernels.backend import uses_kernels
 from ..layers.padding import starts_of, take
 from ..layers.products import as_arrays
-from ..layers.recurrence import Recurrence, Schedule
+from ..layers.recurrence import run_over_trees
 
 # This stands in for the index of a node where there is none.
 NOTHING = -1
@@ -161,8 +161,7 @@ class StackLSTM(nn.Module):
         heights: (n_nodes,), how many nodes lie under it.
         """
         if uses_kernels():
-            schedule = Schedule.of_trees(belows.numpy(), heights.numpy())
-            return Recurrence([self.cell], nodes)(schedule)
+            return run_over_trees(self.cell, nodes, belows, heights)
         levels = Levels.of(heights)
         places = (levels.places[belows] - 1).clamp(min=0)
         done = [nodes.new_zeros(1, 2 * self.width)]

@@ -30,6 +30,8 @@ NO_LABEL = -1
 
 # A node has one of these statuses. A word is complete, and NO_NODE is the bottom of every stack.
 NO_NODE, COMPLETE, TEMPORARY = range(3)
+# The work that remains is words in the buffer, or else temporary nodes to complete, or nothing.
+WORDS_LEFT, TEMPORARY_LEFT, NOTHING_LEFT = range(3)
 
 
 def make_action(move: int, label: int) -> int:
