@@ -1,55 +1,154 @@
 """The choice of path, and the cache of compiled kernels."""
 
 import runpy
-from pathlib import Path
+import tempfile
+from types import SimpleNamespace
 
 import numba
 import pytest
 import torch
 
+from spacy_nested.model.kernels import backend, cache, compiling
+from spacy_nested.model.layers.products import make_buffer
+
+from ..helpers import run_python
+
+SERVER = """
+import multiprocessing, sys, time
+import spacy_nested
 from spacy_nested.model.kernels import backend
-from spacy_nested.model.kernels.compiling import kernel
+
+def serve(nlp):
+    loader, answers = backend._get_loader("regions"), []
+    while len(answers) < 2:
+        if loader.is_ready or not answers:
+            doc = nlp("She met the mayor of Paris.")
+            answers.append([(span.text, span.label_) for span in doc.spans["nested"]])
+        nlp("Lyon")
+        time.sleep(0.05)
+    kernel = sys.modules["spacy_nested.model.kernels.regions"].find_mentions
+    assert answers[0] and answers[0] == answers[1]
+    assert kernel.stats.cache_hits and not kernel.stats.cache_misses
+
+if __name__ == "__main__":
+    nlp = spacy_nested.load("general")
+    assert nlp("The mayor of Lyon met them. " * 2000).spans["nested"]
+    assert "numba" not in sys.modules, "The long text waited for the kernels."
+    for method in set(multiprocessing.get_all_start_methods()) & {"fork", "spawn"}:
+        worker = multiprocessing.get_context(method).Process(target=serve, args=[nlp], daemon=True)
+        worker.start()
+        worker.join(500)
+        assert worker.exitcode == 0, method
+    serve(nlp)
+"""
 
 
 @pytest.fixture
 def fresh_kernel(tmp_path, monkeypatch):
     """Makes the same kernel again and again, as one new process after another would."""
-    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path / "cache"))
-    (tmp_path / "doubling.py").write_text("def double(x):\n    return 2 * x\n")
+    monkeypatch.setattr(compiling, "find_folder", lambda: tmp_path / "cache")
+    (tmp_path / "doubling.py").write_text("def double(x: int):\n    return 2 * x\n")
     function = runpy.run_path(tmp_path / "doubling.py", run_name=__name__)["double"]
-    return lambda: kernel(function)
+    return lambda: compiling.kernel(function)
 
 
-def was_loaded(compiled):
-    return bool(compiled._cached.stats.cache_hits)
+@pytest.fixture
+def world(monkeypatch):
+    """Stands in for the cache and the child, in a process that has not yet predicted."""
+    world = SimpleNamespace(is_filled=False, exit_code=None, children=[], imports=[], n_compiled=0)
+
+    def start(module):
+        world.children.append(module)
+        return SimpleNamespace(poll=lambda: world.exit_code)
+
+    monkeypatch.setattr(cache, "compile_in_child", start)
+    monkeypatch.setattr(cache, "compile_here", lambda _: setattr(world, "n_compiled", 1))
+    monkeypatch.setattr(cache, "is_filled", lambda _: world.is_filled)
+    monkeypatch.setattr(backend, "import_module", world.imports.append)
+    monkeypatch.setattr(backend, "_may_wait", False)
+    backend._get_loader.cache_clear()
+    yield world
+    backend._get_loader.cache_clear()
 
 
-@pytest.mark.parametrize("suffix", ["nbi", "nbc", "sha256"])
+def choose(n_tokens, dtype=torch.float32, is_train=False):
+    weight = torch.zeros(1, dtype=dtype)
+    return backend.choose_kernels(weight, "regions", n_tokens=n_tokens, is_train=is_train)
+
+
+@pytest.mark.parametrize("suffix", ["nbi", "nbc"])
 def test_a_damaged_cache_is_replaced(fresh_kernel, tmp_path, suffix):
+    setting = numba.config.CACHE_DIR
     assert fresh_kernel()(2) == 4
     (file,) = tmp_path.rglob(f"*.{suffix}")
-    data = bytearray(file.read_bytes())
-    data[len(data) // 2] ^= 255
-    file.write_bytes(data)
-    for expected in (False, True):
+    file.write_bytes(file.read_bytes()[:100])
+    for expected in (False, False, True):
         compiled = fresh_kernel()
-        assert (compiled(2), was_loaded(compiled)) == (4, expected)
+        assert (compiled(2), bool(compiled.stats.cache_hits)) == (4, expected)
+    assert setting == numba.config.CACHE_DIR
 
 
 def test_a_full_disk_only_costs_time(fresh_kernel, monkeypatch):
     def refuse(*_, **__):
         raise OSError(28, "No space left on device")
 
-    compiled = fresh_kernel()
     monkeypatch.setattr("os.replace", refuse)
-    monkeypatch.setattr(Path, "write_bytes", refuse)
-    assert [compiled(2), compiled(3)] == [4, 6]
+    assert fresh_kernel()(2) == 4
 
 
-def test_prediction_changes_to_the_kernels_after_enough_work(monkeypatch):
-    monkeypatch.setattr(backend, "_work_done", 0)
-    weight = torch.zeros(1)
-    assert backend.choose_kernels(weight, n_tokens=10, is_train=True)
-    choices = [backend.choose_kernels(weight, n_tokens=20, is_train=False) for _ in range(200)]
-    assert choices == sorted(choices) and not choices[0] and choices[-1]
-    assert not backend.choose_kernels(weight.double(), n_tokens=10**6, is_train=False)
+def test_a_cache_folder_that_cannot_be_made_gives_way_to_a_temporary_one(tmp_path, monkeypatch):
+    (tmp_path / "file").touch()
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "file"))
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    assert cache.find_folder.__wrapped__().parent == tmp_path
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "file"))
+    assert cache.find_folder.__wrapped__() is None
+
+
+def test_short_calls_wait_for_no_compiler_and_import_one_module_each(world):
+    assert not any(choose(20) for _ in range(50)) and not world.children
+    assert not any(choose(20) for _ in range(500)) and not choose(10**6)
+    assert (world.children, world.imports, world.n_compiled) == (["regions"], [], 0)
+    world.is_filled, n_calls = True, 0
+    while not choose(20):
+        n_calls += 1
+        assert len(world.imports) == n_calls
+    assert set(world.imports) >= set(cache.list_modules("regions"))
+    assert not choose(10**6, torch.float64)
+
+
+def test_a_long_batch_reads_a_filled_cache_at_once(world):
+    world.is_filled = True
+    assert choose(20_000) and not world.children
+
+
+def test_only_a_long_batch_compiles_if_the_child_fails(world):
+    world.exit_code = 1
+    assert not any(choose(20) for _ in range(200))
+    assert choose(20_000) and world.n_compiled
+
+
+def test_a_process_that_trains_predicts_with_the_kernels(world):
+    assert choose(10, is_train=True) and choose(10) and not world.children
+
+
+def test_the_child_ends_when_its_parent_does(tmp_path, monkeypatch):
+    monkeypatch.setattr(cache, "find_folder", lambda: tmp_path)
+    with cache.compile_in_child("regions") as child:
+        child.stdin.close()  # The system does this when the parent ends.
+        assert child.wait(60) == 0
+    assert not cache.is_filled("regions")
+
+
+@pytest.mark.slow
+def test_with_an_empty_cache_no_forked_or_spawned_server_compiles(tmp_path):
+    (tmp_path / "server.py").write_text(SERVER)
+    run_python(tmp_path / "server.py", NUMBA_CACHE_DIR=str(tmp_path / "cache"))
+
+
+def test_a_buffer_is_used_again_only_when_no_view_of_it_is_left():
+    view = torch.from_numpy(make_buffer(1001, 37))[5:]
+    address = view.data_ptr() - 5 * 37 * 4
+    assert address % 64 == 0 and make_buffer(1001, 37).ctypes.data != address
+    del view
+    assert make_buffer(1000, 37).ctypes.data == address
