@@ -13,12 +13,13 @@ from typer import Option
 from ..analysis.confidence import compare
 from ..analysis.evaluation import make_report
 from ..analysis.examples import CHANGE_COLUMNS, ERROR_COLUMNS, list_changes, list_errors
-from ..analysis.predictions import Predictions, keep_outermost, predict_raw
+from ..analysis.predictions import keep_outermost, predict_raw
 from ..pretrained import locate
 from ..pretrained.loading import load_pipeline
 from ..reports.pages import render_report
 from ..reports.tables import draw_table, make_tables, summarize
-from .errors import echo
+from ..spans.text.language import warn_if_not_english
+from .errors import echo, fail
 from .gold import load_gold
 from .options import DataPaths, GpuId, SpansKey, choose_device
 from .report_files import check_reports, format_csv, write_reports
@@ -56,28 +57,15 @@ def evaluate(
     """Score a pipeline's mentions against annotated data, and show where it goes wrong."""
     outputs = outputs or []
     names = [pipeline] if against is None else [pipeline, against]
-    check_reports(
-        outputs, (".json", ".html", ".csv"), [*paths, *(Path(locate(name)) for name in names)]
-    )
+    folders = [Path(locate(name)) for name in names]
+    check_reports(outputs, (".json", ".html", ".csv"), [*paths, *folders])
     choose_device(gpu_id)
-    asked = [label.strip() for label in (labels or "").split(",") if label.strip()]
-    if not asked and any(name.startswith("gliner:") for name in names):
-        unseen = load_gold(paths, spacy.blank("xx"), spans_key)
-        asked = sorted({span.label_ for doc in unseen for span in doc.spans.get(spans_key, ())})
-    nlp = load_pipeline(pipeline, asked or None)
-    other_nlp = None if against is None else load_pipeline(against, asked or None)
-    docs = load_gold(paths, nlp, spans_key)
-
-    def run(nlp: Language, docs: list[Doc]) -> Predictions:
-        predictions = predict_raw(nlp, docs, spans_key, gold_tokens=gold_tokens)
-        return keep_outermost(predictions) if outermost else predictions
-
-    predictions = run(nlp, docs)
+    pipelines, docs = load_pipelines_and_gold(names, paths, spans_key, labels=labels)
+    runs = [predict_raw(nlp, docs, spans_key, gold_tokens=gold_tokens) for nlp in pipelines]
+    predictions, *rivals = map(keep_outermost, runs) if outermost else runs
     report = make_report(predictions, n_worst=_N_WORST)
     changes: list[dict[str, Any]] = []
-    if other_nlp is not None:
-        copies = [Doc(other_nlp.vocab).from_bytes(doc.to_bytes()) for doc in docs]
-        others = run(other_nlp, copies).documents
+    for others in (rival.documents for rival in rivals):
         report["against"] = {"pipeline": against, **compare(predictions.documents, others)}
         changes += list_changes(predictions.documents, others)
 
@@ -93,6 +81,24 @@ def evaluate(
 
     _print_report(report, changes)
     write_reports(outputs, format_report)
+
+
+def load_pipelines_and_gold(
+    names: list[str], paths: list[Path], spans_key: str, *, labels: str | None = None
+) -> tuple[list[Language], list[Doc]]:
+    """Load some pipelines and the data for them. GLiNER is asked for `labels`, or the data's."""
+    is_gliner = [name.startswith("gliner:") for name in names]
+    if labels and not any(is_gliner):
+        fail(f"--labels is for gliner:NAME, and {names[0]} has labels of its own. Leave it out.")
+    first = None if is_gliner[0] else load_pipeline(names[0])
+    docs = load_gold(paths, first or spacy.blank("en"), spans_key)
+    asked = [label.strip() for label in (labels or "").split(",") if label.strip()]
+    asked = asked or sorted({span.label_ for doc in docs for span in doc.spans.get(spans_key, ())})
+    pipelines = [first or load_pipeline(names[0], asked)]
+    pipelines += (load_pipeline(name, asked) for name in names[1:])
+    if first:  # GLiNER's model may be for any language.
+        warn_if_not_english(first, (doc.text for doc in docs))
+    return pipelines, docs
 
 
 def _print_report(report: dict[str, Any], changes: list[dict[str, Any]]) -> None:

@@ -14,10 +14,11 @@ from ..analysis.partial_annotation import find_partial_annotation
 from ..analysis.predictions import predict_raw
 from ..analysis.review import COLUMNS, Finding, make_passage, make_row, rank_findings
 from ..pretrained import locate
-from ..pretrained.loading import load_pipeline
 from ..reports.pages import render_review
 from ..reports.tables import draw_table
+from ..spans.text.language import warn_if_not_english
 from .errors import echo, fail
+from .evaluate import load_pipelines_and_gold
 from .gold import load_gold
 from .options import DataPaths, GpuId, SpansKey, Tokenizer, blank_pipeline, choose_device
 from .report_files import check_reports, format_csv, write_reports
@@ -58,8 +59,12 @@ def review(
     inputs = [*paths, Path(locate(pipeline))] if pipeline else paths
     check_reports(outputs, (".jsonl", ".csv", ".html"), inputs)
     choose_device(gpu_id)
-    nlp = load_pipeline(pipeline) if pipeline else blank_pipeline(lang, tokenizer)
-    docs = load_gold(paths, nlp, spans_key)
+    if pipeline:
+        (nlp,), docs = load_pipelines_and_gold([pipeline], paths, spans_key)
+    else:
+        nlp = blank_pipeline(lang, tokenizer)
+        docs = load_gold(paths, nlp, spans_key)
+        warn_if_not_english(nlp, (doc.text for doc in docs))
     for problem in find_partial_annotation(docs, spans_key):
         _log(f"Warning: {problem}")
     if model is not None:

@@ -216,9 +216,9 @@ def test_no_count_is_cut_off_in_a_narrow_window(visit):
     doc = gold_doc(NLP, " ".join(f"[a_label_{i} x]" for i in range(16)))
     tab = visit(render([doc, doc]), 320)
     is_seen = """(counts) => counts.map((count) => {
-      const { left, right, top, bottom } = count.getClientRects()[0];
+      const { left, right, top, bottom } = count.getBoundingClientRect();
       const at = (x) => document.elementFromPoint(x, (top + bottom) / 2);
-      return count.contains(at(left + 1)) && count.contains(at(right - 1));
+      return count.contains(at(left + 2)) && count.contains(at(right - 2));
     })"""
     assert tab.eval_on_selector_all(".sn-filter small, .sn-shown", is_seen) == [True] * 17
 
