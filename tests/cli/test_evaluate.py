@@ -104,6 +104,17 @@ def test_outermost_applies_to_both_pipelines(nested, tmp_path):
     assert f"F1 against {ruler}: +0.00" in output
 
 
+def test_an_english_pipeline_warns_once_of_another_language(nested, tmp_path):
+    docs = [gold_doc(NLP, f"[X Anna] ist nicht mit der Bahn {i} gefahren.") for i in range(2)]
+    data = write_corpus(tmp_path / "de.spacy", docs)
+    ruler = save_ruler(tmp_path / "ruler", "span_ruler", ["Anna"])
+    for result in (
+        nested("evaluate", ruler, data, "--against", ruler),
+        nested("review", data, "--model", ruler, "-o", tmp_path / "out.csv"),
+    ):
+        assert (result.exit_code, result.stderr.count("does not look English")) == (0, 1)
+
+
 def test_no_input_is_overwritten(nested, tmp_path):
     data = tmp_path / "gold.json"
     data.write_text(json.dumps([{"text": "a", "spans": [{"start": 0, "end": 1, "label": "X"}]}]))
@@ -146,4 +157,5 @@ def test_unusable_input_is_explained(nested, corpus, tmp_path):
     assert "Check the path" in error(blank, tmp_path / "absent.spacy")
     assert "is not a DocBin" in error(blank, tmp_path / "bad.spacy")
     assert "writes neither doc.spans nor doc.ents" in error(blank, corpus)
+    assert "--labels is for gliner:NAME" in error(blank, corpus, "--labels", "X")
     assert "--gpu-id 99" in error(blank, corpus, "--gpu-id", 99)
