@@ -218,6 +218,8 @@ def test_annotate_writes_what_its_jsonl_holds(nested, tmp_path):
     records = map(json.loads, nested("annotate", source, "-o", "-").stdout.splitlines())
     expected = [(s["label"], r["text"][s["start"] : s["end"]]) for r in records for s in r["spans"]]
     assert expected
-    assert sorted((tag[:3], text) for tag, text, _ in shown_mentions(page)) == sorted(expected)
+    assert sorted((tag.split()[0], text) for tag, text, _ in shown_mentions(page)) == sorted(
+        expected
+    )
     assert shown_text(page) == "".join(texts).replace("\r", "")
     assert html.fromstring(page).xpath("//*[@class='sn-title']//text()") == ["\\ud800"] * 3
