@@ -1,0 +1,28 @@
+"""Finds where to cut a text for a model that reads only so much at a time."""
+
+import re
+from collections.abc import Iterator
+
+from ..mentions import Extent
+
+# A passage of this many characters is about one window of a transformer.
+PASSAGE_LENGTH = 900
+# Where to cut a longer text, best first: at a blank line, after a sentence, or at any white space.
+_BREAKS = [
+    re.compile(r"\n\s*\n"),
+    re.compile(r"[a-z\d]{3} ?[.!?](?:[\"']| ?[\u201d\u2019)])* +(?=\W{0,2}[A-Z])|[.!?] *\n|\u3002"),
+    re.compile(r"\s+"),
+]
+
+
+def find_passages(text: str, length: int = PASSAGE_LENGTH) -> Iterator[Extent]:
+    """Divide a whole text into ranges of at most `length` characters."""
+    start = 0
+    while start < len(text):
+        end = min(start + length, len(text))
+        if end < len(text):
+            low = start + length // 3
+            options = ([m.end() for m in pattern.finditer(text, low, end)] for pattern in _BREAKS)
+            end = next((ends[-1] for ends in options if ends), end)
+        yield start, end
+        start = end
