@@ -15,7 +15,7 @@ from spacy_nested.pretrained.loading import load_pipeline
 from spacy_nested.spans.groups import make_group
 from spacy_nested.training.distillation.passages import read_passages, write_passages
 from spacy_nested.training.distillation.student import configure_student, train_student
-from spacy_nested.training.distillation.teacher import Teacher, label_texts
+from spacy_nested.training.distillation.teacher import Teacher, label_texts, speed_up
 
 from . import bundling, packing
 from .card import write_card
@@ -58,7 +58,7 @@ def label(name: str, teachers: str) -> None:
     for i, folder in enumerate(teachers.split(",")):
         paths.append(_texts_path(name).with_suffix(f".teacher-{i}.jsonl"))
         with reporting_problems():
-            teacher = Teacher(load_pipeline(folder))
+            teacher = Teacher(speed_up(load_pipeline(folder)))
             label_texts(teacher, texts, paths[-1], typer.echo)
     passages = pool([read_passages(path) for path in paths])
     packing.pack(list(passages), _packed_path("general-transformer" if name == "general" else name))

@@ -5,18 +5,16 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from spacy.tokens import Doc
 from spacy.vocab import Vocab
 from typer import Option
 
 from ..annotate.texts import TextReader, find_files
-from ..io.errors import FormatError
+from ..io.files import raise_errors
 from ..io.sources import Sources
-from ..pretrained.loading import load_pipeline
+from ..pretrained.loading import GLINER_PREFIX, load_pipeline
 from ..reports.tables import draw_table
 from ..training.distillation.run import distill as distill_pipeline
-from ..training.presets import make_config
-from .errors import echo, fail, reporting_problems
+from .errors import echo, fail
 from .gold import load_gold
 from .options import Encoding, GpuId, check_encoding, choose_device
 from .overrides import (
@@ -29,15 +27,31 @@ from .overrides import (
 
 
 def distill(
-    teacher: Annotated[str, typer.Argument(help="A bundled name, a package or a folder.")],
+    teacher: Annotated[
+        str,
+        typer.Argument(
+            help="A bundled name, a package, a folder, gliner:NAME, or a list of terms."
+        ),
+    ],
     texts: Annotated[list[str], typer.Argument(help="Raw texts, in any form that annotate reads.")],
     output: Annotated[Path, Option("--output", "-o", help="The folder of the run.")],
+    labels: Annotated[
+        str | None, Option(metavar="A,B", help="The labels to ask gliner:NAME for.")
+    ] = None,
+    source: Annotated[
+        str | None,
+        Option(
+            "--from",
+            help="The student's first weights, or scratch. For English, general.",
+        ),
+    ] = None,
     gold: Annotated[list[Path] | None, Option(help="Annotated data to learn from too.")] = None,
     dev: Annotated[
         list[Path] | None, Option(help="Annotated data to score on, instead of teacher labels.")
     ] = None,
     algorithm: Algorithm = None,
     vectors: Vectors = None,
+    lang: Annotated[str, Option(help="The texts' language, for GLiNER or a list of terms.")] = "en",
     lines: Annotated[bool, Option("--lines", help="Each line of plain text is a text.")] = False,
     text_field: Annotated[
         str | None, Option(help="The JSON key or table column that holds the text, if not text.")
@@ -46,7 +60,7 @@ def distill(
     gpu_id: GpuId = -1,
     resume: Annotated[bool, Option("--resume", help="Continue an interrupted run.")] = False,
 ) -> None:
-    """Label raw texts with a slow pipeline, and train a fast one on its labels.
+    """Label raw texts with a teacher, and train a fast pipeline on its labels.
 
     Any setting of the student's config may follow, as in --training.max_steps 500.
     """
@@ -59,47 +73,52 @@ def distill(
     require_outside_data(output, data)
     check_encoding(encoding)
     choose_device(gpu_id)
-    algorithm = algorithm or "anchor_region"
-    with reporting_problems(), Sources(encoding) as sources:
-        make_config(algorithm)  # A wrong name should not come to light only after the labelling.
-        gold_docs, dev_docs = _load_gold_and_dev(teacher, gold, dev)
-        reader = TextReader(vocab=Vocab(), by_line=lines, text_field=text_field)
-        with offering_to_resume():
-            figures = distill_pipeline(
-                teacher,
-                _read_texts(reader, sources, paths),
-                output,
-                gold=gold_docs,
-                dev=dev_docs,
-                algorithm=algorithm,
-                vectors=vectors,
-                overrides=overrides,
-                resume=resume,
-                gpu_id=gpu_id,
-                log=echo,
-            )
+    asked = [label.strip() for label in (labels or "").split(",") if label.strip()]
+    if asked and not teacher.startswith(GLINER_PREFIX):
+        fail(f"{teacher} has labels of its own. Leave out --labels, which is for gliner:NAME.")
+    # Annotated data is read with the teacher's tokenizer.
+    gold_docs, dev_docs = (
+        load_gold(part, load_pipeline(teacher, asked, lang=lang)) if part else []
+        for part in (gold, dev)
+    )
+    with offering_to_resume():
+        figures = distill_pipeline(
+            teacher,
+            read_texts(paths, encoding=encoding, lines=lines, text_field=text_field),
+            output,
+            labels=asked,
+            lang=lang,
+            source=source,
+            gold=gold_docs,
+            dev=dev_docs,
+            algorithm=algorithm,
+            vectors=vectors,
+            overrides=overrides,
+            resume=resume,
+            gpu_id=gpu_id,
+            log=echo,
+        )
     rows = [
         (role, *(f"{100 * row[key]:.1f}" for key in "prf"), f"{row['words_per_second']:,.0f}")
         for role, row in figures.items()
     ]
     echo(draw_table(("on dev", "precision", "recall", "F1", "words a second"), rows, "lrrrr"))
+    if not dev:
+        echo("Without --dev, these figures show agreement with the run's labels, and not accuracy.")
     echo(f"The pipeline is {output / 'model-best'}.")
 
 
-def _load_gold_and_dev(
-    teacher: str, gold: list[Path] | None, dev: list[Path] | None
-) -> tuple[list[Doc], list[Doc]]:
-    """Read the annotated data with the teacher's tokenizer. Without any, no teacher is loaded."""
-    if not (gold or dev):
-        return [], []
-    nlp = load_pipeline(teacher)
-    return load_gold(gold, nlp) if gold else [], load_gold(dev, nlp) if dev else []
-
-
-def _read_texts(reader: TextReader, sources: Sources, paths: list[Path]) -> Iterator[str]:
-    for item in reader.read(find_files(sources, paths)):
-        if isinstance(item, FormatError):
-            raise item
-        yield item.text
+def read_texts(
+    paths: list[Path],
+    *,
+    encoding: str | None = None,
+    lines: bool = False,
+    text_field: str | None = None,
+) -> Iterator[str]:
+    """Yield the texts as `annotate` reads them, and stop at the first that cannot be read."""
+    reader = TextReader(vocab=Vocab(), by_line=lines, text_field=text_field)
+    with Sources(encoding) as sources:
+        for document in raise_errors(reader.read(find_files(sources, paths))):
+            yield document.text
     for note, count in (+reader.notes).items():
         echo(f"{note}: {count:,}", err=True)

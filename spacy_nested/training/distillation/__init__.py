@@ -1,1 +1,5 @@
-"""Distillation: a slow teacher labels raw text, and a fast student learns from those labels."""
+"""Distillation: a teacher labels raw text, and a fast student learns from those labels."""
+
+from .run import distill
+
+__all__ = ["distill"]

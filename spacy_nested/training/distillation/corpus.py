@@ -14,7 +14,7 @@ from spacy.training import Example
 from spacy.util import registry
 
 from ...component.errors import require_one_of, require_share
-from ...io.corpus_reader import make_corpus
+from ...io.corpus_reader import make_corpus, unescape_path
 from .distortions import DISTORTIONS, hyphenated
 from .passages import SPANS_KEY, Passage, parse_passage, read_passages
 
@@ -51,7 +51,14 @@ def make_student_corpus(
     require_share(STUDENT_CORPUS, gold_share=gold_share, distortion_rate=distortion_rate)
     require_one_of(STUDENT_CORPUS, ("weights", "unknown", "ignored"), confidence=confidence)
     return _StudentCorpus(
-        Path(labels), gold, gold_share, distortion_rate, confidence, threshold, n_held_out, seed
+        unescape_path(labels),
+        gold,
+        gold_share,
+        distortion_rate,
+        confidence,
+        threshold,
+        n_held_out,
+        seed,
     )
 
 

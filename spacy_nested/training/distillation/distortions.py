@@ -22,7 +22,8 @@ def capitals(passage: Passage, _: Random) -> Passage:
 
 def wrapped(passage: Passage, random: Random) -> Passage:
     """Break the lines at spaces, at some fixed width."""
-    pattern = rf"(.{{1,{random.randint(*_LINE_WIDTHS)}}}) "
+    width = random.randint(*_LINE_WIDTHS)
+    pattern = rf"(?=.{{{width + 1}}})(.{{1,{width}}}) "
     return passage._replace(text=re.sub(pattern, "\\1\n", passage.text))
 
 

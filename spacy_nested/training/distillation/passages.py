@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
@@ -13,17 +14,16 @@ from spacy.tokens import Doc
 from ...spans.coverage import Coverage
 from ...spans.groups import make_group, read_gold, token_offsets
 from ...spans.mentions import Extent, Mark
+from ...spans.text.breaks import find_passages
 
 SPANS_KEY = "nested"
 _SPAN_KEYS = ("start", "end", "label", "score", "kind", "subtype", "weight")
-# A passage of this many characters is about one window of a transformer.
-PASSAGE_LENGTH = 900
-# Where to cut a longer text, best first: at a blank line, after a sentence, or at any white space.
-_BREAKS = [
-    re.compile(r"\n\s*\n"),
-    re.compile(r"[a-z\d]{3} ?[.!?](?:[\"']| ?[\u201d\u2019)])* +(?=\W{0,2}[A-Z])|[.!?] *\n|\u3002"),
-    re.compile(r"\s+"),
-]
+# Two texts that share a run of this many words are taken for parts of one document,
+_RUN_LENGTH = 8
+# unless the run is in more passages than this, as a letterhead or a standard clause is.
+_MOST_COPIES = 3
+# Each character of Thai, Japanese and Chinese counts as a word, since they have no spaces.
+_WORD = re.compile(r"[^\W\u0e00-\u0e7f\u3040-\u9fff]+|\w")
 
 
 class Passage(NamedTuple):
@@ -69,17 +69,37 @@ class Passage(NamedTuple):
 
 
 def cut_text(text: str) -> Iterator[str]:
-    """Cut a text into passages of at most `PASSAGE_LENGTH` characters. Only white space is lost."""
-    start = 0
-    while start < len(text):
-        end = start + PASSAGE_LENGTH
-        if end < len(text):
-            low = start + PASSAGE_LENGTH // 3
-            options = ([m.end() for m in pattern.finditer(text, low, end)] for pattern in _BREAKS)
-            end = next((ends[-1] for ends in options if ends), end)
-        if passage := text[start:end].strip():
-            yield passage
-        start = end
+    """Cut a text into passages of about one window of a transformer. Only white space is lost."""
+    return filter(None, (text[start:end].strip() for start, end in find_passages(text)))
+
+
+def leave_out(passages: Sequence[str], documents: Iterable[str]) -> list[str]:
+    """Keep the passages that are no part of these documents, however they were cut or spaced."""
+    by_document = [_split_words(text) for text in documents]
+    if not by_document:
+        return list(passages)
+    known = {run for words in by_document for run in _list_runs(words)}
+    whole = "\n".join(f" {' '.join(words)} " for words in by_document)
+    shared, is_inside = [], []
+    for words in map(_split_words, passages):
+        runs = _list_runs(words)
+        shared.append(runs & known)
+        is_short = len(words) < _RUN_LENGTH
+        is_inside.append(f" {' '.join(words)} " in whole if is_short else runs <= known)
+    copies = Counter(run for runs in shared for run in runs)
+    return [
+        passage
+        for passage, runs, inside in zip(passages, shared, is_inside, strict=True)
+        if not inside and all(copies[run] > _MOST_COPIES for run in runs)
+    ]
+
+
+def _split_words(text: str) -> list[str]:
+    return _WORD.findall(text.casefold())
+
+
+def _list_runs(words: list[str]) -> set[tuple[str, ...]]:
+    return {tuple(words[i : i + _RUN_LENGTH]) for i in range(len(words) - _RUN_LENGTH + 1)}
 
 
 def write_passages(stream: BinaryIO, passages: Iterable[Passage]) -> None:
@@ -115,22 +135,10 @@ def read_passages(path: Path) -> Iterator[Passage]:
         yield from map(parse_passage, stream)
 
 
-def skip_finished(path: Path, texts: Iterator[str]) -> int:
-    """Advance `texts` past those that the file holds, and return their number.
-
-    A last line that a killed run left unfinished is removed.
-    """
-    n_passages = n_bytes = 0
+def count_finished(path: Path) -> int:
+    """Count the file's passages, and remove a last line that a killed run left unfinished."""
     with path.open("a+b") as stream:
         stream.seek(0)
-        for line in stream:
-            if not line.endswith(b"\n"):
-                break
-            if parse_passage(line).text != next(texts, None):
-                raise ValueError(
-                    f"{path}, line {n_passages + 1}: the run began with other texts. Resume with "
-                    "the same texts in the same order, or start in another folder."
-                )
-            n_passages, n_bytes = n_passages + 1, n_bytes + len(line)
-        stream.truncate(n_bytes)
-    return n_passages
+        sizes = [len(line) for line in stream if line.endswith(b"\n")]
+        stream.truncate(sum(sizes))
+    return len(sizes)

@@ -1,97 +1,181 @@
 """Distills a teacher into a student, which is the work of `nested distill`."""
 
 import gc
+import json
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import srsly
 from spacy.language import Language
-from spacy.tokens import Doc, DocBin
+from spacy.scorer import PRFScore
+from spacy.tokens import Doc
 
-from ...analysis.evaluation import evaluate_pipeline
-from ...io.corpus_reader import make_example as make_gold_example
+from ...io.output import write_file
+from ...io.resuming import checksum
 from ...model.kernels.backend import prefer_kernels
-from ...pretrained.loading import load_pipeline
-from ..data import copy_annotated, write_docs
+from ...pretrained.loading import checksum_pipeline, load_pipeline
+from ...pretrained.terms import TERMS
+from ...spans.coverage import Coverage
+from ...spans.text.language import warn_if_not_english
+from ..data import checksum_gold, copy_annotated, write_docs
+from ..fine_tuning import Source
 from ..progress import Log
 from ..run import RunFolder
-from .passages import SPANS_KEY, Passage, read_passages
+from .passages import SPANS_KEY, Passage, cut_text, leave_out, read_passages
 from .student import configure_student, train_student
-from .teacher import Teacher, label_texts
+from .teacher import Teacher, label_texts, speed_up
+from .unlisted import TermTeacher
 
+# As a `source`, this asks for a student with new weights.
+SCRATCH = "scratch"
 # Without gold data to score on, this share of the passages is held out, up to this many.
 _DEV_SHARE, _MOST_DEV_PASSAGES = 0.1, 200
+# For English, these cut a text as the tokenizer of `general` does.
+_STOCK_TOKENIZERS = (
+    "spacy.Tokenizer.v1",
+    "spacy_nested.EnglishTokenizer.v1",
+    "spacy_nested.LanguageTokenizer.v1",
+)
 
 
 def distill(
-    teacher_name: str,
+    teacher: str | Language,
     texts: Iterable[str],
-    output: Path,
+    output: str | Path,
     *,
+    labels: Sequence[str] | None = None,
+    lang: str = "en",
+    source: str | None = None,
     gold: Sequence[Doc] = (),
     dev: Sequence[Doc] = (),
-    algorithm: str = "anchor_region",
+    algorithm: str | None = None,
     vectors: str | None = None,
     overrides: Mapping[str, Any] | None = None,
     resume: bool = False,
     gpu_id: int = -1,
     log: Log = print,
 ) -> dict[str, dict[str, float]]:
-    """Label the texts, train a student in `output`, and return its figures and the teacher's."""
-    folder, overrides = RunFolder(output), dict(overrides or {})
-    labels, gold_path, dev_path = (
-        folder.data / n for n in ("labels.jsonl", "gold.spacy", "dev.spacy")
+    """Label the texts, train a student in `output`, and return its figures and the teacher's.
+
+    teacher: A pipeline, which is not changed, or a name as on the command line.
+    labels, lang: GLiNER's labels, and the language of the texts for GLiNER or a list of terms.
+    source: The pipeline that the student starts from, or "scratch". The default is "general" for
+        English, unless the teacher has its own tokenizer or the student's model is chosen here.
+    gold, dev: Docs with mentions in `doc.spans["nested"]`, to learn from too and to score on.
+    """
+    folder, overrides = RunFolder(Path(output)), dict(overrides or {})
+    labels_path, gold_path, dev_path = (
+        folder.data / name for name in ("labels.jsonl", "gold.spacy", "dev.spacy")
     )
-    with folder.claim({}, resume=resume):
-        if labels.exists() and not resume:
-            raise ValueError(
-                f"{output} already holds a teacher's labels. Continue with --resume, or choose "
-                "another folder with -o."
-            )
+    if isinstance(teacher, str):
+        nlp = speed_up(load_pipeline(teacher, labels, lang=lang))
+        identity = checksum_pipeline(teacher, nlp)
+    else:
+        nlp, identity = teacher, checksum([teacher.to_bytes(exclude=["vocab"])])
+    record: dict[str, Any] = {"algorithm": algorithm, "vectors": vectors, **overrides}
+    start = _load_source(source, nlp, algorithm, vectors, overrides)
+    gold, dev = (copy_annotated(docs, SPANS_KEY, SPANS_KEY) for docs in (gold, dev))
+    passages, gold = _choose_data(texts, gold, dev, log)
+    warn_if_not_english(nlp, passages)
+    record |= {
+        "weights, terms or labels in its teacher": identity,
+        "weights to start from": start.checksum() if start else None,
+        "dev data": checksum_gold(dev, SPANS_KEY),
+        "gold data": checksum_gold(gold, SPANS_KEY),
+        "texts": checksum(passages),
+    }
+
+    helper = start.nlp if start else None
+    is_list = TERMS in nlp.pipe_names
+    labeller = TermTeacher(nlp, passages, helper) if is_list else Teacher(nlp, helper)
+    n_held_out = 0 if dev else min(max(round(_DEV_SHARE * len(passages)), 1), _MOST_DEV_PASSAGES)
+    reader = {"corpora.train.threshold": labeller.threshold, "corpora.train.n_held_out": n_held_out}
+    config = configure_student(
+        labels_path,
+        dev=dev_path,
+        gold=gold_path if gold else None,
+        algorithm=algorithm or "anchor_region",
+        nlp_settings=nlp.config["nlp"],
+        vectors=vectors,
+        overrides=reader | labeller.student_settings | overrides,
+        source=start,
+        n_characters=sum(map(len, passages)),
+    )
+
+    with folder.claim(record, resume=resume, work=[labels_path]):
         folder.data.mkdir(exist_ok=True)
-        nlp = load_pipeline(teacher_name)
-        teacher = Teacher(nlp)
-        _require_same_teacher(folder, teacher_name)
-        label_texts(teacher, texts, labels, log)
-        _check_labels(labels, gold)
-        overrides.setdefault("corpora.train.threshold", teacher.threshold)
+        label_texts(labeller, passages, labels_path, log)
+        _check_labels(labels_path, gold)
         if not dev:
-            dev = _hold_out(nlp, labels, teacher.threshold)
-            overrides["corpora.train.n_held_out"] = len(dev)
+            taught = islice(read_passages(labels_path), n_held_out)
+            dev = [_keep_sure(p, labeller.threshold).to_doc(nlp) for p in taught]
             log(f"Passages held out as dev, with the teacher's labels as gold: {len(dev):,}")
-        write_docs(copy_annotated(dev, SPANS_KEY, SPANS_KEY), dev_path)
+        write_docs(dev, dev_path)
         if gold:
-            write_docs(copy_annotated(gold, SPANS_KEY, SPANS_KEY), gold_path)
-        config = configure_student(
-            labels,
-            dev=dev_path,
-            gold=gold_path if gold else None,
-            algorithm=algorithm,
-            nlp_settings=nlp.config["nlp"],
-            vectors=vectors,
-            overrides=overrides,
-        )
+            if start:
+                # Partly annotated Docs would get the source's labels, which the student drops.
+                whole = [doc for doc in gold if Coverage.of(doc.spans[SPANS_KEY]).labels is None]
+                start.fill_in(whole, log)
+            write_docs(gold, gold_path)
         credit = {key: nlp.meta[key] for key in ("license", "sources") if nlp.meta.get(key)}
-        del nlp, teacher
-        best = train_student(config, output, meta=credit, resume=resume, gpu_id=gpu_id, log=log)
-        names = {"teacher": teacher_name, "student": str(best)}
-        figures = {role: _measure(load_pipeline(name), dev_path) for role, name in names.items()}
-        srsly.write_json(output / "comparison.json", figures)
+        log(f"The student starts from {start.name if start else SCRATCH}.")
+        options: dict[str, Any] = {"resume": resume, "gpu_id": gpu_id, "log": log}
+        best = train_student(config, folder.path, meta=credit, source=start, **options)
+        scored = [Passage.of_gold(doc, SPANS_KEY) for doc in dev]
+        pipelines = {"teacher": nlp, "student": load_pipeline(str(best))}
+        figures = {role: measure(pipeline, scored) for role, pipeline in pipelines.items()}
+        write_file(folder.path / "comparison.json", json.dumps(figures, indent=2) + "\n")
     return figures
 
 
-def _require_same_teacher(folder: RunFolder, name: str) -> None:
-    note = folder.data / "teacher.txt"
-    has_labels = (folder.data / "labels.jsonl").exists()
-    if has_labels and note.exists() and (earlier := note.read_text(encoding="utf-8")) != name:
+def _load_source(
+    name: str | None,
+    teacher: Language,
+    algorithm: str | None,
+    vectors: str | None,
+    overrides: dict[str, Any],
+) -> Source | None:
+    """Load the pipeline that the student starts from, which takes its settings from `overrides`."""
+    of_model = [key for key in overrides if key.startswith(("components.", "nlp.", "paths."))]
+    if name is None:
+        tokenizer = teacher.config["nlp"]["tokenizer"]["@tokenizers"]
+        is_stock = teacher.lang == "en" and tokenizer in _STOCK_TOKENIZERS
+        is_chosen = algorithm not in (None, "anchor_region") or vectors or of_model
+        name = "general" if is_stock and not is_chosen else SCRATCH
+    elif name != SCRATCH and (algorithm or vectors):
+        raise ValueError("--from decides the student's model. Leave out --algorithm and --vectors.")
+    if name == SCRATCH:
+        return None
+    source = Source(name, {k: overrides.pop(k) for k in of_model if k.startswith("components.")})
+    if source.nlp.lang != teacher.lang or source.pipe.key != SPANS_KEY:
         raise ValueError(
-            f"The run in {folder.path} began with the teacher {earlier}. Resume with that one, or "
-            "start in another folder."
+            f"The student needs the language {teacher.lang} and the key {SPANS_KEY}, and {name} "
+            f"has {source.nlp.lang} and {source.pipe.key}. Give another --from, or --from scratch."
         )
-    note.write_text(name, encoding="utf-8")
+    return source
+
+
+def _choose_data(
+    texts: Iterable[str], gold: Sequence[Doc], dev: Sequence[Doc], log: Log
+) -> tuple[list[str], list[Doc]]:
+    """Give the distinct passages that are in neither gold nor dev, and the gold that is not dev."""
+    distinct = list(dict.fromkeys(passage for text in texts for passage in cut_text(text)))
+    if not distinct:
+        raise ValueError("There is no text to label. Name files or folders that hold some.")
+    passages = leave_out(distinct, (doc.text for doc in (*gold, *dev)))
+    if n_left_out := len(distinct) - len(passages):
+        log(f"Passages left out, because the gold or dev data has them: {n_left_out:,}")
+    if not passages:
+        raise ValueError("All the texts are in the gold or dev data. Give other texts to label.")
+    if len(passages) < 2 and not dev:
+        raise ValueError("There is too little text to hold any out. Give more, or name --dev.")
+    in_dev = {"".join(doc.text.split()) for doc in dev}
+    kept = [doc for doc in gold if "".join(doc.text.split()) not in in_dev]
+    if len(kept) < len(gold):
+        log(f"Gold documents left out, because dev has them: {len(gold) - len(kept):,}")
+    return passages, kept
 
 
 def _check_labels(labels: Path, gold: Sequence[Doc]) -> None:
@@ -99,9 +183,9 @@ def _check_labels(labels: Path, gold: Sequence[Doc]) -> None:
     if not taught:
         raise ValueError(
             "The teacher found no mention in the texts. Give a pipeline that writes doc.spans or "
-            "doc.ents, and texts of the kind that it was trained on."
+            "doc.ents, and texts of the kind that it was made for."
         )
-    known = {span.label_ for doc in gold for span in doc.spans.get(SPANS_KEY, ())}
+    known = {span.label_ for doc in gold for span in doc.spans[SPANS_KEY]}
     if known and not known & taught:
         raise ValueError(
             f"The teacher's labels are {sorted(taught)}, and the gold data's are {sorted(known)}. "
@@ -109,29 +193,27 @@ def _check_labels(labels: Path, gold: Sequence[Doc]) -> None:
         )
 
 
-def _hold_out(nlp: Language, labels: Path, threshold: float) -> list[Doc]:
-    """Make dev Docs of the first passages, with the mentions that the teacher would output."""
-    n_passages = sum(1 for _ in read_passages(labels))
-    if n_passages < 2:
-        raise ValueError("There is too little text to hold any out. Give more, or name --dev.")
-    n_held_out = min(max(round(_DEV_SHARE * n_passages), 1), _MOST_DEV_PASSAGES)
-    docs = []
-    for text, marks, coverage in islice(read_passages(labels), n_held_out):
-        sure = [m._replace(score=None) for m in marks if m.score is None or m.score >= threshold]
-        docs.append(Passage(text, sure, coverage).to_doc(nlp))
-    return docs
+def _keep_sure(passage: Passage, threshold: float) -> Passage:
+    """Keep the mentions that the teacher would output, as gold."""
+    sure = [mark for mark in passage.marks if mark.score is None or mark.score >= threshold]
+    return passage._replace(marks=[mark._replace(score=None) for mark in sure])
 
 
-def _measure(nlp: Language, dev_path: Path) -> dict[str, float]:
-    """Score a pipeline on dev, and time it on the same texts."""
-    docs = list(DocBin().from_disk(dev_path).get_docs(nlp.vocab))
-    texts = [doc.text for doc in docs]
-    nlp.max_length = max(nlp.max_length, *map(len, texts))
+def measure(
+    nlp: Language, dev: Sequence[Passage], clock: Callable[[], float] = time.perf_counter
+) -> dict[str, float]:
+    """Score and time a pipeline in one pass over dev, since a teacher may cost money to run."""
+    pipeline, texts = Teacher(nlp), [passage.text for passage in dev]
     prefer_kernels()
-    nlp(texts[0][:200])
+    pipeline.predict([texts[0][:200]])
     gc.collect()
-    start = time.perf_counter()
-    n_words = sum(map(len, nlp.pipe(texts)))
-    seconds = time.perf_counter() - start
-    report = evaluate_pipeline(nlp, [make_gold_example(nlp, doc, as_given=False) for doc in docs])
-    return {**{key: report[key] for key in "prf"}, "words_per_second": n_words / seconds}
+    start = clock()
+    found = pipeline.predict(texts)
+    seconds, score = clock() - start, PRFScore()
+    for (_, marks, coverage), predicted in zip(dev, found, strict=True):
+        right = {mark.key for mark in marks}
+        keys = {m.key for m in predicted.marks if m.key in right or coverage.covers(*m.key)}
+        score.score_set(keys, right)
+    n_words = sum(len(nlp.make_doc(text)) for text in texts)
+    figures = {"p": score.precision, "r": score.recall, "f": score.fscore}
+    return {**figures, "words_per_second": n_words / seconds}

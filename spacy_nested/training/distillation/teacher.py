@@ -1,4 +1,4 @@
-"""Runs a teacher pipeline over passages, as fast as the CPU allows."""
+"""Has a teacher pipeline label passages into a file, in a way that a killed run can resume."""
 
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
@@ -9,15 +9,18 @@ import torch
 from spacy.language import Language
 from spacy.tokens import Doc, Span
 from spacy.util import minibatch
-from tqdm import tqdm
 
 from ...component.prediction import MentionFinder
+from ...io.output import reporting_write_errors
+from ...pretrained.gliner import GlinerMentions
 from ...spans.groups import read_marks
+from ...spans.mentions import Mark
+from ...spans.text.tokenizer import tokenize
 from ..encoder import as_float32, find_transformers, has_bfloat16
-from ..progress import Log
-from .passages import Passage, cut_text, skip_finished, write_passages
+from ..progress import Log, show_progress
+from .passages import SPANS_KEY, Passage, count_finished, cut_text, write_passages
 
-# The teacher's mentions are recorded down to this score, if it is one of our components.
+# The teacher's mentions are recorded down to this score, if it is our component or GLiNER.
 LOWEST_SCORE = 0.2
 _WINDOW = 200
 _BATCH_SIZE = 8
@@ -28,41 +31,94 @@ _PASSAGES_AT_A_TIME = 256
 
 
 class Teacher:
-    """Labels text with any pipeline that writes one span group, or `doc.ents`.
+    """Labels text with any pipeline that writes `doc.spans` or `doc.ents`, and leaves it as it is.
+
+    source: The pipeline that the student starts from. It gives a mention the kind, head and
+        subtype that it finds there, or the student's layers for those would drift.
+    """
+
+    def __init__(self, nlp: Language, source: Language | None = None) -> None:
+        self._nlp, self._source = nlp, source and Teacher(source)
+        pipes: list[Any] = [pipe for _, pipe in nlp.pipeline]
+        writer = next((p for p in pipes[::-1] if "spans_key" in getattr(p, "cfg", {})), None)
+        self._settings = writer.cfg if writer else {}
+        self.threshold = self._settings.get("threshold") or 0.0
+        self._has_scores = isinstance(writer, MentionFinder | GlinerMentions)
+        self.student_settings: dict[str, Any] = {}  # overrides that suit this teacher's labels
+        self._batch_size = _BATCH_SIZE if find_transformers(nlp) else None
+
+    def predict(self, texts: Sequence[str]) -> list[Passage]:
+        """Give the pipeline's own output. Batches have like lengths, so that little is padded."""
+        order = sorted(range(len(texts)), key=lambda i: len(texts[i]))
+        docs = (tokenize(self._nlp, texts[i]) for i in order)
+        done = self._nlp.pipe(docs, batch_size=self._batch_size)
+        marks = {i: self._read(doc) for i, doc in zip(order, done, strict=True)}
+        return [Passage(text, marks[i]) for i, text in enumerate(texts)]
+
+    def label(self, texts: Sequence[str]) -> list[Passage]:
+        """Give what a student is to learn, which includes the pipeline's doubtful mentions."""
+        passages = self._propose(texts)
+        if self._source:
+            return list(map(_complete, passages, self._source.predict(texts)))
+        return passages
+
+    def _propose(self, texts: Sequence[str]) -> list[Passage]:
+        if not self._has_scores:
+            return self.predict(texts)
+        self._settings["threshold"] = min(self.threshold, LOWEST_SCORE)
+        try:
+            return self.predict(texts)
+        finally:
+            self._settings["threshold"] = self.threshold
+
+    def _read(self, doc: Doc) -> list[Mark]:
+        """Read the last component's span group, or else `doc.ents`, or else every span group."""
+        if (key := self._settings.get("spans_key", SPANS_KEY)) in doc.spans:
+            return read_marks(doc.spans[key])
+        if doc.has_annotation("ENT_IOB"):
+            return read_marks(doc.ents)
+        return [mark for group in doc.spans.values() for mark in read_marks(group) if mark.label]
+
+
+def label_texts(teacher: Teacher, texts: Iterable[str], path: Path, log: Log) -> None:
+    """Cut the texts into passages, and add to the file those after the ones that it holds."""
+    passages = [passage for text in texts for passage in cut_text(text)]
+    with reporting_write_errors(path):
+        n_before = count_finished(path)
+    if n_before:
+        log(f"Passages that were labelled before: {n_before:,}")
+    with show_progress(log, unit="Passage", total=len(passages), initial=n_before) as counter:
+        for batch in minibatch(passages[n_before:], _PASSAGES_AT_A_TIME):
+            labelled = teacher.label(batch)
+            with reporting_write_errors(path), path.open("ab") as stream:
+                write_passages(stream, labelled)
+            counter.update(len(batch))
+    log(f"Passages labelled by the teacher: {len(passages):,}, in {path}")
+
+
+def _complete(passage: Passage, found: Passage) -> Passage:
+    """A mention takes after the source's mention that has its extent, or that has it as head."""
+    by_extent = {mark.head: mark for mark in found.marks}
+    by_extent |= {(mark.start, mark.end): mark for mark in found.marks}
+    marks = []
+    for mark in passage.marks:
+        like = by_extent.get((mark.start, mark.end), mark)
+        if mark.subtype is None and like.label == mark.label:
+            mark = mark._replace(subtype=like.subtype)
+        marks.append(mark._replace(kind=mark.kind or like.kind, head=mark.head or like.head))
+    return passage._replace(marks=marks)
+
+
+def speed_up(nlp: Language) -> Language:
+    """Give each transformer windows that do not overlap, and bfloat16 if the CPU prefers that.
 
     The pipeline is changed in place, and should not be saved afterwards.
     """
-
-    def __init__(self, nlp: Language) -> None:
-        self._nlp = nlp
-        pipes: list[Any] = [pipe for _, pipe in nlp.pipeline]
-        writers = [pipe for pipe in pipes if "spans_key" in getattr(pipe, "cfg", {})]
-        self._key = writers[-1].cfg["spans_key"] if writers else None
-        self.threshold = writers[-1].cfg.get("threshold") or 0.0 if writers else 0.0
-        if writers and isinstance(writers[-1], MentionFinder):
-            writers[-1].cfg["threshold"] = min(self.threshold, LOWEST_SCORE)
-        transformers = find_transformers(nlp)
-        for model in transformers:
-            _speed_up(model)
-        self._batch_size = _BATCH_SIZE if transformers else None
-
-    def label(self, texts: Sequence[str]) -> list[Passage]:
-        """Label the texts, in batches of like length so that little is padded."""
-        docs = [self._nlp.make_doc(text) for text in texts]
-        order = sorted(range(len(docs)), key=lambda i: len(docs[i]))
-        done = self._nlp.pipe((docs[i] for i in order), batch_size=self._batch_size)
-        marks = {
-            i: read_marks(doc.ents if self._key is None else doc.spans.get(self._key, ()))
-            for i, doc in zip(order, done, strict=True)
-        }
-        return [Passage(text, marks[i]) for i, text in enumerate(texts)]
-
-
-def _speed_up(model: Any) -> None:
-    """Give a transformer windows that do not overlap, and the numbers that the CPU prefers."""
-    model.attrs["get_spans"] = _cut_equal_windows
-    if model.transformer.device.type == "cpu" and has_bfloat16():
-        _convert_to_bfloat16(model)
+    for model in find_transformers(nlp):
+        model.attrs["get_spans"] = _cut_equal_windows
+        if model.transformer.device.type == "cpu" and has_bfloat16():
+            _convert_to_bfloat16(model)
+    return nlp
 
 
 def _convert_to_bfloat16(model: Any) -> None:
@@ -94,21 +150,3 @@ def _cut_equal_windows(docs: Iterable[Doc]) -> list[list[Span]]:
         cuts = [len(doc) * i // n_windows for i in range(n_windows)] + [len(doc)]
         windows.append([doc[start:end] for start, end in pairwise(cuts)])
     return windows
-
-
-def label_texts(teacher: Teacher, texts: Iterable[str], path: Path, log: Log) -> None:
-    """Cut the texts into passages, and add to the file those that it does not hold yet."""
-    passages = [passage for text in texts for passage in cut_text(text)]
-    if not passages:
-        raise ValueError("There is no text to label. Name files or folders that hold some.")
-    n_before = skip_finished(path, iter(passages))
-    if n_before:
-        log(f"Passages that were labelled before: {n_before:,}")
-    bar = tqdm(
-        desc="Labelling", total=len(passages), initial=n_before, unit="passage", disable=None
-    )
-    with bar, path.open("ab") as stream:
-        for batch in minibatch(passages[n_before:], _PASSAGES_AT_A_TIME):
-            write_passages(stream, teacher.label(batch))
-            bar.update(len(batch))
-    log(f"Passages labelled by the teacher: {len(passages):,}, in {path}")

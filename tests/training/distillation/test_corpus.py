@@ -14,11 +14,12 @@ from spacy_nested.component.bridge import get_shim
 from spacy_nested.component.inputs import hash_words
 from spacy_nested.spans.coverage import Coverage
 from spacy_nested.spans.mentions import Mark
+from spacy_nested.spans.text.breaks import PASSAGE_LENGTH
 from spacy_nested.training.distillation.distortions import DISTORTIONS
 from spacy_nested.training.distillation.passages import (
-    PASSAGE_LENGTH,
     Passage,
     cut_text,
+    leave_out,
     write_passages,
 )
 from spacy_nested.training.distillation.student import configure_student, train_student
@@ -35,6 +36,14 @@ def test_cutting_loses_only_white_space(pieces):
     passages = list(cut_text("".join(pieces)))
     assert all(0 < len(passage) <= PASSAGE_LENGTH for passage in passages)
     assert "".join("".join(passages).split()) == "".join("".join(pieces).split())
+
+
+def test_a_document_is_left_out_however_it_is_cut_but_a_standard_clause_is_not():
+    clause = "This letter is private and is meant only for the person named above. "
+    document = f"{clause}Anna left Oslo in May, and she did not return until the war was over."
+    parts = [document.upper(), "until the war was over", "Then " + document[70:].replace(" ", "\n")]
+    others = [f"{clause}Invoice {i} is due." for i in range(4)]
+    assert leave_out([*parts, *others], [document]) == others
 
 
 @pytest.mark.parametrize("name", DISTORTIONS)
