@@ -27,6 +27,9 @@ from .options import Encoding, Lang, Tokenizer, blank_pipeline, check_encoding
 
 _FROM = ", ".join(["auto", *sorted(FORMATS)])
 _TO = f"docbin, {', '.join(WRITERS)}. Without it, the output's suffix decides."
+SkipInvalid = Annotated[
+    bool, Option("--skip-invalid", help="Leave out the records that cannot be read, and list them.")
+]
 
 
 def _reading_option(help_: str, *names: str) -> Any:
@@ -83,7 +86,7 @@ def convert(
     ] = None,
     layer: Annotated[
         str | None,
-        _reading_option("The layer, the columns of tags, or a DocBin's span key or ents."),
+        _reading_option("The layer, the columns or keys of tags, or a DocBin's span key or ents."),
     ] = None,
     annotator: Annotated[
         str | None, _reading_option("INCEpTION: whose work to read, in order of preference.")
@@ -100,6 +103,7 @@ def convert(
         Crlf | None, _reading_option("doccano: how many characters CRLF counts as.")
     ] = None,
     heads: Annotated[bool, _reading_option("ACE and ERE: heads, not extents.", "--heads")] = False,
+    skip_invalid: SkipInvalid = False,
 ) -> None:
     """Convert annotated text to a DocBin for training, or to an annotation tool's format."""
     if format_ not in ("auto", *FORMATS):
@@ -128,6 +132,7 @@ def convert(
         discontinuous=discontinuous,
         misaligned=misaligned,
         pretokenized=pretokenized,
+        skip_invalid=skip_invalid,
     )
     nlp = blank_pipeline(lang, tokenizer)
     files, summary = convert_files(inputs, outputs, nlp, options, writer=writer, split=split)
@@ -140,7 +145,8 @@ def convert(
     if summary.notes[UNREACHABLE] and tokenizer != FINE_TOKENIZER:
         echo(f"`spacy nested inspect` tells if --tokenizer {FINE_TOKENIZER} would help.")
     if writer is not None and writer.advice:
-        echo(writer.advice.format(output=outputs[0], stem=outputs[0].with_suffix("")))
+        labels_file = next((path for path in files if path not in outputs), None)
+        echo(writer.advice.format(output=outputs[0], labels=labels_file))
 
 
 def _names(option: str | None) -> tuple[str, ...]:

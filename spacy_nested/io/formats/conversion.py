@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import accumulate
+from itertools import accumulate, chain, count
 from pathlib import Path
 
 from spacy.language import Language
@@ -22,7 +22,7 @@ from .registry import WRITERS
 
 PARTS = ("train", "dev", "test")
 GENIA_SENTENCES = (15_022, 1_669, 1_855)
-_BY_SUFFIX = {".jsonl": "jsonl", ".csv": "csv"}
+_BY_SUFFIX = {".jsonl": "jsonl", ".csv": "csv", ".pubtator": "pubtator"}
 
 Files = dict[Path, bytes]
 
@@ -64,6 +64,8 @@ def convert_files(
     """Return the content of each file to write. Without a writer, the outputs are DocBins."""
     summary, files = Summary(), {}
     records = list(read_records(inputs, nlp, options, summary))
+    if options.empty is None and not any(m.label for r in records for m in r.mentions):
+        _check_empty(inputs, records, writer, summary)
     parts = [records] if split is None else _split(records, split)
     for output, part in zip(outputs, parts, strict=False):
         docbin = DocBin(store_user_data=True)
@@ -78,12 +80,30 @@ def convert_files(
         if writer is None:
             files[output] = docbin.to_bytes()
         else:
-            files |= _render(part, output, writer, summary.lost)
+            for path, content in _render(part, output, writer, summary.lost).items():
+                is_companion = path != output and not writer.is_folder
+                files[_spare(path, content, summary.notes) if is_companion else path] = content
             del summary.notes[UNREACHABLE]  # it matters only for training
     for path in filter(Path.exists, outputs[len(parts) :]):
         _check_leftover(path, {record.text for record in records}, nlp)
         summary.notes[f"Files not from this split, and left as they were ({path})"] += 1
     return files, summary
+
+
+def _check_empty(
+    inputs: Sequence[Path], records: list[Record], writer: Writer | None, summary: Summary
+) -> None:
+    """Refuse a corpus without a mention, unless it is in a format of ours and says so itself."""
+    is_own = summary.documents.keys() <= {"jsonl", "docbin"} and not summary.skipped
+    if not (is_own and (writer or all(record.is_annotated for record in records))):
+        dropped = sum((record.dropped for record in records), Counter[str]())
+        causes = "".join(f" {cause}: {n}." for cause, n in dropped.items())
+        causes += f" Skipped as invalid: {len(summary.skipped)}." if summary.skipped else ""
+        raise FormatError(
+            f"{', '.join(map(str, inputs))}: no mention was read from {len(records)} document(s) "
+            f"in the format {', '.join(summary.documents)}.{causes} Check --format and --layer. If "
+            "there really is none, pass --empty annotated or --empty unannotated."
+        )
 
 
 def _render(part: list[Record], output: Path, writer: Writer, lost: Counter[str]) -> Files:
@@ -99,6 +119,19 @@ def _render(part: list[Record], output: Path, writer: Writer, lost: Counter[str]
                 "someone's corrections. Choose a new folder with -o, or empty this one."
             )
     return files
+
+
+def _spare(path: Path, content: bytes, notes: Counter[str]) -> Path:
+    """Find a place for a tool's labels or config. One that is there may have been edited."""
+    stem, kind, suffix = path.name.rsplit(".", 2)
+    others = (path.with_name(f"{stem}.{n}.{kind}.{suffix}") for n in count(2))
+    free = next(
+        option
+        for option in chain([path], others)
+        if not option.exists() or (option.is_file() and option.read_bytes() == content)
+    )
+    notes[f"Files that differ from the new {free.name}, and were kept ({path})"] += free != path
+    return free
 
 
 def _check_leftover(path: Path, texts: Collection[str], nlp: Language) -> None:

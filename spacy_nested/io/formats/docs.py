@@ -16,6 +16,7 @@ from ...spans.groups import make_group
 from ...spans.mentions import KINDS, Mark
 from ...spans.offsets import trim
 from ...spans.text.tokenizer import tokenize
+from .offsets import BAD_HEAD
 from .options import Discontinuous, Misaligned, ReadOptions
 from .record import LDC_KINDS, SPANS_KEY, Record, Word
 
@@ -89,7 +90,9 @@ def _close_gaps(record: Record, rule: Discontinuous) -> Iterator[Mark]:
         elif rule == Discontinuous.PIECES:
             record.changed["Discontinuous, and made one mention for each piece"] += 1
             record.notes["Extra mentions made of those pieces"] += len(pieces) - 1
-            yield from (mark._replace(start=start, end=end) for start, end in pieces)
+            for start, end in pieces:
+                head = mark.head if mark.head and start <= mark.head[0] < end else None
+                yield mark._replace(start=start, end=end, head=head)
         else:
             record.changed["Discontinuous, and widened over the gaps (--discontinuous)"] += 1
             yield mark
@@ -132,7 +135,11 @@ def _align(record: Record, marks: Iterable[Mark], rule: Misaligned) -> Iterator[
                 start, end = whole
             else:
                 record.changed["Edge inside a token, which was split (--misaligned)"] += 1
-        yield mark._replace(start=start, end=end)
+        head = trim(record.text, *mark.head) if mark.head else None
+        if head and not start <= head[0] < head[1] <= end:
+            record.changed[BAD_HEAD] += 1
+            head = None
+        yield mark._replace(start=start, end=end, head=head)
 
 
 def _distinct(record: Record, marks: Iterable[Mark]) -> list[Mark]:

@@ -8,11 +8,15 @@ from itertools import cycle
 from pathlib import Path
 from typing import NamedTuple
 
+from ...spans.mentions import Mark
 from ..files import base_name
+from .offsets import find_words
 from .record import Record
 
 # Where a tool numbers the documents itself, their own ids travel under this key.
 SOURCE_ID = "source_id"
+# The fields of `Mark` that a file may hold.
+ATTRIBUTES = ("kind", "score", "subtype", "head")
 
 _COLORS = (
     *("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#b8860b"),
@@ -26,7 +30,7 @@ class Writer(NamedTuple):
 
     render: Returns the text of each file, and counts any data that is lost and `holds` leaves out.
     holds: The fields of `Mark` and of `Record` that the format stores, besides texts and labels.
-    advice: How to import the files. It is a template with the path `output` and its `stem`.
+    advice: How to import the files. It is a template with the paths `output` and `labels`.
     is_folder: Whether the format has a file with that suffix for each document.
     """
 
@@ -38,12 +42,12 @@ class Writer(NamedTuple):
 
     def count_losses(self, record: Record, lost: Counter[str]) -> None:
         """Count in `lost` what the record has and the format does not."""
-        for name in ("kind", "score", "weight"):
+        for name in (*ATTRIBUTES, "weight"):
             if name not in self.holds:
                 n_values = len([m for m in record.mentions if getattr(m, name) is not None])
                 lost[f"{name.capitalize()}s of mentions"] += n_values
         if "fields" not in self.holds:
-            lost["Other fields of records"] += len(record.fields)
+            lost["Other fields of records"] += len(record.fields.keys() - self.holds)
         if "coverage" not in self.holds and not record.coverage.is_complete:
             lost["The annotated labels or ranges of documents"] += 1
         if "is_annotated" not in self.holds and not record.is_annotated:
@@ -70,6 +74,15 @@ def color_labels(records: Iterable[Record]) -> dict[str, str]:
     """Sort the records' labels, and give each a colour on which white letters can be read."""
     labels = {mark.label for record in records for mark in record.mentions}
     return dict(zip(sorted(labels), cycle(_COLORS)))
+
+
+def quote_head(text: str, mark: Mark, lost: Counter[str]) -> str | None:
+    """Give a head's words for a note in a tool, unless they would be read back as other words."""
+    words = " ".join(text[slice(*mark.head)].split()) if mark.head else None
+    if words and find_words(text, mark, words) != mark.head:
+        lost["Heads whose words stand earlier in their mention too"] += 1
+        return None
+    return words
 
 
 def json_line(data: object, *, ensure_ascii: bool = False) -> str:

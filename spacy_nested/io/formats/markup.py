@@ -14,6 +14,8 @@ Element = etree._Element
 TAG = re.compile(r"<[^<>]+>")
 # In ACE 2005, white space interrupts one "&amp;".
 _ESCAPE = re.compile(r"&(?:a\s?m\s?p|lt|gt|quot|apos|#\d{1,7}|#x[\da-f]{1,6});", re.IGNORECASE)
+# lxml refuses the control characters that XML 1.1 allows. These 32 noncharacters stand for them.
+_STAND_INS = 0xFDD0
 
 
 def parse_xml(file: File, root_tag: str) -> Element:
@@ -29,6 +31,9 @@ def parse_xml(file: File, root_tag: str) -> Element:
     text = file.read().replace("&AMP;", "&amp;")
     # Blank lines before the XML declaration move behind it, so that line numbers hold.
     text = re.sub(r"\A(\s+)(<\?xml[^>]*>)", r"\2\1", text)
+    if version := re.match(r"""<\?xml\s+version=["']1\.1["']""", text):
+        rest = re.sub(r"&#(?:x([\da-fA-F]{1,6})|(\d{1,7}));", _stand_in, text[version.end() :])
+        text = f'<?xml version="1.0"{rest}'
     try:
         root = etree.fromstring(text.encode(), parser)
     except etree.XMLSyntaxError as error:
@@ -49,6 +54,21 @@ def parse_xml(file: File, root_tag: str) -> Element:
 def read_xml(file: File, root_tag: str) -> str:
     """Return the XML as a text that is safe to give to another library's parser."""
     return etree.tostring(parse_xml(file, root_tag), encoding="unicode")
+
+
+def xml_safe(text: str) -> str:
+    """Put a space in place of each character that XML cannot hold."""
+    return re.sub(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]", " ", text)
+
+
+def restore_controls(text: str) -> str:
+    """Put back the control characters of XML 1.1 in a text that `parse_xml` has read."""
+    return text.translate({_STAND_INS + code: code for code in range(32)})
+
+
+def _stand_in(reference: re.Match[str]) -> str:
+    code = int(reference[1], 16) if reference[1] else int(reference[2])
+    return chr(_STAND_INS + code) if code < 32 and chr(code) not in "\t\n\r" else reference[0]
 
 
 def place_of(file: File, element: Element) -> str:

@@ -7,6 +7,7 @@ tried, and a document is accepted under the first one that fits all of its quota
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from ...spans.mentions import Extent, Mark
@@ -16,6 +17,7 @@ from .record import Record
 
 Edit = tuple[int, int, str]  # the start and end of a stretch of text, and what replaces it
 
+BAD_HEAD = "Head removed, since it does not select words of its mention"
 _WIDE = re.compile("[\U00010000-\U0010ffff]")
 
 
@@ -26,6 +28,7 @@ class Quotation(NamedTuple):
     mark: Mark
     text: str | None = None  # the mention's text, if the file repeats it
     pieces: Sequence[Extent] = ()  # given only if the mention may have gaps
+    head_text: str | None = None  # checks the mark's head, or tells where it is
 
     def move(self, place: Callable[[int], int]) -> "Quotation":
         """Put each offset where `place` says."""
@@ -39,12 +42,16 @@ class Quotation(NamedTuple):
         return " ".join(text[start:end] for start, end in pieces) if is_within else None
 
 
+Normalize = Callable[[str], str]
+Repair = Callable[[Quotation], Iterable[Quotation]]  # proposes other offsets
+
+
 def remove_white_space(text: str) -> str:
     """Remove all white space, since tools flatten and trim the text that they quote."""
     return "".join(text.split())
 
 
-def fits(text: str, given: Quotation, normalize: Callable[[str], str] = remove_white_space) -> bool:
+def fits(text: str, given: Quotation, normalize: Normalize = remove_white_space) -> bool:
     """Tell whether a mention lies within the text, and selects the words that it quotes."""
     selected = given.select(text)
     return selected is not None and (not given.text or normalize(selected) == normalize(given.text))
@@ -55,8 +62,8 @@ def add_mentions(
     quotations: Sequence[Quotation],
     *,
     texts: Iterable[str] | None = None,
-    normalize: Callable[[str], str] = remove_white_space,
-    repair: Callable[[Quotation], Iterable[Quotation]] = lambda _: (),
+    normalize: Normalize = remove_white_space,
+    repair: Repair = lambda _: (),
 ) -> int:
     """Add the mentions to a record, or raise an error about one that does not fit its text.
 
@@ -65,16 +72,13 @@ def add_mentions(
     """
     failures = []
     for text, reading in _readings(texts or [record.text], quotations):
-        best = [
-            q
-            if fits(text, q, normalize)
-            else next((other for other in repair(q) if fits(text, other, normalize)), None)
-            for q in reading
-        ]
+        best = [_fit(text, quotation, normalize, repair) for quotation in reading]
         if all(best):
             record.text = text
             for quotation in filter(None, best):
-                record.add(quotation.mark, quotation.pieces)
+                head = _find_head(text, quotation, normalize, repair)
+                record.changed[BAD_HEAD] += bool(quotation.head_text) and not head
+                record.add(quotation.mark._replace(head=head), quotation.pieces)
             return sum(found is not q for found, q in zip(best, reading, strict=True))
         failures.append((best.count(None), text, reading[best.index(None)]))
     _, text, misfit = min(failures, key=lambda failure: failure[0])
@@ -86,6 +90,25 @@ def add_mentions(
     raise FormatError(
         f"{misfit.place}: {problem}. Correct them, or restore the text that was annotated."
     )
+
+
+def _fit(text: str, given: Quotation, normalize: Normalize, repair: Repair) -> Quotation | None:
+    return next((q for q in chain([given], repair(given)) if fits(text, q, normalize)), None)
+
+
+def _find_head(text: str, given: Quotation, normalize: Normalize, repair: Repair) -> Extent | None:
+    if given.mark.head is None:
+        return find_words(text, given.mark, given.head_text) if given.head_text else None
+    head = Quotation(given.place, Mark(*given.mark.head, ""), given.head_text)
+    found = _fit(text, head, normalize, repair)
+    return (found.mark.start, found.mark.end) if found else None
+
+
+def find_words(text: str, mark: Mark, words: str) -> Extent | None:
+    """Find the first place of some words in a mention, as whole words if possible."""
+    pattern, inside = r"\s+".join(map(re.escape, words.split())), text[mark.start : mark.end]
+    match = re.search(rf"(?<!\w){pattern}(?!\w)", inside) or re.search(pattern, inside)
+    return (mark.start + match.start(), mark.start + match.end()) if match else None
 
 
 def _readings(

@@ -25,6 +25,10 @@ Discontinuous = StrEnum("Discontinuous", "SPAN PIECES DROP")
 Misaligned = StrEnum("Misaligned", "SPLIT EXPAND DROP")
 
 
+class OptionError(FormatError):
+    """The input leaves something open that an option must decide, so it is never skipped."""
+
+
 @dataclass(frozen=True)
 class LabelMap:
     """The labels to rename, and those to keep. If `kept` is empty, no label is dropped."""
@@ -120,6 +124,7 @@ class ReadOptions:
     annotated_ranges: RangeRule | None = None
     discontinuous: Discontinuous = Discontinuous.SPAN
     misaligned: Misaligned = Misaligned.SPLIT
+    skip_invalid: bool = False
     pretokenized: bool = False  # white space lies between tokens, and a sentence on each line
 
     @property

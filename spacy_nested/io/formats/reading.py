@@ -14,11 +14,12 @@ from spacy.tokens import Doc
 from ..errors import FormatError, quote
 from ..files import File, base_name
 from ..sources import Sources
+from .corpora import bioc, pubtator
 from .docs import make_doc
 from .options import Empty, LabelMap, ReadOptions
 from .record import MAX_DEPTH, SPANS_KEY, Job, Record, too_deep
 from .registry import FORMATS, assign_formats, nothing_in
-from .tools.inception import choose_project_files
+from .tools.inception import choose_project_files, mark_unfinished
 
 T = TypeVar("T")
 
@@ -34,6 +35,7 @@ class Summary:
         self.changed: Counter[str] = Counter()
         self.lost: Counter[str] = Counter()  # what the output's format cannot hold
         self.notes: Counter[str] = Counter()
+        self.skipped: list[str] = []  # the error of each invalid record
         self._written: dict[Path, Counter[str]] = defaultdict(Counter)
 
     def count_changes(self, record: Record, output: Path | None = None) -> None:
@@ -65,6 +67,9 @@ class Summary:
             if counts:
                 yield title
                 yield from (f"  {cause}: {count}" for cause, count in counts.most_common())
+        if self.skipped:
+            yield f"Skipped as invalid: {len(self.skipped)}"
+            yield from (f"  {error}" for error in self.skipped)
 
 
 def read_docs(
@@ -104,13 +109,16 @@ def read_records(
     labels: set[str] = set()
     with Sources(options.encoding) as sources:
         held = {path: sources.add(path) for path in paths}
-        names, ignored = choose_project_files(sources, options.annotators, summary.notes)
-        formats = assign_formats(sources, options.format, ignored=ignored)
+        project = choose_project_files(sources, options.annotators, summary.notes)
+        job = Job([], sources, options, nlp, spans_key, False, project.names, summary.skipped)
+        formats = assign_formats(job, project.ignored)
         if not formats:
             raise nothing_in(paths[0], held[paths[0]], options.format)
-        job = Job([], sources, options, nlp, spans_key, len(formats) == 1, names)
+        job = job._replace(alone=len(formats) == 1)
         found = _read_listed(job, formats, options.ids) if options.ids else _read(job, formats)
         for format_, record in found:
+            if record.place in project.unfinished:
+                mark_unfinished(record)
             summary.documents[format_] += 1
             summary.n_mentions += len(record.mentions) + record.dropped.total()
             labels.update(mark.label for mark in record.mentions)
@@ -126,6 +134,7 @@ def read_records(
                 raise nothing_in(path, files, options.format)
     if not ids:
         reasons = "".join(f" {cause}: {n}." for cause, n in (+summary.notes).items())
+        reasons += f" All were skipped, as in: {summary.skipped[0]}" if summary.skipped else ""
         used = _some_of([str(file) for file in formats])
         raise FormatError(f"{used}: there is no document to use.{reasons} Check the input.")
     summary.notes["Documents with the id of an earlier one"] += ids.total() - len(ids)
@@ -137,15 +146,28 @@ def read_records(
         summary.notes[f"Files read as {name} (if their letters look wrong, pass --encoding)"] += 1
 
 
+def read_articles(file: File) -> Iterator[Record | FormatError] | None:
+    """Read a PubTator or BioC file as texts, without its mentions. Return None for another file.
+
+    Each record's fields keep its passages, for the functions `format_document` of both formats.
+    """
+    head = file.head()
+    first = next((line for line in head.split("\n") if line.strip()[:1] not in ("", "#")), "")
+    if file.suffix == ".pubtator" or pubtator.TITLE.match(first):
+        return pubtator.read_texts(file)
+    return bioc.read_texts(file) if file.suffix == ".bioc" or bioc.START.match(head) else None
+
+
 def _read(job: Job, formats: Mapping[File, str]) -> Iterator[tuple[str, Record]]:
     for name in dict.fromkeys(formats.values()):
         files = [file for file in formats if formats[file] == name]
         for record in FORMATS[name].read_files(job._replace(files=files)):
             keys = {mark.key for mark in record.mentions}
             steps = sorted(step for key in keys for step in ((key.start, 1), (key.end, -1)))
-            if max(accumulate(change for _, change in steps), default=0) > MAX_DEPTH:
-                raise too_deep(record.place)
-            yield name, record
+            with job.skipping():
+                if max(accumulate(change for _, change in steps), default=0) > MAX_DEPTH:
+                    raise too_deep(record.place)
+                yield name, record
 
 
 def _read_listed(job: Job, formats: dict[File, str], ids: Path) -> Iterator[tuple[str, Record]]:

@@ -1,9 +1,10 @@
 """Defines the document that readers yield and writers receive, and the job that a reader gets."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from spacy.language import Language
 from spacy.tokens import Doc
@@ -12,8 +13,12 @@ from ...spans.coverage import Coverage
 from ...spans.mentions import Extent, Mark
 from ..errors import FormatError
 from ..files import File, base_name
+from ..json_rows import Value, stream_rows
 from ..sources import Sources
-from .options import ReadOptions
+from .options import OptionError, ReadOptions
+
+T = TypeVar("T")
+R = TypeVar("R")
 
 SPANS_KEY = "nested"
 # The most mentions over one character. Past it, work would no longer be linear in the input.
@@ -72,7 +77,36 @@ class Job(NamedTuple):
     spans_key: str
     alone: bool  # whether the inputs hold no other annotated file
     names: Mapping[File, str]  # the ids of files that are not named after their document
+    skipped: list[str]  # the errors of the records that --skip-invalid has left out
     listed: Collection[str] = ()  # the base names of the only documents to read, if there are any
+
+    @contextmanager
+    def skipping(self) -> Iterator[None]:
+        """Read one record. With --skip-invalid, an error in it is listed, and reading goes on."""
+        try:
+            yield
+        except OptionError:
+            raise
+        except FormatError as error:
+            if not self.options.skip_invalid:
+                raise OptionError(f"{error} To read the rest, pass --skip-invalid.") from None
+            self.skipped.append(str(error))
+
+    def each(self, items: Iterable[T | FormatError], read: Callable[[T], R]) -> Iterator[R]:
+        """Read each item as one record, which --skip-invalid may leave out."""
+        for item in items:
+            with self.skipping():
+                if isinstance(item, FormatError):
+                    raise item
+                yield read(item)
+
+    def rows(self, file: File) -> Iterator[Value]:
+        """Yield the records of a JSON file that are not broken JSON."""
+        rows: Iterable[Value | FormatError] = stream_rows(file)
+        if file.head().lstrip().startswith("["):
+            rest = "The array cannot be read past this place."
+            rows = (FormatError(f"{r} {rest}") if isinstance(r, FormatError) else r for r in rows)
+        return self.each(rows, lambda row: row)
 
     def wants(self, id_: str) -> bool:
         """Tell whether --ids, if it was given, lists this document."""

@@ -2,16 +2,17 @@
 
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import nullcontext
 from typing import Any, NamedTuple
 
 from ..errors import FormatError
 from ..files import File
-from ..json_rows import JSON_SUFFIXES, read_rows
-from ..sources import Sources
+from ..json_rows import JSON_SUFFIXES, stream_rows
 from .corpora import (
     ace,
     bioc,
     columns,
+    conll2012,
     conllu,
     ere,
     genia,
@@ -61,7 +62,8 @@ class Format(NamedTuple):
             yield from self.read_all(job)
         elif self.read is not None:
             for file in job.files:
-                yield from self.read(file, job)
+                with job.skipping():
+                    yield from self.read(file, job)
 
 
 _JSON, _COLUMNS = JSON_SUFFIXES, (".bio", ".conll", ".iob", ".iob2", ".tsv")
@@ -76,6 +78,7 @@ FORMATS = {
     "pubtator": Format(pubtator.read, (".pubtator",), line=pubtator.PASSAGE, share=0),
     "kbp": Format(line=kbp.ROW, read_all=kbp.read),  # LDC releases hold other .tab files too
     "conllu": Format(conllu.read, (".conllu",), line=conllu.ROW),
+    "conll2012": Format(conll2012.read, ("_conll",), line=conll2012.ROW),
     "three-line": Format(three_line.read, (".data",), line=three_line.MENTIONS, share=0.05),
     "columns": Format(columns.read, _COLUMNS),
     "huggingface": Format(huggingface.read, (*_JSON, ".parquet")),
@@ -93,12 +96,14 @@ FORMATS = {
     "spacy2": Format(spacy2.read, _JSON),
 }
 WRITERS = {
+    "bioc": bioc.WRITER,
     "brat": brat.WRITER,
     "csv": spreadsheet.WRITER,
     "doccano": doccano.WRITER,
     "jsonl": jsonl.WRITER,
     "label-studio": label_studio.WRITER,
     "prodigy": prodigy.WRITER,
+    "pubtator": pubtator.WRITER,
     "webanno": webanno.WRITER,
 }
 
@@ -111,23 +116,22 @@ _NOT_DATA = re.compile(
 )
 
 
-def assign_formats(
-    sources: Sources, wanted: str | None, *, ignored: Collection[File]
-) -> dict[File, str]:
-    """Return the format of each annotated file. `wanted` is the value of --format."""
-    formats = {}
-    for file in sources.files:
+def assign_formats(job: Job, ignored: Collection[File]) -> dict[File, str]:
+    """Return the format of each annotated file among the inputs."""
+    formats, wanted = {}, job.options.format
+    for file in job.sources.files:
         if file in ignored or _NOT_DATA.fullmatch(file.name):
             continue
-        annotations = sources.beside(file, _ANNOTATION_SUFFIXES.get(file.suffix, []))
+        annotations = job.sources.beside(file, _ANNOTATION_SUFFIXES.get(file.suffix, []))
         if annotations is not None and (wanted is None or _has_suffix(annotations, wanted)):
             # Naming a text file selects the annotation file beside it.
             formats[annotations] = detect(annotations) or ""
         elif wanted is None:
-            if name := detect(file):
-                formats[file] = name
-            elif file.suffix in _SHARED_SUFFIXES:
-                raise nothing_in(file, [file], None)
+            with nullcontext() if file.named else job.skipping():
+                if name := detect(file):
+                    formats[file] = name
+                elif file.suffix in _SHARED_SUFFIXES:
+                    raise nothing_in(file, [file], None)
         elif _has_suffix(file, wanted) or _is_meant(file, wanted):
             formats[file] = wanted
     return formats
@@ -171,12 +175,16 @@ def detect(file: File) -> str | None:
 
 def _detect_json(file: File) -> str | None:
     """Return the format of the first record that shows one. One without mentions may not."""
-    was_used, name, likely = file.used, None, None
-    for data in (row.data for row in read_rows(file)):
-        if name := _detect_record(data):
+    was_used, name, likely, error = file.used, None, None, None
+    for row in stream_rows(file):
+        if isinstance(row, FormatError):
+            error = error or row
+        elif name := _detect_record(row.data):
             break
-        if likely is None and isinstance(data, dict):
-            likely = _guess_record(data)
+        elif likely is None and isinstance(row.data, dict):
+            likely = _guess_record(row.data)
+    if error and not (name or likely):
+        raise error
     file.used = was_used
     return name or likely
 
@@ -187,8 +195,9 @@ def _detect_record(data: Any) -> str | None:
         return "spacy2" if spacy2.is_tuple(data) else None
     if huggingface.has_tag_lists(data):
         return "huggingface"
+    present = data.keys() - jsonl.unrelated_fields(data).keys()
     for name, format_ in FORMATS.items():
-        if any(keys <= data.keys() for keys in format_.keys):
+        if any(keys <= present for keys in format_.keys):
             return name
     firsts = {key: value[0] for key, value in data.items() if value and isinstance(value, list)}
     objects = [first for first in firsts.values() if isinstance(first, dict)]

@@ -36,6 +36,10 @@ class Converted:
         return self.doc.spans["nested"].attrs
 
     @property
+    def heads(self):
+        return [head and self.doc[slice(*head)].text for head in self.attrs["heads"]]
+
+    @property
     def ids(self):
         return [doc.user_data["id"] for doc in self.docs]
 

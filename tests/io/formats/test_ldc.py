@@ -32,6 +32,25 @@ def test_ace_heads(convert):
     assert "No head, so kept as their extent: 3" in result.output
 
 
+@pytest.mark.parametrize("short_ends", [False, True])
+def test_ace_gives_heads_and_subtypes_with_its_extents(convert, short_ends):
+    files = ace_files("any", "a", short_ends=short_ends).items()
+    result = convert({k: v.replace('"PER" ', '"PER" SUBTYPE="Individual" ') for k, v in files})
+    assert result.heads == ["head", "AT&T", "mayor", None, "Iraq", "B&Q", None, "Paul"]
+    assert result.attrs["subtypes"][:3] == ["Individual", None, "Individual"]
+
+
+def test_ere_and_kbp_give_heads_and_subtypes(convert):
+    marked = '<entity type="GPE" subtype="city"><entity_mention noun_type="NAM" '
+    ere = ere_files("x", "a").items()
+    result = convert({k: v.replace('<entity type="GPE"><entity_mention ', marked) for k, v in ere})
+    assert result.heads == [None, "mayor", "Lyon", None, None, "Oslo"]
+    assert result.attrs["subtypes"][1:3] == [None, "city"]
+    result = convert({k: v.replace("\tGPE", "\tGPE.City") for k, v in kbp_files("x", "a").items()})
+    assert (result.heads, result.attrs["subtypes"]) == (["mayor", "Lyon"], [None, "City"])
+    assert result.mentions[1] == ("Lyon", "GPE")
+
+
 def test_the_ldc_layout_gives_the_final_pass_in_one_language(convert, tmp_path):
     files = ace_files("data/Chinese/nw/adj", "XIN1")
     for id_ in ("CNN_1600.07", "CNN_1600.08"):

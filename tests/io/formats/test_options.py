@@ -81,7 +81,7 @@ def test_offsets_that_a_decomposed_accent_has_shifted_are_explained(convert):
 
 
 def test_pretokenized_text_keeps_its_tokens_and_sentences(convert):
-    doc = convert(brat("\nan ill-used  man\n\nHe left"), "--pretokenized").doc
+    doc = convert(brat("\nan ill-used  man\n\nHe left", "X 1 3\tan"), "--pretokenized").doc
     words = [[token.text for token in sentence if not token.is_space] for sentence in doc.sents]
     assert words == [["an", "ill-used", "man"], ["He", "left"]]
 
@@ -155,7 +155,7 @@ def test_files_that_are_not_read_are_named(convert):
 
 
 def test_bad_arguments(convert, nested, tmp_path):
-    files = brat("a")
+    files = brat("a", "X 0 1\ta")
     assert "does not exist" in convert.error(files, name="x")
     assert "is empty" in convert.error({"a.jsonl": ""})
     for option in ("--lang", "--format", "--tokenizer", "--encoding"):

@@ -197,7 +197,7 @@ def test_label_studio_regions_of_other_controls(convert):
 
 def test_json_min_with_its_metadata_and_an_unannotated_task(convert):
     done = {"body": "a", "annotation_id": 1, "annotator": "a@example.com", "created_at": "2024"}
-    docs = convert({"a.json": [done, {"body": "b"}]}).docs
+    docs = convert({"a.json": [done, {"body": "b"}]}, "--empty", "annotated").docs
     assert [(doc.text, "nested" in doc.spans) for doc in docs] == [("a", True), ("b", False)]
 
 
@@ -257,7 +257,9 @@ def test_conllu_compounds_repeated_ids_and_parts(convert):
 
 def test_conllu_paragraphs_and_the_word_entity(convert):
     text = "# newdoc\n# newpar\n" + conllu((1, "Entity", "_")) + "\n# newpar id = 2\n"
-    doc = convert({"a.conllu": text + conllu((1, "b", "_"), (2, "c", "NewPar=Yes"))}).doc
+    files = {"a.conllu": text + conllu((1, "b", "_"), (2, "c", "NewPar=Yes"))}
+    assert "no mention was read" in convert.error(files)
+    doc = convert(files, "--empty", "annotated").doc
     assert (doc.text, "nested" in doc.spans) == ("Entity\n\nb\n\nc", False)
 
 
@@ -292,7 +294,7 @@ def test_a_docbin_keeps_its_other_annotations(convert):
         ("a.ann", "T1\tX 0 2\tbc", "line 1: the offsets select 'ab', not 'bc'"),
         ("a.ann", "T1\tX 0 999\t", "line 1: the offsets 0 to 999 do not fit"),
         ("a.ann", "\nT1\tX zero 3\tabc", "line 2: 'T1\\tX zero 3\\tabc' is not a brat"),
-        ("a.conll", "a O\nb O\nc PER\n", "line 3: 'c PER' should have tags"),
+        ("a.conll", "a O\nb B-X\nc PER\n", "line 3: 'c PER' should have tags"),
         ("a.conllu", conllu((1, "a", "Entity=(1-x")), "line 1: the x mention is never closed"),
         ("a.conllu", conllu((1, "a", "Entity=1)")), "line 1: '1)' closes a mention that is not"),
         ("a.conll", "a\tO\tO\nb\tO\tO\n \tB-X\tO\n", "line 3: 'B-X O' lacks a word"),

@@ -105,6 +105,7 @@ def test_every_format_is_here_or_has_tests_of_its_own():
     assert set(FORMATS) - set(FILES) == {
         "ace",
         "bioc",
+        "conll2012",
         "docbin",
         "ere",
         "genia",
@@ -128,6 +129,45 @@ def test_files_as_people_save_them(convert, name):
     for encoding in ("utf-8-sig", "utf-16", "utf-16-be", "cp1252"):
         check(convert(FILES[name], encoding=encoding), encoding)
     check(convert(FILES[name], "--format", name), "--format")
+
+
+BROKEN = {
+    "columns": "\nbroken\trow\n",
+    "conllu": "\n1\tbroken\n",
+    "three-line": "a b\nX Y\n0,9 PER\n\nc d\nX Y\n0,1 X|1-2 Y\n",
+    **dict.fromkeys(["doccano", "jsonl", "prodigy"], line(text=7, label=[], spans=[]) + "stray\n"),
+    **dict.fromkeys(["dygiepp", "gliner", "huggingface", "oneie", "w2ner"], "{}\nstray\n"),
+}
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_invalid_records_are_skipped_and_listed_only_on_request(convert, name):
+    *_, (file, text) = FILES[name].items()
+    if name in BROKEN:
+        files, n_broken = {file: text + BROKEN[name]}, 1 if name.startswith("co") else 2
+    else:
+        copies = {f"b{other}": content for other, content in FILES[name].items()}
+        files, n_broken = FILES[name] | copies | {f"b{file}": text.replace("2", "9")}, 1
+        files[f"b{file}"] = files[f"b{file}"].replace('"end": 6', '"end": 60')
+    assert "--skip-invalid" in convert.error(files)
+    result = convert(files, "--skip-invalid")
+    assert (result.doc.text, result.mentions) == (TEXT, EXPECTED)
+    assert f"Skipped as invalid: {n_broken}\n  {convert.folder}" in result.output
+
+
+def test_skipping_hides_no_missing_option_and_no_empty_result(convert):
+    numbered = {"a.jsonl": line(tokens=["a"], ner_tags=[1])}
+    assert "--tag-names" in convert.error(numbered, "--skip-invalid")
+    broken = line(text="a", spans=[[0, 9, "X"]])
+    assert "All were skipped" in convert.error({"a.jsonl": broken}, "--skip-invalid")
+    files = {"a.jsonl": broken + line(text="b", spans=[])}
+    assert "no mention was read" in convert.error(files, "--skip-invalid")
+
+
+def test_a_corpus_without_any_mention_is_refused(convert):
+    for files in ({"a.conll": "a O\nb O\n"}, {"a.txt": "a", "a.ann": ""}):
+        assert "no mention was read" in convert.error(files)
+        assert convert(files, "--empty", "annotated").mentions == []
 
 
 @pytest.mark.parametrize("name", FILES)

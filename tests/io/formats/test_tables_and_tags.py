@@ -4,6 +4,11 @@ import json
 
 import pytest
 
+from spacy_nested.io.files import File
+from spacy_nested.io.formats.corpora import bioc, pubtator
+from spacy_nested.io.formats.reading import read_articles
+from spacy_nested.spans.mentions import Mark
+
 from .conftest import jsonl
 
 EXPECTED = [("Lyon , France", "LOC"), ("France", "GPE")]
@@ -91,6 +96,77 @@ def test_a_parquet_file_names_its_own_tags(convert):
     table = pyarrow.table({"tokens": [WORDS], "ner_tags": [[0, 0, 1]]}, metadata=metadata)
     parquet.write_table(table, stream := pyarrow.BufferOutputStream())
     assert convert({"a.parquet": stream.getvalue().to_pybytes()}).mentions == EXPECTED[1:]
+
+
+@pytest.mark.parametrize(
+    ("tags", "labels"),
+    [("town town O land-EU", ["town", "land-EU"]), ("B I O B", ["ENTITY", "ENTITY"])],
+)
+def test_tags_without_prefixes_or_without_labels(convert, tags, labels):
+    words, tags = ["Le", "Mans", "in", "France"], tags.split()
+    expected, names = list(zip(["Le Mans", "France"], labels, strict=True)), sorted(set(tags))
+    rows = "".join(f"{word}\t{tag}\n" for word, tag in zip(words, tags, strict=True))
+    assert convert({"a.txt": rows}).mentions == expected
+    assert convert({"a.tsv": f"token\ttag\n{rows}"}).mentions == expected
+    assert convert({"a.jsonl": {"tokens": words, "ner_tags": tags}}).mentions == expected
+    numbered = {"a.jsonl": {"tokens": words, "ner_tags": list(map(names.index, tags))}}
+    assert convert(numbered, "--tag-names", ",".join(names)).mentions == expected
+
+
+def test_tags_of_an_unknown_scheme_are_not_taken_for_labels(convert):
+    assert "should have tags" in convert.error({"a.conll": "a O\nb PER-B\nc PER-I\nd O\n"})
+
+
+def test_conll_2012(convert):
+    def part(number, *brackets):
+        rows = zip([*WORDS, "/."], [*brackets, "*"], strict=True)
+        lines = (f"x/y {number} 0 {word} NN (S*) - - - A {ne} (V*) (1)\n" for word, ne in rows)
+        return f"#begin document (x/y); part 00{number}\n{''.join(lines)}\n#end document\n"
+
+    result = convert({"a.txt": part(0, "(LOC*", "*", "(GPE))") + part(1, "*", "*", "*")})
+    assert (result.ids, result.mentions) == (["x/y:0", "x/y:1"], EXPECTED)
+    assert result.docs[1].text == "Lyon , France ."
+    broken = {"a.v4_gold_conll": part(0, "(LOC*", "*", "*")}
+    assert "line 2: the LOC mention is never closed" in convert.error(broken)
+
+
+ARTICLE = """<?xml version="1.0"?><!DOCTYPE collection SYSTEM "BioC.dtd"><collection><source/>
+<document><id>7</id><infon key="year">2001</infon>
+<passage><infon key="type">title</infon><offset>5</offset><text>On mice</text></passage>
+<passage><infon key="type">body</infon><offset>900</offset><text>IL-2 acts</text>
+<annotation id="1"><location offset="0" length="4"/><text>lost</text></annotation></passage>
+</document></collection>"""
+
+
+def articles(path, text):
+    path.write_text(text, encoding="utf-8")
+    found = read_articles(File(path, path.name))
+    return found and list(found)
+
+
+def test_bioc_as_texts_keeps_ids_passages_and_offsets(tmp_path):
+    from bioc import biocxml
+
+    (article,) = articles(tmp_path / "a.xml", ARTICLE)
+    mark = Mark(start := article.text.index("IL-2"), start + 4, "gene")
+    written = bioc.format_document(article.id, article.text, [mark], article.fields)
+    (document,) = biocxml.loads(bioc.HEADER + written + bioc.FOOTER).documents
+    assert (document.id, document.infons) == ("7", {"year": "2001"})
+    passages = [(p.infons["type"], p.offset, p.text) for p in document.passages]
+    assert passages == [("title", 5, "On mice"), ("body", 900, "IL-2 acts")]
+    (annotation,) = document.passages[1].annotations
+    assert (annotation.locations[0].offset, annotation.text) == (900, "IL-2")
+
+
+def test_pubtator_as_texts_comes_back_with_new_mentions(tmp_path):
+    lines = "7|t|On mice\n7|a|IL-2 acts\n"
+    (article,) = articles(tmp_path / "a.txt", f"{lines}7\t0\t2\tlost\tX\n")
+    written = pubtator.format_document(article.id, article.text, [Mark(8, 12, "gene")])
+    assert written == f"{lines}7\t8\t12\tIL-2\tgene\t-\n\n"
+    assert articles(tmp_path / "a.txt", "A plain | text") is None
+    assert articles(tmp_path / "a.jsonl", jsonl({"text": article.text, **article.fields})) is None
+    as_json = {"documents": [{"id": "7", "passages": [{"offset": 0, "text": "On mice"}]}]}
+    assert articles(tmp_path / "a.json", json.dumps(as_json))[0].text == "On mice"
 
 
 def test_pubtator_with_relations_and_without_concept_ids(convert):

@@ -1,6 +1,7 @@
 """The exports of doccano, Label Studio, Prodigy and INCEpTION, as those tools write them."""
 
 import json
+import re
 
 import pytest
 
@@ -97,7 +98,7 @@ def test_label_studio_tasks_without_a_text(convert):
 def test_label_studio_tasks_that_nobody_annotated(convert):
     predicted = {"data": {"text": "a b"}, "predictions": [{"result": [region(0, "a")]}]}
     numbered = {"data": {"text": "c"}, "annotations": [], "predictions": [3]}
-    assert "nested" not in convert({"a.json": [numbered]}).doc.spans
+    assert "nested" not in convert({"a.json": [numbered]}, "--empty", "annotated").doc.spans
     docs = convert({"a.json": [predicted, task({"text": "d"}, region(0, "d"))]}).docs
     assert ["nested" in doc.spans for doc in docs] == [False, True]
 
@@ -128,7 +129,8 @@ def test_prodigy_binary_tasks_annotate_only_their_accepted_spans(convert):
     assert result.mentions == [("a", "X"), ("c", "Y")]
     assert result.attrs == {"annotated_labels": ["X", "Y"], "annotated_ranges": [[0, 1], [4, 5]]}
     assert convert({"a.jsonl": row(0, "X", "accept", "spans_manual")}).attrs == {}
-    assert not convert({"a.jsonl": row(0, "X", "accept", "classification")}).doc.spans
+    classified = {"a.jsonl": row(0, "X", "accept", "classification")}
+    assert not convert(classified, "--empty", "annotated").doc.spans
 
 
 def tsv(label):
@@ -150,6 +152,34 @@ def test_an_inception_project_gives_one_version_of_each_document(convert):
     assert "nobody opened, which were left out: 1" in result.output
     backup = {"exportedproject.json": {}, "annotation_ser/a/x.ser": b"\0"}
     assert "as the secondary format" in convert.error(backup)
+
+
+def test_inception_states_say_how_much_is_annotated(convert):
+    def version(label):
+        rows = f"1-1\t0-1\tv\t{label}\t\n1-2\t2-3\tw\t_\t\n"
+        return f"#FORMAT=WebAnno TSV 3.3\n#T_SP=custom.Span|label\n\n\n#Text=v w\n{rows}"
+
+    versions = [
+        ("done", "one", "FINISHED", "_"),
+        ("locked", "one", "IGNORE", "_"),
+        ("opened", "one", "IN_PROGRESS", "_"),
+        ("half", "one", "IN_PROGRESS", "X"),
+        ("shared", "one", "IN_PROGRESS", "X"),
+        ("shared", "two", "FINISHED", "TWO"),
+    ]
+    files = {f"annotation/{name}/{user}.tsv": version(x) for name, user, _, x in versions}
+    files["curation/shared/CURATION_USER.tsv"] = version("_")
+    files["exportedproject.json"] = {
+        "source_documents": [{"name": "shared", "state": "CURATION_IN_PROGRESS"}],
+        "annotation_documents": [{"name": n, "user": u, "state": s} for n, u, s, _ in versions],
+    }
+    result = convert(files)
+    docs = dict(zip(result.ids, result.docs, strict=True))
+    assert set(docs) == {"done", "opened", "half", "shared"} and not docs["opened"].spans
+    assert (mentions(docs["done"]), mentions(docs["shared"])) == ([], [("v", "TWO")])
+    attrs = [docs[name].spans["nested"].attrs for name in ("done", "half", "shared")]
+    assert attrs == [{}, {"annotated_ranges": [[0, 1]]}, {}]
+    assert "(IGNORE), which were left out: 1" in result.output
 
 
 def cas():
@@ -179,6 +209,27 @@ def test_uima_as_xmi_as_json_and_zipped_in_a_project(convert):
     assert "Put the TypeSystem.xml" in convert.error({"one.xmi": xmi["one.xmi"]})
     broken = xmi | {"one.xmi": xmi["one.xmi"].replace('begin="3"', 'begin="x"')}
     assert "one.xmi is not a valid UIMA CAS" in convert.error(broken)
+
+
+def test_xmi_in_xml_1_1_keeps_its_control_characters(convert):
+    document = cas()
+    xmi = '<?xml version="1.1" encoding="UTF-8"?>' + re.sub(r"<\?xml.*?>", "", document.to_xmi())
+    files = {"a.xmi": xmi.replace("York city", "York&#12;city")}
+    result = convert(files | {"TypeSystem.xml": document.typesystem.to_xml()})
+    assert result.mentions[0] == ("New-York\fcity", "LOC")
+
+
+def test_a_doccano_id_that_became_a_float_is_the_whole_number(convert):
+    row = {"id": 1.0, "text": "a", "label": [[0, 1, "X"]]}
+    assert convert({"a.jsonl": jsonl(row, row | {"meta": {"source_id": 2.0}})}).ids == ["1", "2"]
+
+
+@pytest.mark.parametrize("key", ["spans", "entities"])
+def test_a_field_that_only_shares_its_name_with_the_tokens_is_kept(convert, tmp_path, key):
+    files = {"a.jsonl": {"text": "a b", "tokens": 7, key: [[2, 3, "X"]]}}
+    assert convert(files).mentions == [("b", "X")]
+    convert.nested("convert", convert.folder, "-o", tmp_path / "out.jsonl")
+    assert json.loads((tmp_path / "out.jsonl").read_text())["tokens"] == 7
 
 
 def test_spacy2_tuples_in_lines_and_from_ner_annotator(convert):

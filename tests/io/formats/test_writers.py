@@ -21,8 +21,16 @@ ROW = {
     "id": "a-1",
     "text": TEXT,
     "spans": [
-        {"start": 10, "end": 28, "label": "PER", "score": 0.75, "kind": "nominal"},
-        {"start": 24, "end": 28, "label": "GPE", "score": 0.5, "kind": "name"},
+        {"start": 10, "end": 28, "label": "PER", "score": 0.75, "kind": "nominal"}
+        | {"subtype": "", "head_start": 14, "head_end": 19},
+        {
+            "start": 24,
+            "end": 28,
+            "label": "GPE",
+            "score": 0.5,
+            "kind": "name",
+            "subtype": "ville é",
+        },
     ],
 }
 PIECES = [
@@ -84,6 +92,9 @@ def test_texts_and_mentions_come_back(convert, write, to, drawn):
         for i, (text, spans) in enumerate(drawn)
     ]
     docs = read_back(convert, write(to, *rows)[0])
+    if to == "pubtator":  # It has one line for the title and one for the abstract.
+        assert [doc.text.split() for doc in docs] == [text.split() for text, _ in drawn]
+        drawn = [(doc.text, spans) for doc, (_, spans) in zip(docs, drawn, strict=True)]
     assert [(doc.text, offsets(doc)) for doc in docs] == drawn
     assert [doc.user_data["id"] for doc in docs] == [str(i) for i in range(len(drawn))]
 
@@ -93,9 +104,12 @@ def test_all_else_comes_back_or_is_counted(convert, write, to):
     output, printed = write(to, ROW | {"annotated_labels": ["PER", "GPE"]}, {"text": "Unread."})
     first, unread = read_back(convert, output)
     attrs = first.spans["nested"].attrs
+    heads = [first[slice(*head)].text for head in attrs.get("heads", ()) if head]
     for is_kept, line in (
         (attrs.get("kinds") == ["nominal", "name"], "Kinds of mentions: 2"),
         (attrs.get("scores") == [0.75, 0.5], "Scores of mentions: 2"),
+        (attrs.get("subtypes") == ["", "ville é"], "Subtypes of mentions: 2"),
+        (heads == ["mayor"], "Heads of mentions: 1"),
         (attrs.get("annotated_labels") == ["PER", "GPE"], "labels or ranges of documents: 1"),
         ("nested" not in unread.spans, "is not annotated: 1"),
     ):
@@ -172,12 +186,52 @@ def test_no_input_is_overwritten(convert):
     files = {"a.jsonl": jsonl(ROW), "b.labels.txt": "a-1\n"}
     convert.write(files)
     source, ids = (convert.folder / name for name in files)
-    for options in (
-        ["-o", source],
-        ["--ids", ids, "--to", "prodigy", "-o", ids.parent / "b.jsonl"],
-    ):
-        assert "is an input" in convert.nested("convert", source, *options).stderr
-    assert {path.name: path.read_text() for path in convert.folder.iterdir()} == files
+    assert "is an input" in convert.nested("convert", source, "-o", source).stderr
+    convert.nested("convert", source, "--ids", ids, "--to", "prodigy", "-o", ids.parent / "b.jsonl")
+    assert {name: (convert.folder / name).read_text() for name in files} == files
+
+
+def test_an_edited_config_is_kept(convert, write):
+    output, _ = write("label-studio", ROW)
+    config, again = output.with_suffix(".config.xml"), ("--to", "label-studio", "-o", output)
+    fresh = config.read_text()
+    config.write_text("edited")
+    for _ in range(2):
+        printed = convert.nested("convert", convert.folder, *again).output
+        assert "were kept" in printed and f"Paste {output.parent / 'a.2.config.xml'}" in printed
+    assert [path.read_text() for path in sorted(output.parent.glob("*.xml"))] == [fresh, "edited"]
+
+
+@pytest.mark.parametrize("to", ["label-studio", "bioc"])
+def test_a_control_character_in_a_label_leaves_the_xml_sound(convert, write, to):
+    output, printed = write(to, {"text": "a", "spans": [{"start": 0, "end": 1, "label": "x\x01y"}]})
+    (xml,) = output.parent.glob("*.xml")
+    assert etree.parse(xml).xpath("//Label/@value | //infon/text()") == ["x y"]
+    assert offsets(*read_back(convert, output)) == [(0, 1, "x y")] and "spaces: 1" in printed
+
+
+def test_brat_gets_distinct_ascii_labels_that_come_back(convert, write):
+    labels = ["Lieu_dit", "Lieu dit", "Künstler", "人物", "地名"]
+    spans = [{"start": 0, "end": 1, "label": label} for label in labels]
+    output, _ = write("brat", {"id": "a", "text": "a", "spans": spans})
+    names = {line.split()[1] for line in (output / "a.ann").read_text().splitlines()}
+    assert names == {"Lieu_dit", "Lieu_dit_2", "Kunstler", "Type", "Type_2"}
+    assert (output / "annotation.conf").read_bytes().isascii()
+    assert "Type | 人物\n" in (output / "visual.conf").read_text(encoding="utf-8")
+    assert [label for *_, label in offsets(*read_back(convert, output))] == sorted(labels)
+
+
+def test_a_head_that_a_note_cannot_single_out_is_counted(convert, write):
+    span = {"start": 0, "end": 9, "label": "X", "head_start": 5, "head_end": 9}
+    output, printed = write("brat", {"text": "bank bank", "spans": [span]})
+    assert "heads" not in read_back(convert, output)[0].spans["nested"].attrs
+    assert "earlier in their mention too: 1" in printed
+
+
+def test_inception_is_told_to_use_its_own_layer(write):
+    output, printed = write("webanno", ROW)
+    assert '"Generic span annotation"' in printed
+    assert "#T_SP=custom.Span|label\n" in (output / "a-1.tsv").read_text(encoding="utf-8")
 
 
 def test_csv_has_a_row_for_each_mention_and_no_formula(convert, write):

@@ -1,4 +1,4 @@
-"""Reads files with a word on each row, followed by BIO, BIOES or BILOU tags.
+"""Reads files with a word on each row, followed by BIO, BIOES, BILOU or IO tags.
 
 The tags may be layered, ragged or joined by "|", and stand under a header and among other columns.
 """
@@ -12,10 +12,12 @@ from typing import NamedTuple
 
 from ...errors import FormatError, quote
 from ...files import File
+from ..options import OptionError
 from ..record import Job, Record
-from .sentences import TAGS, Sentence, group_sentences
+from .sentences import TAGS, Sentence, complete_tags, group_sentences
 
 _WORD_NAMES = re.compile(r"(tokens?|words?|form|text)", re.IGNORECASE)
+_TAG_NAMES = re.compile(r"(ner?[ _-]?)?(tags?|labels?)|ner", re.IGNORECASE)
 _POS_NAMES = re.compile(r"[ux]?pos([ _-]?tags?)?", re.IGNORECASE)
 _SENTENCE_NAMES = re.compile(r"sent(ence)?[ _-]?(#|id|idx|index|no|num|number)?", re.IGNORECASE)
 _DOCUMENT_NAMES = re.compile(r"doc(ument)?[ _-]?(#|id|name|no)?", re.IGNORECASE)
@@ -61,11 +63,11 @@ def read(file: File, job: Job) -> Iterator[Record]:
     split = _choose_splitter([line for _, line in lines])
     rows = [_make_row(place, line, split) for place, line in lines]
     header = _remove_header(rows, notes)
-    layout = _find_layout(file, [r for r in rows if r.is_token], header, job.options.layer, notes)
-    sentences = [
-        _make_sentence(some, layout, document)
-        for document, some in _split_sentences(file, rows, header, layout)
-    ]
+    tokens = [row for row in rows if row.is_token]
+    _complete_tags(tokens, _find_column(header, _WORD_NAMES) or 0)
+    layout = _find_layout(file, tokens, header, job.options.layer, notes)
+    found = _split_sentences(file, rows, header, layout)
+    sentences = job.each(found, lambda pair: _make_sentence(pair[1], layout, pair[0]))
     for record in group_sentences(file, job, sentences):
         record.notes, notes = notes, Counter()
         yield record
@@ -75,6 +77,8 @@ def has_tagged_rows(lines: Sequence[str], *, is_table: bool) -> bool:
     """Tell a column file from prose, in which a line may hold "O" or "B-52" too."""
     rows = list(map(_choose_splitter(lines), lines))
     n_tagged = sum(_has_tag(row[:5]) or any(map(TAGS.fullmatch, row[1:][-1:])) for row in rows)
+    if {len(row) for row in rows} == {2} and n_tagged >= 0.1 * len(rows):
+        return True  # Tags without prefixes show only in their "O".
     # In a short table, a title and a header may outnumber the rows.
     return n_tagged >= max((0.2 if is_table else 0.5) * len(rows), 1)
 
@@ -125,7 +129,8 @@ def _remove_header(rows: list[_Row], notes: Counter[str]) -> list[str]:
     header = list(above[-1].cells)
     labels = {cell[2:] for row in rows for cell in row.cells[1:] if TAGS.fullmatch(cell)} - {""}
     # A row such as "Lyon GPE" is no header, but a word with a broken tag.
-    if (labels | {"_"}) & set(header[1:]) and not any(map(_WORD_NAMES.fullmatch, header)):
+    is_data = (labels | {"_"}) & set(header[1:]) or not labels
+    if is_data and not any(_WORD_NAMES.fullmatch(c) or _TAG_NAMES.fullmatch(c) for c in header):
         return []
     example = quote(" ".join(above[0].cells))
     notes[f"Rows read as a title or header, such as {example}"] += len(above)
@@ -142,6 +147,15 @@ def _holds(column: Sequence[str], pattern: re.Pattern[str], share: float = 0.5) 
     """Tell whether more than a share of a column's filled cells match the pattern."""
     filled = [cell for cell in column if cell not in ("", "_")]
     return len(list(filter(pattern.fullmatch, filled))) > share * len(filled)
+
+
+def _complete_tags(rows: Sequence[_Row], word: int) -> None:
+    """Spell out tags that lack their prefixes or their labels. "O" shows their columns."""
+    outside = Counter(i for row in rows for i, cell in enumerate(row.cells) if cell == "O")
+    columns = [i for i, n in outside.items() if i != word and n >= 0.1 * len(rows)]
+    full = complete_tags(row.get(i) for row in rows for i in columns)
+    for row in rows if full else ():
+        row.cells[:] = [full.get(c, c) if i in columns else c for i, c in enumerate(row.cells)]
 
 
 def _find_layout(
@@ -178,7 +192,7 @@ def _find_layout(
         tags = [named.get(name.strip().casefold(), -1) for name in layer.split(",")]
         if -1 in tags:
             names = ", ".join(header[i] for i in named.values())
-            raise FormatError(f"{file}: choose the columns of tags with --layer, from {names}.")
+            raise OptionError(f"{file}: choose the columns of tags with --layer, from {names}.")
     elif tags[1:] and pos is not None and {"NP"} <= labels <= _CHUNKS:
         notes["Rows whose tag for a syntactic chunk was not read"] += len(rows)
         del tags[0]

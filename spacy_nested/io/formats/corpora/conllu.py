@@ -1,25 +1,39 @@
-"""Reads CoNLL-U with mentions as brackets in the `Entity` attribute, as in GUM and CorefUD."""
+"""Reads CoNLL-U, and finds each mention's kind and head in the dependency tree.
+
+Mentions are brackets in the attribute `Entity`, as in GUM and CorefUD, or else BIO tags.
+"""
 
 import io
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from itertools import groupby, pairwise
 from typing import Any, NamedTuple
 
 from conllu.exceptions import ParseException
 from conllu.parser import DEFAULT_FIELDS, parse_line
 
+from ....spans.mentions import Extent
 from ...errors import FormatError, quote
 from ...files import File
+from ..options import OptionError
 from ..record import Job, Record, Word, mark_over
-from .sentences import MAX_DOCUMENT_WORDS
+from .sentences import DEFAULT_LABEL, MAX_DOCUMENT_WORDS, TAGS, Sentence, complete_tags
 
 ROW = re.compile(r"\d+(?:\s+\S+){5}\s+(?:\d+|_)(?:\s+\S+){2}\s+(?:_|\w+=.*)")
-_ANNOTATED = re.compile(r"^#\s*global\.Entity\s*=|^\s*\d.*[\s|]Entity=[^\t]*$")
+_HAS_BRACKETS = re.compile(r"^#\s*global\.Entity\s*=|^\s*\d.*[\s|]Entity=[^\t|]*[()]")
+_TAG_KEY = re.compile(r"ner?|name|entity|tags?|labels?|column \d+", re.IGNORECASE)
 _BRACKET = re.compile(r"\((?P<opens>[^()]+)(?P<single>\))?|(?P<closes>[^()]+)\)")
 _BRACKETS = re.compile(f"(?:{_BRACKET.pattern})*+")
 _PART = re.compile(r"(.*)\[(\d{1,9})/\d+\]")
 _KINDS = {"PROPN": "name", "PRON": "pronoun"}
+_FUNCTION_WORDS = ("aux", "case", "cc", "cop", "det", "mark", "punct")
+_UNITS = {"cent", "dollar", "euro", "percent", "pound", "yen"}
+# Treebanks without the relation nmod:desc join these to a name as if they were part of it.
+_TITLES = {
+    *("mr", "mrs", "ms", "miss", "dr", "doctor", "prof", "professor", "sir", "president"),
+    *("secretary", "minister", "senator", "governor", "mayor", "judge", "general", "captain"),
+}
 
 Lines = list[tuple[str, str]]  # each with its place
 
@@ -35,19 +49,33 @@ class _Node(NamedTuple):
     row: dict[str, Any]
 
 
+class _Mention(NamedTuple):
+    """A mention's values by their names in `global.Entity`, and the nodes of each of its parts."""
+
+    values: dict[str, str]
+    parts: list[Sequence[_Node]]
+
+
 def read(file: File, job: Job) -> Iterator[Record]:
     """Yield a record for each `# newdoc`, or else for the file or for each sentence."""
     lines = list(file.lines())
-    is_annotated = any(_ANNOTATED.search(line) for _, line in lines)
+    has_brackets = any(_HAS_BRACKETS.search(line) for _, line in lines)
+    layers = {} if has_brackets else _find_layers(file, lines, job.options.layer)
     has_documents = any(re.match(r"#\s*newdoc\b", line) for _, line in lines)
     by_sentence = not has_documents and (job.alone or len(lines) > MAX_DOCUMENT_WORDS)
     fields = "GRP-etype"
     for number, some in enumerate(_split(lines, r"\s*$" if by_sentence else r"#\s*newdoc\b"), 1):
         id_ = _find_comment(some, "sent_id" if by_sentence else "newdoc id")
         fields = _find_comment(some, "global.Entity") or fields
-        record = Record(id_ or f"{job.id_of(file)}:{number}", some[0][0], is_annotated=is_annotated)
-        _read_brackets(record, _read_words(record, some), fields.split("-"))
-        yield record
+        record = Record(id_ or f"{job.id_of(file)}:{number}", some[0][0])
+        record.is_annotated = has_brackets or bool(layers)
+        with job.skipping():
+            nodes = _read_words(record, some)
+            if has_brackets:
+                _add_mentions(record, _read_brackets(nodes, fields.split("-")))
+            else:
+                _add_mentions(record, list(_read_tags(record, nodes, layers)))
+            yield record
 
 
 def _split(lines: Lines, boundary: str) -> Iterator[Lines]:
@@ -67,15 +95,28 @@ def _find_comment(lines: Lines, key: str) -> str | None:
     return next((value.strip() for name, _, value in pairs if name.strip() == key), None)
 
 
+def _split_row(line: str) -> list[str]:
+    return line.strip().split("\t") if "\t" in line.strip() else line.split(maxsplit=9)
+
+
+def _read_misc(columns: Sequence[str]) -> dict[str, str]:
+    """Read the attributes in MISC and any further column. One without a key has its column's."""
+    misc: dict[str, str] = {}
+    for number, column in enumerate(columns[9:], start=10):
+        for key, has_value, value in (part.partition("=") for part in column.split("|")):
+            name = key if has_value else f"column {number}"
+            misc[name] = value if has_value else f"{misc[name]}|{key}" if name in misc else key
+    return misc
+
+
 def _parse_row(place: str, line: str) -> dict[str, Any]:
-    columns = line.strip().split("\t") if "\t" in line.strip() else line.split(maxsplit=9)
-    if len(columns) != len(DEFAULT_FIELDS):
+    if len(columns := _split_row(line)) < len(DEFAULT_FIELDS):
         raise FormatError(f"{place}: a CoNLL-U row has 10 columns, not {len(columns)}. Correct it.")
     try:
-        row = parse_line(re.sub(" +", " ", "\t".join(columns)), DEFAULT_FIELDS)
+        row = parse_line(re.sub(" +", " ", "\t".join(columns[:8])), DEFAULT_FIELDS)
     except (ParseException, ValueError) as error:
         raise FormatError(f"{place}: {error} Correct the row.") from None
-    return {**row, "misc": row["misc"] or {}, "upos": row["upos"].strip("_")}
+    return {**row, "misc": _read_misc(columns), "upos": row["upos"].strip("_")}
 
 
 def _read_words(record: Record, lines: Lines) -> list[_Node]:
@@ -114,10 +155,46 @@ def _read_words(record: Record, lines: Lines) -> list[_Node]:
     return nodes
 
 
-def _read_brackets(record: Record, nodes: Sequence[_Node], fields: list[str]) -> None:
-    """Add the mentions. The parts of a discontinuous one have ids such as "e4[2/2]"."""
-    opened: dict[str, list[tuple[int, str]]] = defaultdict(list)
-    mentions: list[tuple[str, list[Sequence[_Node]]]] = []
+def _find_layers(file: File, lines: Lines, wanted: str | None) -> dict[str, dict[str, str]]:
+    """Find the attributes that hold tags, each with the full forms of its tags."""
+    values = defaultdict(set)
+    for row in (_split_row(line) for _, line in lines if not line.startswith("#")):
+        for key, value in _read_misc(row).items():
+            values[key].add(value)
+    layers = {}
+    for key, some in values.items():
+        is_named = key in wanted.split(",") if wanted else bool(_TAG_KEY.fullmatch(key))
+        full = complete_tags(some) if is_named else {}
+        tags = [value for value in some - {"_"} if value in full or TAGS.fullmatch(value)]
+        is_tagged = len(tags) == len(some - {"_"}) and any(tag[:2] in ("B-", "S-") for tag in tags)
+        if (tags and is_named) or (is_tagged and not wanted and "chunk" not in key.lower()):
+            layers[key] = full
+    if wanted and not layers:
+        raise OptionError(f"{file}: choose the tags with --layer, from {', '.join(values)}.")
+    return layers
+
+
+def _read_tags(
+    record: Record, nodes: Sequence[_Node], layers: dict[str, dict[str, str]]
+) -> Iterator[_Mention]:
+    for _, group in groupby((n for n in nodes if n.start < n.end), key=lambda node: node.id[0]):
+        words, cells = list(group), []
+        for word in words:
+            given = {key: word.row["misc"].get(key) or "O" for key in layers}
+            cells.append([layers[key].get(tag, tag) for key, tag in given.items()])
+            if bad := [tag for tag in cells[-1] if not TAGS.fullmatch(tag)]:
+                raise FormatError(f"{word.place}: make {quote(bad[0])} a tag such as O or B-PER.")
+        sentence = Sentence(words[0].place, [word.row["form"] for word in words])
+        sentence.decode(cells)
+        record.changed.update(sentence.changed)
+        for label, ((start, end),), _ in sentence.mentions:
+            yield _Mention({"etype": label}, [words[start:end]])
+
+
+def _read_brackets(nodes: Sequence[_Node], fields: list[str]) -> list[_Mention]:
+    """Read the mentions. The parts of a discontinuous one have ids such as "e4[2/2]"."""
+    opened: dict[str, list[tuple[int, dict[str, str]]]] = defaultdict(list)
+    mentions: list[_Mention] = []
     latest: dict[str, list[Sequence[_Node]]] = {}  # the parts of each entity's latest mention
     for i, node in enumerate(nodes):
         if not _BRACKETS.fullmatch(brackets := node.row["misc"].get("Entity") or ""):
@@ -129,31 +206,111 @@ def _read_brackets(record: Record, nodes: Sequence[_Node], fields: list[str]) ->
             values = dict(zip(fields, (bracket["opens"] or "").split("-"), strict=False))
             id_ = bracket["closes"] or values.get("eid") or values.get("GRP") or values[fields[0]]
             if bracket["opens"]:
-                label = values.get("etype") or values.get("entity") or values.get("type", "")
-                opened[id_].append((i, label))
+                opened[id_].append((i, values))
             if bracket["single"] or bracket["closes"]:
                 if not opened[id_]:
                     raise FormatError(
                         f"{node.place}: {quote(id_ + ')')} closes a mention that is not open. "
                         "Open it."
                     )
-                (first, label), part = opened[id_].pop(), _PART.fullmatch(id_)
+                (first, values), part = opened[id_].pop(), _PART.fullmatch(id_)
                 entity = part[1] if part else id_
                 if not (part and int(part[2]) > 1 and entity in latest):
                     latest[entity] = []
-                    mentions.append((label, latest[entity]))
+                    mentions.append(_Mention(values, latest[entity]))
                 latest[entity].append(nodes[first : i + 1])
-    for first, label in (entry for stack in opened.values() for entry in stack):
+    for first, values in (entry for stack in opened.values() for entry in stack):
+        label = _label(values) or "untyped"
         raise FormatError(f"{nodes[first].place}: the {label} mention is never closed. Add 'id)'.")
-    for label, parts in mentions:
+    return mentions
+
+
+def _label(values: dict[str, str]) -> str | None:
+    return values.get("etype") or values.get("entity") or values.get("type")
+
+
+def _add_mentions(record: Record, mentions: Sequence[_Mention]) -> None:
+    roots = [_find_root(mention) for mention in mentions]
+    all_roots = {root.id for root in roots if root}
+    for (values, parts), root in zip(mentions, roots, strict=True):
+        record.changed[f"No type, so labelled {DEFAULT_LABEL}"] += not _label(values)
         pieces = [(part[0].start, part[-1].end) for part in parts]
-        record.add(mark_over(pieces, label)._replace(kind=_find_kind(parts[0])), pieces)
+        mark = mark_over(pieces, _label(values) or DEFAULT_LABEL)
+        if root is not None:
+            kind = _KINDS.get(root.row["upos"], "nominal") if root.row["upos"] else None
+            part = next(part for part in parts if root in part)
+            mark = mark._replace(kind=kind, head=_find_head(root, part, all_roots))
+        record.add(mark._replace(subtype=values.get("subtype") or None), pieces)
 
 
-def _find_kind(nodes: Sequence[_Node]) -> str | None:
-    """Tell a mention's kind by its head, the first word whose parent lies outside it."""
-    inside = {node.id for node in nodes}
-    head = next((n for n in nodes if n.start < n.end and n.parent not in inside), None)
-    if head is None or not head.row["upos"] or (head.row["head"] is None and len(nodes) > 1):
+def _find_root(mention: _Mention) -> _Node | None:
+    """Find the word that CorefUD's index names, or else the first whose parent lies outside."""
+    nodes = [node for part in mention.parts for node in part]
+    words, inside = [node for node in nodes if node.start < node.end], {node.id for node in nodes}
+    index = mention.values.get("head", "")
+    if index.isdecimal() and 0 < int(index) <= len(nodes) and nodes[int(index) - 1] in words:
+        return nodes[int(index) - 1]
+    if len(words) > 1 and any(word.row["head"] is None for word in words):
         return None
-    return _KINDS.get(head.row["upos"], "nominal")
+    roots = [word for word in words if word.parent not in inside]
+    return min(roots, key=lambda word: word.row["deprel"] in _FUNCTION_WORDS, default=None)
+
+
+def _find_head(root: _Node, nodes: Sequence[_Node], all_roots: Collection[object]) -> Extent:
+    """Widen a mention's root to the bare name or the whole value, if it is part of one."""
+    is_value = root.row["lemma"] in _UNITS or root.row["upos"] in ("NUM", "SYM")
+    if not (is_value or _is_name(root)):
+        return root.start, root.end
+    children = defaultdict(list)
+    for node in nodes:
+        if node is not root:
+            children[node.parent].append(node)
+    words = [root]
+    for word in words:  # The list grows.
+        for child in children[word.id]:
+            if (is_value and _continues_value(child)) or (
+                not is_value and _continues_name(child, word, children, all_roots)
+            ):
+                words.append(child)
+    words.sort(key=lambda word: word.start)
+    for title, name in reversed(list(pairwise(words))):
+        if title.row["form"].lower().rstrip(".") in _TITLES and name.row["deprel"] == "flat":
+            return name.start, words[-1].end
+    return words[0].start, words[-1].end
+
+
+def _is_name(node: _Node) -> bool:
+    """English treebanks tag the adjectives and verbs in a name as NNP."""
+    return node.row["upos"] == "PROPN" or (node.row["xpos"] or "").startswith("NNP")
+
+
+def _continues_value(node: _Node) -> bool:
+    is_part = node.row["deprel"] in ("nummod", "compound", "flat", "nmod:unmarked", "nmod:tmod")
+    return is_part and node.row["upos"] in ("NUM", "SYM", "PROPN")
+
+
+def _continues_name(
+    node: _Node, parent: _Node, children: dict[Any, list[_Node]], all_roots: Collection[object]
+) -> bool:
+    """Tell whether a word belongs to the name that its parent is part of."""
+    relation, is_mention = node.row["deprel"], node.id in all_roots
+    is_top = parent not in children[parent.parent]
+    if relation.startswith(("flat", "fixed", "goeswith")):
+        return True
+    if relation == "nmod:desc":  # A title stands before the name, and "Inc." or "Jr." after it.
+        return node.start > parent.start
+    if any(word.row["form"] == "(" for word in children[node.id]):
+        return False
+    if node.row["upos"] == "NUM":  # "May 1832", but not "Paris in 1832"
+        has_preposition = any(word.row["deprel"] == "case" for word in children[node.id])
+        return relation.startswith(("nummod", "dep", "compound", "nmod")) and not has_preposition
+    is_person = any(word.row["deprel"] == "flat" for word in children[parent.id])
+    if relation in ("amod", "compound") and node.id[1] != 1 and not (is_person or is_mention):
+        return node.row["form"][:1].isupper() or _is_name(node)  # "the Outer Ring Road"
+    if relation == "nmod" and is_top:  # "Bank of England", but not "Ann Lee of Ohio"
+        is_of = any(word.row["lemma"] in ("of", "for") for word in children[node.id])
+        return _is_name(node) and not is_person and (is_of or not is_mention)
+    if relation in ("conj", "nmod:poss") and is_top:  # "Ernst & Young", but not "Ann and Bo"
+        return _is_name(node) and not is_mention
+    is_inner = relation in ("compound", "amod", "nmod", "conj", "nmod:poss", "obj", "obl", "advmod")
+    return is_inner and _is_name(node)

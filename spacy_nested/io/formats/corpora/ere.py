@@ -4,6 +4,7 @@ import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from ....spans.mentions import Mark
 from ...errors import FormatError
@@ -23,32 +24,41 @@ def read(job: Job) -> Iterator[Record]:
     """Make one record of each source, which can have several annotation files."""
     parts: dict[str, dict[File, Element]] = defaultdict(dict)
     for file in job.files:
-        root = parse_xml(file, "deft_ere")
-        parts[attribute(file, root, "doc_id")][file] = root
+        with job.skipping():
+            root = parse_xml(file, "deft_ere")
+            parts[attribute(file, root, "doc_id")][file] = root
     for id_ in filter(job.wants, parts):
-        given = [q for file, root in parts[id_].items() for q in _parse(file, root, job)]
-        kept = [quotation for quotation in given if quotation.mark.label]
-        record = read_source(job, id_, next(iter(parts[id_])), kept)
-        record.dropped["Fillers other than weapons and vehicles"] += len(given) - len(kept)
-        yield record
+        with job.skipping():
+            given = [q for file, root in parts[id_].items() for q in _parse(file, root, job)]
+            kept = [quotation for quotation in given if quotation.mark.label]
+            record = read_source(job, id_, next(iter(parts[id_])), kept)
+            record.dropped["Fillers other than weapons and vehicles"] += len(given) - len(kept)
+            yield record
 
 
 def _parse(file: File, root: Element, job: Job) -> Iterator[Quotation]:
     """Yield the mentions of entities, and the fillers. A filler of another type has no label."""
 
-    def read_mention(element: Element, label: str, kind: str | None = None) -> Quotation:
+    def read_mention(element: Element, label: str, **attributes: Any) -> Quotation:
         start = offset(file, element, "offset")
-        mark = Mark(start, start + offset(file, element, "length"), label, kind=kind)
+        mark = Mark(start, start + offset(file, element, "length"), label, **attributes)
         quoted = element.findtext("mention_text") if len(element) else element.text
         return Quotation(place_of(file, element), mark, quoted)
 
     for entity in root.iterfind("entities/entity"):
-        label = attribute(file, entity, "type")
+        label, subtype = attribute(file, entity, "type"), entity.get("subtype") or None
         for mention in entity.iterfind("entity_mention"):
-            # Only nominal mentions have a head. A name or a pronoun is its own.
-            head = mention.find("nom_head") if job.options.heads else None
-            kind = LDC_KINDS.get(mention.get("noun_type", ""))
-            yield read_mention(mention if head is None else head, label, kind)
+            kind, given = LDC_KINDS.get(mention.get("noun_type", "")), mention.find("nom_head")
+            head = whole = read_mention(mention, label, kind=kind, subtype=subtype)
+            # Only nominal mentions give a head. A name or a pronoun is its own.
+            if given is not None:
+                head = read_mention(given, label, kind=kind, subtype=subtype)
+            elif kind not in ("name", "pronoun"):
+                yield whole
+                continue
+            chosen = head if job.options.heads else whole
+            mark = chosen.mark._replace(head=(head.mark.start, head.mark.end))
+            yield chosen._replace(mark=mark, head_text=head.text)
     for filler in root.iterfind("fillers/filler"):
         yield read_mention(filler, _FILLERS.get(attribute(file, filler, "type").lower(), ""))
 

@@ -6,11 +6,12 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ...errors import FormatError
-from ...files import File, raise_errors
-from ...json_rows import Value, read_rows
+from ...files import File
+from ...json_rows import Value
 from ...tables import read_table
+from ..options import OptionError
 from ..record import Job, Record
-from .sentences import TAGS, Sentence, group_sentences
+from .sentences import TAGS, Sentence, complete_tags, group_sentences
 
 _LAYER = re.compile(r"(?!.*(?:pos|chunk|dep|srl)(?:_|$)).*(?:tags?|labels?|(?<![a-z])ner).*", re.I)
 
@@ -31,28 +32,45 @@ def _layer_keys(data: dict[str, Any]) -> list[str]:
 def read(file: File, job: Job) -> Iterator[Record]:
     """Yield the documents of a JSON or Parquet file that has a sentence in each record."""
     is_parquet = file.suffix == ".parquet"
-    rows = list(raise_errors(read_table(file)) if is_parquet else read_rows(file))
+    rows = list(job.each(read_table(file), lambda row: row) if is_parquet else job.rows(file))
     stored = _stored_names(file) if is_parquet else {}
-    records = list(group_sentences(file, job, [_read_sentence(row, job, stored) for row in rows]))
-    if len(records) == len(rows):
-        for record, row in zip(records, rows, strict=True):
+    tagged = list(job.each(rows, lambda row: (row, _read_layers(row, job, stored))))
+    names = {tag.data for _, layers in tagged for tags in layers for tag in tags}
+    full = complete_tags({*names, *job.options.tag_names})
+    found = list(job.each(tagged, lambda pair: (pair[0], _make_sentence(*pair, job, full))))
+    records = list(group_sentences(file, job, [sentence for _, sentence in found]))
+    if len(records) == len(found):
+        for record, (row, _) in zip(records, found, strict=True):
             record.id = row["id"].name() if row["id"] else record.id
     yield from records
 
 
-def _read_sentence(row: Value, job: Job, stored: dict[str, list[str]]) -> Sentence:
-    words = row.first(job.options.text_field or "tokens", "words").texts()
-    sentence = Sentence(row.place, words)
+def _read_words(row: Value, job: Job) -> list[str]:
+    return row.first(job.options.text_field or "tokens", "words").texts()
+
+
+def _read_layers(row: Value, job: Job, stored: dict[str, list[str]]) -> list[list[Value]]:
+    """Return the name of each word's tag, for each layer."""
+    n_words = len(_read_words(row, job))
+    keys = re.split(r"\s*,\s*", job.options.layer) if job.options.layer else _layer_keys(row.data)
+    return [
+        [_name_tag(tag, job.options.tag_names or stored.get(key, ())) for tag in layer]
+        for key in keys
+        for layer in _layers(row[key], n_words)
+    ]
+
+
+def _make_sentence(
+    row: Value, layers: list[list[Value]], job: Job, full: dict[str, str]
+) -> Sentence:
+    sentence = Sentence(row.place, _read_words(row, job), is_annotated=bool(layers))
     if document := row.first("doc_id", "document_id"):
         sentence.document = document.name()
-    keys = re.split(r"\s*,\s*", job.options.layer) if job.options.layer else _layer_keys(row.data)
-    layers = []
-    for key in keys:
-        names = job.options.tag_names or stored.get(key, ())
-        for layer in _layers(row[key], len(words)):
-            layers.append([_read_tag(tag, names) for tag in layer])
-    sentence.is_annotated = bool(keys)
-    sentence.decode(list(zip(*layers, strict=True)))
+    for tag in (tag for tags in layers for tag in tags):
+        if tag.data not in full and not TAGS.fullmatch(tag.data):
+            raise tag.error("a tag such as O, B-PER or I-PER")
+    columns = [[full.get(tag.data, tag.data) for tag in tags] for tags in layers]
+    sentence.decode(list(zip(*columns, strict=True)))
     return sentence
 
 
@@ -72,13 +90,11 @@ def _layers(value: Value, n_words: int) -> list[list[Value]]:
     return layers
 
 
-def _read_tag(value: Value, names: Sequence[str]) -> str:
+def _name_tag(value: Value, names: Sequence[str]) -> Value:
     if isinstance(value.data, str) and not value.data.isdecimal():
-        if not TAGS.fullmatch(tag := value.text().strip()):
-            raise value.error("a tag such as O, B-PER or I-PER")
-        return tag
+        return Value(value.text().strip(), value.place, value.path)
     if not names:
-        raise FormatError(
+        raise OptionError(
             f"{value}: the tags are numbers, and the file lacks their names. Give the names in "
             "order, as in --tag-names O,B-PER,I-PER. The dataset's features list them."
         )
@@ -87,8 +103,7 @@ def _read_tag(value: Value, names: Sequence[str]) -> str:
             f"{value}: the tag is {number}, and --tag-names has only {len(names)} names, counted "
             "from 0. Give them all."
         )
-    # Some datasets name only the labels, so that a run of one label is a mention.
-    return names[number] if TAGS.fullmatch(names[number]) else f"I-{names[number]}"
+    return Value(names[number], value.place, value.path)
 
 
 def _stored_names(file: File) -> dict[str, list[str]]:

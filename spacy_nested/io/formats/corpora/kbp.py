@@ -13,14 +13,16 @@ from ..record import LDC_KINDS, Job, Record
 from .ere import read_source
 
 _NUMBER = r"\d{1,12}"
+_SUBTYPE = r"(?:\.(?P<subtype>[\w.-]+))?"
 _FORMS = (
     re.compile(
         rf"\S+\s++\S+\s++(?P<text>.*?)\s(?P<id>[^\s:]++) *: *(?P<start>{_NUMBER}) *[-\u2013] *"
-        rf"(?P<end>{_NUMBER})\s++\S+\s++(?P<label>[A-Z_]+)\s++(?P<kind>NAM|NOM|PRO)\b.*"
+        rf"(?P<end>{_NUMBER})\s++\S+\s++(?P<label>[A-Z_]+){_SUBTYPE}\s++"
+        r"(?P<kind>NAM|NOM|PRO)\b.*"
     ),
     re.compile(
         rf"(?P<id>\S+)\s+(?P<start>{_NUMBER})\s+(?P<end>{_NUMBER})\s+\S+\s+[\d.]+\s+"
-        r"(?P<label>[A-Z]{3})(?:/(?P<kind>\w+))?"
+        rf"(?P<label>[A-Z]{{3}}){_SUBTYPE}(?:/(?P<kind>\w+))?"
     ),
 )
 ROW = re.compile("|".join(re.sub(r"\?P<\w+>", "", form.pattern) for form in _FORMS))
@@ -31,18 +33,23 @@ def read(job: Job) -> Iterator[Record]:
     quotations: dict[str, list[Quotation]] = defaultdict(list)
     first_files: dict[str, File] = {}
     for file in job.files:
-        for place, line in file.lines():
-            if not line.strip() or line.startswith("#"):
-                continue
-            row = _FORMS[0].fullmatch(line.strip()) or _FORMS[1].fullmatch(line.strip())
-            if row is None:
-                raise FormatError(
-                    f"{place}: {quote(line)} is not a KBP row. Its columns are run, mention id, "
-                    "text, document:start-end, link, type, NAM or NOM, and confidence."
-                )
-            end = job.options.exclusive_end(int(row["end"]), Ends.INCLUSIVE)
-            mark = Mark(int(row["start"]), end, row["label"], kind=LDC_KINDS.get(row["kind"] or ""))
-            quotations[row["id"]].append(Quotation(place, mark, row.groupdict().get("text")))
-            first_files.setdefault(row["id"], file)
-    for id_ in filter(job.wants, first_files):
-        yield read_source(job, id_, first_files[id_], quotations[id_])
+        lines = [entry for entry in file.lines() if entry[1].strip()[:1] not in ("", "#")]
+        for id_, quotation in job.each(lines, lambda entry: _read_row(*entry, job)):
+            quotations[id_].append(quotation)
+            first_files.setdefault(id_, file)
+    ids = filter(job.wants, first_files)
+    return job.each(ids, lambda id_: read_source(job, id_, first_files[id_], quotations[id_]))
+
+
+def _read_row(place: str, line: str, job: Job) -> tuple[str, Quotation]:
+    row = _FORMS[0].fullmatch(line.strip()) or _FORMS[1].fullmatch(line.strip())
+    if row is None:
+        raise FormatError(
+            f"{place}: {quote(line)} is not a KBP row. Its columns are run, mention id, text, "
+            "document:start-end, link, type, NAM or NOM, and confidence."
+        )
+    extent = int(row["start"]), job.options.exclusive_end(int(row["end"]), Ends.INCLUSIVE)
+    # KBP marks only the bare name or the head noun, so a mention is its own head.
+    kind = LDC_KINDS.get(row["kind"] or "")
+    mark = Mark(*extent, row["label"], kind=kind, subtype=row["subtype"], head=extent)
+    return row["id"], Quotation(place, mark, row.groupdict().get("text"))

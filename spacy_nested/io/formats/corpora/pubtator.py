@@ -1,39 +1,66 @@
-"""Reads PubTator, which has a title line, an abstract line, and a row for each mention."""
+"""Reads and writes PubTator: a title line, an abstract line, and a row for each mention."""
 
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
 
 from ....spans.mentions import Mark
 from ...errors import FormatError, quote
 from ...files import File
+from ..export import Writer
 from ..offsets import Quotation, add_mentions
 from ..record import Job, Record
 
 PASSAGE = re.compile(r"([^\s|]+)\|([ta])\|(.*)")
+TITLE = re.compile(r"\s*[^\s|]+\|t\|")
+_BREAK = re.compile(r"[\t\n\r\v\f\x1c-\x1e\x85\u2028\u2029]")
 _MENTION = re.compile(r"([^\t]+)\t(\d{1,12})\t(\d{1,12})\t([^\t]*)\t([^\t]+)(?:\t.*)?")
 _RELATION = re.compile(r"[^\t]+\t[^\t\d][^\t]*(\t[^\t]*){2,3}")
 
 
 def read(file: File, job: Job) -> Iterator[Record]:
     """Yield a record for each article, with its title and abstract as one text."""
+    return job.each(_split(file), _read_article)
+
+
+def read_texts(file: File) -> Iterator[Record | FormatError]:
+    """Yield each article without its mentions, or an error in place of a broken one."""
+    for lines in _split(file):
+        try:
+            yield _read_article([lines[0], *(x for x in lines[1:] if not _MENTION.fullmatch(x[1]))])
+        except FormatError as error:
+            yield error
+
+
+def _split(file: File) -> list[list[tuple[str, str]]]:
     articles: list[list[tuple[str, str]]] = []
+    is_open = False
     for place, line in file.lines():
-        if line.strip() and not line.lstrip().startswith("#"):
-            if not articles or re.match(r"\s*[^\s|]+\|t\|", line):
+        if line.strip()[:1] not in ("", "#"):
+            # After a blank line, one that does not start with the article's id is not part of it.
+            is_stray = not is_open and not (articles and _id(line) == _id(articles[-1][0][1]))
+            if is_stray or TITLE.match(line):
                 articles.append([])
             articles[-1].append((place, line.lstrip()))
-    yield from map(_read_article, articles)
+        is_open = bool(line.strip() and articles)
+    return articles
+
+
+def _id(line: str) -> str:
+    return re.split(r"[|\t]", line.lstrip(), maxsplit=1)[0]
 
 
 def _read_article(lines: list[tuple[str, str]]) -> Record:
     """Read an article. One character, here a newline, stands between title and abstract."""
     # bioc's reader takes a mention without a concept id for a relation, and trims the title.
-    record, quotations = Record(lines[0][1].partition("|")[0], lines[0][0]), []
+    record, quotations = Record(_id(lines[0][1]), lines[0][0]), []
     for place, line in lines:
         passage, mention = PASSAGE.fullmatch(line), _MENTION.fullmatch(line.rstrip())
         if passage and passage[1] == record.id:
             record.text += f"\n{passage[3]}" if passage[2] == "a" and passage[3] else passage[3]
-        elif mention and mention[1] == record.id:
+        elif mention and mention[1] == record.id and TITLE.match(lines[0][1]):
             mark = Mark(int(mention[2]), int(mention[3]), mention[5])
             quotations.append(Quotation(place, mark, mention[4]))
         elif not (line.startswith(f"{record.id}\t") and _RELATION.fullmatch(line.rstrip())):
@@ -44,4 +71,41 @@ def _read_article(lines: list[tuple[str, str]]) -> Record:
     # White space after the title counts in PubTator's own files, but an editor may add it.
     trimmed = "\n".join(part.rstrip() for part in record.text.split("\n"))
     add_mentions(record, quotations, texts=[record.text, trimmed])
+    title, _, abstract = record.text.partition("\n")
+    parts = [("title", 0, len(title)), ("abstract", len(title) + 1, len(record.text))]
+    record.fields["passages"] = [
+        {"start": start, "end": end, "offset": start, "infons": {"type": name}}
+        for name, start, end in parts[: 1 + bool(abstract)]
+    ]
     return record
+
+
+def format_document(
+    id_: object, text: str, marks: Iterable[Mark], fields: Mapping[str, Any] = {}
+) -> str:
+    """Return an article's lines. The text's first line is the title, and no offset changes."""
+    name, (title, _, abstract) = _name(id_), text.partition("\n")
+    lines = [f"{name}|t|{_flatten(title)}", f"{name}|a|{_flatten(abstract)}"]
+    for mark in marks:
+        quoted, label = _flatten(text[mark.start : mark.end]), _flatten(mark.label)
+        lines.append(f"{name}\t{mark.start}\t{mark.end}\t{quoted}\t{label}\t-")
+    return "\n".join(lines) + "\n\n"
+
+
+def _name(id_: object) -> str:
+    return re.sub(r"[\s|]|^#|^$", "_", str(id_))
+
+
+def _flatten(text: str) -> str:
+    return _BREAK.sub(" ", text)
+
+
+def _render(records: list[Record], output: Path, lost: Counter[str]) -> dict[Path, str]:
+    for record in records:
+        n_breaks = len(_BREAK.findall(record.text.replace("\n", "", 1)))
+        lost["Tabs, and line breaks after the title's, which became spaces"] += n_breaks
+        lost["White space and '|' in ids, which became '_'"] += _name(record.id) != record.id
+    return {output: "".join(format_document(r.id, r.text, r.mentions) for r in records)}
+
+
+WRITER = Writer(_render, ".pubtator", ("passages",))

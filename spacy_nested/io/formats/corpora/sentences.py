@@ -17,6 +17,9 @@ from ..record import MAX_DEPTH, Job, Record, Word, mark_over, too_deep
 MAX_DOCUMENT_WORDS = 10_000
 _TAG = r"(?:O|_|[BIMELSU]-[^|]+)"
 TAGS = re.compile(rf"{_TAG}(?:\|{_TAG})*")
+# The label of a mention whose source gives it none.
+DEFAULT_LABEL = "ENTITY"
+_SOME_SCHEME = re.compile(r"^[BIMELSU][-_].|.[-_][BI]$", re.IGNORECASE)
 _UNSPACED_PAIR = re.compile(f"[{UNSPACED}\u3001-\u3011\uff01-\uff1f]{{2}}")
 
 
@@ -88,6 +91,19 @@ class Sentence:
                 else:
                     opened.append(_Open(label, starts.get(column, i), column))
             opened.sort(key=lambda mention: mention.start)
+
+
+def complete_tags(tags: Iterable[str]) -> dict[str, str]:
+    """Give the full form of each of a file's tags, if they all lack a prefix or all lack a label.
+
+    Without prefixes, a run of one label is a mention.
+    """
+    given = set(tags)
+    names = given - {"O", "_", ""}
+    if "O" not in given or any(map(_SOME_SCHEME.search, names)):
+        return {}
+    is_bare = names <= set("BIMELSU")
+    return {name: f"{name}-{DEFAULT_LABEL}" if is_bare else f"I-{name}" for name in names}
 
 
 def group_sentences(file: File, job: Job, sentences: Iterable[Sentence]) -> Iterator[Record]:

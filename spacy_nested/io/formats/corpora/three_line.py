@@ -10,7 +10,7 @@ from typing import NamedTuple
 from ....spans.mentions import Extent
 from ...errors import FormatError, quote
 from ...files import File
-from ..options import Ends
+from ..options import Ends, OptionError
 from ..record import Job, Record
 from .sentences import Sentence, group_sentences
 
@@ -33,14 +33,18 @@ class _Entry(NamedTuple):
 
 def read(file: File, job: Job) -> Iterator[Record]:
     """Yield the documents of a file in the three-line format."""
-    sentences, entries = _parse(file)
-    ends = job.options.ends or _find_ends(entries)
+    sentences, entries = _parse(file, job)
+    ends, skipped = job.options.ends or _find_ends(entries), set()
     for place, sentence, label, pieces in entries:
-        sentence.add(place, label, [(a, job.options.exclusive_end(b, ends)) for a, b in pieces])
-    yield from group_sentences(file, job, sentences)
+        n_mentions = len(sentence.mentions)
+        with job.skipping():
+            sentence.add(place, label, [(a, job.options.exclusive_end(b, ends)) for a, b in pieces])
+        if len(sentence.mentions) == n_mentions:
+            skipped.add(id(sentence))
+    yield from group_sentences(file, job, [s for s in sentences if id(s) not in skipped])
 
 
-def _parse(file: File) -> tuple[list[Sentence], list[_Entry]]:
+def _parse(file: File, job: Job) -> tuple[list[Sentence], list[_Entry]]:
     """Tell the lines apart by their content, so that extra or missing blank ones do no harm."""
     lines = _without_comments([(place, line.strip()) for place, line in file.lines()])
     has_tags = _has_tags([line for _, line in lines])
@@ -54,12 +58,16 @@ def _parse(file: File) -> tuple[list[Sentence], list[_Entry]]:
                 pairs = (piece.split(",") for piece in offsets.split("+"))
                 entries.append(_Entry(place, previous, label, [(int(s), int(e)) for s, e in pairs]))
             previous = None
-        elif _MISWRITTEN.search(line):
-            raise FormatError(
-                f"{place}: {quote(line)} is not a sentence's line of mentions. Write it after the "
-                "sentence, as 'start,end LABEL|start,end LABEL'."
-            )
-        else:
+            continue
+        with job.skipping():
+            waiting, previous = previous, None
+            if MENTIONS.fullmatch(line) or _MISWRITTEN.search(line):
+                if waiting:  # Its mentions are not known.
+                    sentences.pop()
+                raise FormatError(
+                    f"{place}: {quote(line)} is not a sentence's line of mentions. Write it after "
+                    "the sentence, as 'start,end LABEL|start,end LABEL'."
+                )
             tag_line = next(rest, ("", ""))[1] if has_tags else None
             tags = None if tag_line is None else _tag_list(tag_line, line) or tag_line.split()
             sentences.append(previous := Sentence(place, line.split(), tags))
@@ -104,7 +112,7 @@ def _find_ends(entries: Sequence[_Entry]) -> Ends:
     if proof := next((e for e in entries if any(start == end for start, end in e.pieces)), None):
         if proof.sentence.tags is None:
             return Ends.INCLUSIVE
-        raise FormatError(
+        raise OptionError(
             f"{proof.place}: a mention starts and ends at the same offset, though in this format "
             "the end is exclusive. Correct it, or pass --ends inclusive."
         )
@@ -115,7 +123,7 @@ def _find_ends(entries: Sequence[_Entry]) -> Ends:
         return Ends.EXCLUSIVE
     place, sentence, _, ((start, end), *_) = entries[0]
     exclusive, inclusive = (quote(" ".join(sentence.words[start : end + k])) for k in (0, 1))
-    raise FormatError(
+    raise OptionError(
         f"{place}: nothing in the file tells whether a mention includes the word at its end. Pass "
         f"--ends exclusive if this one is {exclusive}, or --ends inclusive if it is {inclusive}."
     )

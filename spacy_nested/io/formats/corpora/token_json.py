@@ -6,7 +6,7 @@ from itertools import accumulate
 from ....spans.mentions import Extent
 from ...errors import FormatError, quote
 from ...files import File
-from ...json_rows import Value, read_rows, row_id
+from ...json_rows import Value, row_id
 from ..offsets import remove_white_space
 from ..options import Ends
 from ..record import LDC_KINDS, Job, Record
@@ -17,34 +17,36 @@ DYGIEPP_KEYS = [{"sentences", "ner"}, {"sentences", "doc_key"}]
 
 def read_spert(file: File, job: Job) -> Iterator[Record]:
     """Read the sentences of SpERT, or those of OneIE, which differ only in their keys."""
-    return group_sentences(file, job, (_spans(row, job) for row in read_rows(file)))
+    return group_sentences(file, job, job.each(job.rows(file), lambda row: _spans(row, job)))
 
 
 def read_w2ner(file: File, job: Job) -> Iterator[Record]:
     """Read W2NER's sentences, whose mentions list the indices of their words."""
-    return group_sentences(file, job, map(_word_lists, read_rows(file)))
+    return group_sentences(file, job, job.each(job.rows(file), _word_lists))
 
 
 def read_gliner(file: File, job: Job) -> Iterator[Record]:
     """Read a document from each record, with inclusive ends."""
-    for number, row in enumerate(read_rows(file), start=1):
-        whole = _triples(row, job, row["tokenized_text"].texts(), row["ner"].items())
-        record = join_sentences(row_id(file, number, row, "id"), [whole])
-        record.sentence_starts = []  # a record may hold many sentences
-        yield record
+    for number, row in enumerate(job.rows(file), start=1):
+        with job.skipping():
+            whole = _triples(row, job, row["tokenized_text"].texts(), row["ner"].items())
+            record = join_sentences(row_id(file, number, row, "id"), [whole])
+            record.sentence_starts = []  # a record may hold many sentences
+            yield record
 
 
 def read_dygiepp(file: File, job: Job) -> Iterator[Record]:
     """Read a document from each record. Offsets count from its start, with inclusive ends."""
-    for number, row in enumerate(read_rows(file), start=1):
-        if not row["sentences"].items():
-            raise row["sentences"].error("a list of sentences")
-        sentences = [Sentence(row.place, words.texts()) for words in row["sentences"].items()]
-        words = [word for sentence in sentences for word in sentence.words]
-        whole = _triples(row, job, words, list(_dygiepp_mentions(row["ner"], sentences)))
-        record = join_sentences(row_id(file, number, row, "doc_key"), [whole])
-        record.sentence_starts = join_sentences("", sentences).sentence_starts
-        yield record
+    for number, row in enumerate(job.rows(file), start=1):
+        with job.skipping():
+            if not row["sentences"].items():
+                raise row["sentences"].error("a list of sentences")
+            sentences = [Sentence(row.place, words.texts()) for words in row["sentences"].items()]
+            words = [word for sentence in sentences for word in sentence.words]
+            whole = _triples(row, job, words, list(_dygiepp_mentions(row["ner"], sentences)))
+            record = join_sentences(row_id(file, number, row, "doc_key"), [whole])
+            record.sentence_starts = join_sentences("", sentences).sentence_starts
+            yield record
 
 
 def _triples(row: Value, job: Job, words: list[str], mentions: list[Value]) -> Sentence:

@@ -9,6 +9,7 @@ from ....spans.groups import read_marks
 from ...documents import load_docs
 from ...errors import FormatError
 from ...files import File
+from ..options import OptionError
 from ..record import Job, Record
 
 ENTS = "ents"
@@ -24,12 +25,17 @@ def read(file: File, job: Job) -> Iterator[Record]:
         # The other keys of user data are tuples, which belong to extension attributes.
         record.fields = {k: v for k, v in doc.user_data.items() if type(k) is str and k != "id"}
         record.is_annotated = key in doc.spans or (key == ENTS and doc.has_annotation("ENT_IOB"))
-        try:
-            record.mentions = read_marks(doc.spans.get(key, doc.ents if key == ENTS else ()))
-            record.coverage = Coverage.of(doc.spans[key]) if key in doc.spans else Coverage()
-        except (ValueError, TypeError, IndexError) as error:
-            raise FormatError(f"{record.place}: its span group is unusable. {error}") from None
-        yield record
+        with job.skipping():
+            _read_group(record, doc, key)
+            yield record
+
+
+def _read_group(record: Record, doc: Doc, key: str) -> None:
+    try:
+        record.mentions = read_marks(doc.spans.get(key, doc.ents if key == ENTS else ()))
+        record.coverage = Coverage.of(doc.spans[key]) if key in doc.spans else Coverage()
+    except (ValueError, TypeError, IndexError) as error:
+        raise FormatError(f"{record.place}: its span group is unusable. {error}") from None
 
 
 def _choose_key(file: File, docs: Sequence[Doc], wanted: str | None, usual: str) -> str:
@@ -45,6 +51,6 @@ def _choose_key(file: File, docs: Sequence[Doc], wanted: str | None, usual: str)
         return min(options, default=ENTS)
     if not keys | ents:
         raise FormatError(f"{file} has no span groups and no entities. Give an annotated corpus.")
-    raise FormatError(
+    raise OptionError(
         f"{file}: choose the mentions with --layer, from {', '.join(sorted(keys | ents))}."
     )

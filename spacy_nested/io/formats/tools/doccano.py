@@ -16,10 +16,10 @@ from typing import NamedTuple
 from ....spans.text.tokenizer import UNSPACED
 from ...errors import FormatError, quote
 from ...files import File
-from ...json_rows import Value, read_rows, row_id
+from ...json_rows import Value, row_id
 from ..export import SOURCE_ID, Writer, color_labels, json_line
 from ..offsets import Quotation, add_mentions, from_utf16, rewrite, to_utf16
-from ..options import Crlf, ReadOptions, Units
+from ..options import Crlf, OptionError, ReadOptions, Units
 from ..record import Job, Record
 from .jsonl import other_fields, read_quotation, text_key
 
@@ -48,7 +48,8 @@ class _Document(NamedTuple):
 
 def read(job: Job) -> Iterator[Record]:
     """Read the files of an export, in which each annotator's file lists every document."""
-    records = [record for file in job.files for record in _read_file(file, job)]
+    by_file = job.each(job.files, lambda file: list(_read_file(file, job)))
+    records = [record for some in by_file for record in some]
     annotated = {(record.id, record.text) for record in records if record.mentions}
     for record in records:
         if not record.mentions and (record.id, record.text) in annotated:
@@ -58,21 +59,23 @@ def read(job: Job) -> Iterator[Record]:
 
 
 def _read_file(file: File, job: Job) -> Iterator[Record]:
-    documents = [
-        _read_row(row_id(file, number, row, "id"), row, job.options)
-        for number, row in enumerate(read_rows(file), start=1)
-    ]
+    documents = []
+    for number, row in enumerate(job.rows(file), start=1):
+        with job.skipping():
+            documents.append(_read_row(row_id(file, number, row, "id"), row, job.options))
     totals: Counter[Count] = Counter()
     for document in documents:
         totals.update(_count_misfits(document))
-    for document in documents:
-        record, chosen = document.record, _choose_reading(document, totals)
-        add_mentions(record, chosen)
-        n_moved = sum(a.mark != b.mark for a, b in zip(chosen, document.given, strict=True))
-        record.changed["Offsets converted from UTF-16 units, or from CRLF as one"] += n_moved
-        breaks = {i for i in document.breaks if record.text[i : i + 1] == "\n"}
-        rewrite(record, [(i, i + 1, "\r\n") for i in breaks])
-        yield record
+    return job.each(documents, lambda document: _finish(document, totals))
+
+
+def _finish(document: _Document, totals: Counter[Count]) -> Record:
+    record, chosen = document.record, _choose_reading(document, totals)
+    add_mentions(record, chosen)
+    n_moved = sum(a.mark != b.mark for a, b in zip(chosen, document.given, strict=True))
+    record.changed["Offsets converted from UTF-16 units, or from CRLF as one"] += n_moved
+    rewrite(record, {(i, i + 1, "\r\n") for i in document.breaks if record.text[i : i + 1] == "\n"})
+    return record
 
 
 def _read_row(id_: str, row: Value, options: ReadOptions) -> _Document:
@@ -139,7 +142,7 @@ def _choose_reading(document: _Document, totals: Counter[Count]) -> list[Quotati
         for once, twice in zip(readings[best], readings[rival], strict=True):
             if once != twice:
                 one, two = (quote(q.select(document.record.text)) for q in (once, twice))
-                raise FormatError(
+                raise OptionError(
                     f"{once.place}: the text has CRLF line ends, and nothing tells whether each "
                     f"was counted as one character or two. Pass --crlf 1 if this mention is {one}, "
                     f"or --crlf 2 if it is {two}."
@@ -180,5 +183,5 @@ WRITER = Writer(
     ".jsonl",
     ("fields",),
     'Make a sequence labelling project with "Allow overlapping spans", or doccano drops nested '
-    "mentions. Import {stem}.labels.json as its labels, and {output} as JSONL.",
+    "mentions. Import {labels} as its labels, and {output} as JSONL.",
 )

@@ -15,7 +15,7 @@ from ....spans.mentions import Extent, Mark
 from ...errors import FormatError
 from ...json_rows import Value
 from ...tables import find_key
-from ..export import Writer, json_line
+from ..export import ATTRIBUTES, Writer, json_line
 from ..offsets import Quotation, add_mentions
 from ..options import ReadOptions
 from ..record import Record, Word
@@ -30,20 +30,34 @@ def span_object(mark: Mark) -> dict[str, Any]:
         span["score"] = round(mark.score, 4)
     if mark.kind is not None:
         span["kind"] = mark.kind
+    if mark.subtype is not None:
+        span["subtype"] = mark.subtype
+    if mark.head is not None:
+        span["head_start"], span["head_end"] = mark.head
     return span
 
 
-def read_span(span: Value) -> Mark:
+def read_span(span: Value | dict[str, Any]) -> Mark:
     """Undo `span_object`. Other names for its keys are read too, and `[start, end, label]`."""
+    span = span if isinstance(span, Value) else Value(span, "A span")
     if not isinstance(span.data, dict):
         return Mark(*span.triple())
-    return Mark(
+    has_head = span.first("head_start", "head_end")
+    mark = Mark(
         span.first("start", "start_offset").number(),
         span.first("end", "end_offset").number(),
         span.first("label", "type").name(),
         score=read_score(span["score"]),
         kind=str(span["kind"].data) if span["kind"] else None,
+        subtype=span["subtype"].name() if span["subtype"].data else span["subtype"].optional_text(),
+        head=(span["head_start"].number(), span["head_end"].number()) if has_head else None,
     )
+    if mark.head and not mark.start <= mark.head[0] <= mark.head[1] <= mark.end:
+        raise FormatError(
+            f"{span}: the head, {mark.head[0]} to {mark.head[1]}, lies outside the mention, "
+            f"{mark.start} to {mark.end}. Count both in characters from the start of the text."
+        )
+    return mark
 
 
 def read_score(value: Value) -> float | None:
@@ -77,10 +91,17 @@ def other_fields(row: Value, known: Collection[str]) -> dict[str, Any]:
     return {key: value for key, value in row.data.items() if key not in known}
 
 
+def unrelated_fields(data: dict[str, Any]) -> dict[str, Any]:
+    """Return the fields that have the name of some format's list, but are a count or the like."""
+    names = data.keys() & {"tokens", "sentence", "sentences", "ner"}
+    return {key: data[key] for key in names if isinstance(data[key], str | int | float)}
+
+
 def start_record(id_: str, row: Value, options: ReadOptions) -> Record:
     """Read all of a row but its mentions and tokens."""
     key = text_key(row, options)
     record = Record(id_, row.place, row[key].text(), fields=other_fields(row, {key, *_KEYS}))
+    record.fields |= unrelated_fields(row.data)
     labels, ranges = row["annotated_labels"], row["annotated_ranges"]
     record.coverage = Coverage(
         tuple(label.name() for label in labels.items()) if labels else None,
@@ -98,7 +119,8 @@ def _read_range(value: Value, length: int) -> Extent:
 
 def add_spans(record: Record, row: Value, spans: list[Value], options: ReadOptions) -> None:
     """Check the spans against the text, and add them to the record with the row's tokens."""
-    given = [t for t in row["tokens"].items() if isinstance(t.data, dict) and t["start"]]
+    given = row["tokens"].items() if isinstance(row["tokens"].data, list) else []
+    given = [token for token in given if isinstance(token.data, dict) and token["start"]]
     tokens = [_read_with(token, label="token") for token in given]
     add_mentions(record, [*tokens, *(_read_span(span, tokens, options) for span in spans)])
     record.words = [Word(token.start, token.end) for token in record.mentions[: len(tokens)]]
@@ -129,4 +151,4 @@ def _render(records: list[Record], output: Path, lost: Counter[str]) -> dict[Pat
     return {output: "".join(lines)}
 
 
-WRITER = Writer(_render, ".jsonl", ("kind", "score", "fields", "coverage", "is_annotated"))
+WRITER = Writer(_render, ".jsonl", (*ATTRIBUTES, "fields", "coverage", "is_annotated"))

@@ -12,10 +12,11 @@ from xml.sax.saxutils import quoteattr
 
 from ....spans.mentions import KINDS, Mark
 from ...errors import FormatError, quote
-from ...files import File, raise_errors
-from ...json_rows import Value, read_rows, row_id
+from ...files import File
+from ...json_rows import Value, row_id
 from ...tables import read_table
-from ..export import SOURCE_ID, Writer, color_labels, json_line
+from ..export import ATTRIBUTES, SOURCE_ID, Writer, color_labels, json_line, quote_head
+from ..markup import xml_safe
 from ..offsets import Quotation, add_mentions, remove_white_space
 from ..options import ReadOptions
 from ..record import Job, Record
@@ -64,15 +65,16 @@ def read(file: File, job: Job) -> Iterator[Record]:
     Predictions are read only if nobody has annotated any task of the file.
     """
     is_table = file.suffix in (".csv", ".tsv")
-    rows = list(_table_rows(file) if is_table else read_rows(file))
-    full = [row for row in rows if isinstance(row["data"].data, dict)]
+    rows = list(_table_rows(file, job) if is_table else job.rows(file))
+    full = [row for row in rows if type(row.data) is dict and type(row["data"].data) is dict]
     use_predictions = bool(full) and not any(row.first(*_ANNOTATIONS).data for row in full)
     by_key: dict[object, _Task] = {}
     for number, row in enumerate(rows, start=1):
-        id_ = row_id(file, number, row, "id")
-        if isinstance(row["data"].data, dict):
-            by_key[number] = _read_full(id_, row, use_predictions)
-        else:
+        with job.skipping():
+            id_ = row_id(file, number, row, "id")
+            if isinstance(row["data"].data, dict):
+                by_key[number] = _read_full(id_, row, use_predictions)
+                continue
             # These forms have a row for each annotation of a task, and the last one is taken.
             task = _read_minimal(id_, row)
             if earlier := by_key.get(key := (id_, repr(task.data.data))):
@@ -88,22 +90,25 @@ def read(file: File, job: Job) -> Iterator[Record]:
             "that has <Labels> on a <Text>."
         )
     fields = {name: _find_field(tasks, name) for name in names}
-    for task in tasks:
-        for record in _make_records(task, fields, job.options):
+    for records in job.each(tasks, lambda task: list(_make_records(task, fields, job.options))):
+        for record in records:
             record.changed[_PREDICTED] += use_predictions * len(record.mentions)
             yield record
 
 
-def _table_rows(file: File) -> Iterator[Value]:
+def _table_rows(file: File, job: Job) -> Iterator[Value]:
     """Yield the rows of a CSV or TSV export, in which a control's regions are a cell of JSON."""
-    for row in raise_errors(read_table(file, "annotation_id")):
+
+    def parse(row: Value) -> Value:
         cells = {key.lower() if key.lower() in _METADATA else key: v for key, v in row.data.items()}
         for key in [key for key, cell in cells.items() if cell.lstrip().startswith('[{"')]:
             try:
                 cells[key] = json.loads(cells[key], strict=False)
             except (ValueError, RecursionError):
                 raise FormatError(f"{row[key]}: this cell has broken JSON. Mend it.") from None
-        yield Value(cells, row.place)
+        return Value(cells, row.place)
+
+    return job.each(read_table(file, "annotation_id"), parse)
 
 
 def _read_full(id_: str, row: Value, use_predictions: bool) -> _Task:
@@ -160,13 +165,15 @@ def _read_regions(regions: Iterable[tuple[Value, Value]]) -> list[Quotation]:
                 "project that has <Labels> on a <Text>."
             )
         extent = value["start"].number(), value["end"].number()
-        notes = result["meta"]["text"].data if isinstance(result["meta"].data, dict) else None
-        kind = next((kind for kind in KINDS if notes == [kind]), None)
+        meta = result["meta"]["text"].data if isinstance(result["meta"].data, dict) else None
+        notes = dict(str(note).partition(": ")[::2] for note in meta) if type(meta) is list else {}
+        kind = next((kind for kind in KINDS if kind in notes), None)
         # A <TextArea> puts a list of its own under "text".
         quoted = value["text"].data if isinstance(value["text"].data, str) else None
         for label in [label.name() for label in value["labels"].items()] or [""]:
             mark = Mark(*extent, label, read_score(result["score"]), kind=kind)
-            found.append(Quotation(str(value), mark, quoted))
+            mark = mark._replace(subtype=notes.get("subtype"))
+            found.append(Quotation(str(value), mark, quoted, head_text=notes.get("head")))
     labelled = {quotation.mark[:2] for quotation in found if quotation.mark.label}
     return [q for q in found if q.mark.label or q.mark[:2] not in labelled]
 
@@ -232,7 +239,8 @@ def _render(records: list[Record], output: Path, lost: Counter[str]) -> dict[Pat
     """Return the tasks with their mentions as predictions, and the labelling config."""
     tasks = []
     for record in records:
-        results = [_region(record.text, mark, i) for i, mark in enumerate(record.mentions, start=1)]
+        numbered = enumerate(record.mentions, start=1)
+        results = [_region(record.text, mark, number, lost) for number, mark in numbered]
         prediction: dict[str, Any] = {"model_version": "spacy-nested", "result": results}
         if scores := [mark.score for mark in record.mentions if mark.score is not None]:
             prediction["score"] = round(fmean(scores), 4)
@@ -243,7 +251,7 @@ def _render(records: list[Record], output: Path, lost: Counter[str]) -> dict[Pat
         }
         tasks.append(json_line(task).rstrip("\n"))
     choices = "".join(
-        f'    <Label value={quoteattr(label)} background="{color}"/>\n'
+        f'    <Label value={quoteattr(xml_safe(label))} background="{color}"/>\n'
         for label, color in color_labels(records).items()
     )
     return {
@@ -252,20 +260,23 @@ def _render(records: list[Record], output: Path, lost: Counter[str]) -> dict[Pat
     }
 
 
-def _region(text: str, mark: Mark, number: int) -> dict[str, Any]:
+def _region(text: str, mark: Mark, number: int, lost: Counter[str]) -> dict[str, Any]:
     value = {"start": mark.start, "end": mark.end, "text": text[mark.start : mark.end]}
     region: dict[str, Any] = {"id": f"m{number}", "from_name": "label", "to_name": "text"}
-    region |= {"type": "labels", "value": value | {"labels": [mark.label]}}
+    region |= {"type": "labels", "value": value | {"labels": [xml_safe(mark.label)]}}
+    lost["Control characters in labels, which became spaces"] += xml_safe(mark.label) != mark.label
     if mark.score is not None:
         region["score"] = round(mark.score, 4)
-    if mark.kind is not None:
-        region["meta"] = {"text": [mark.kind]}
+    described = {"subtype": mark.subtype, "head": quote_head(text, mark, lost)}
+    notes = [f"{name}: {value}" for name, value in described.items() if value is not None]
+    if mark.kind or notes:
+        region["meta"] = {"text": [mark.kind, *notes] if mark.kind else notes}
     return region
 
 
 WRITER = Writer(
     _render,
     ".json",
-    ("kind", "score", "fields", "is_annotated"),
-    "Paste {stem}.config.xml into the project's Labeling Interface, and import {output}.",
+    (*ATTRIBUTES, "fields", "is_annotated"),
+    "Paste {labels} into the project's Labeling Interface, and import {output}.",
 )

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from ....spans.coverage import Coverage
 from ...files import File
-from ...json_rows import Value, read_rows, row_id
-from ..export import Writer, color_labels, json_line
+from ...json_rows import Value, row_id
+from ..export import ATTRIBUTES, Writer, color_labels, json_line
 from ..record import SPANS_KEY, Job, Record
 from .jsonl import add_spans, span_object, start_record
 
@@ -21,16 +21,17 @@ _OWN_KEYS = ("answer", "_input_hash", "_task_hash", "_view_id", "_timestamp")
 def read(file: File, job: Job) -> Iterator[Record]:
     """Read the accepted tasks. The binary tasks about one text make one partly annotated record."""
     binary: dict[str, Record] = {}
-    for number, row in enumerate(read_rows(file), start=1):
-        record = _read_task(row_id(file, number, row, "id", "_input_hash"), row, job)
-        if row["answer"].data != "accept" or not _is_binary(row):
-            yield record
-            continue
-        first = binary.setdefault(record.text, record)
-        first.notes["Binary tasks, which annotate only the spans that were accepted"] += 1
-        if record is not first:
-            first.mentions += record.mentions
-            first.dropped.update(record.dropped)
+    for number, row in enumerate(job.rows(file), start=1):
+        with job.skipping():
+            record = _read_task(row_id(file, number, row, "id", "_input_hash"), row, job)
+            if row["answer"].data != "accept" or not _is_binary(row):
+                yield record
+                continue
+            first = binary.setdefault(record.text, record)
+            first.notes["Binary tasks, which annotate only the spans that were accepted"] += 1
+            if record is not first:
+                first.mentions += record.mentions
+                first.dropped.update(record.dropped)
     for record in binary.values():
         # Only the accepted spans are annotated, unless "no entities" was accepted.
         if record.mentions:
@@ -80,6 +81,7 @@ def _render(records: list[Record], output: Path, lost: Counter[str]) -> dict[Pat
             | {"ws": bool(t.whitespace_)}
             for t in record.doc
         ]
+        lost["Other fields of records"] += "tokens" in record.fields
         row = {"id": record.id, **record.fields, "text": record.text, "tokens": tokens}
         if record.is_annotated:
             row["spans"] = [
@@ -94,6 +96,6 @@ def _render(records: list[Record], output: Path, lost: Counter[str]) -> dict[Pat
 WRITER = Writer(
     _render,
     ".jsonl",
-    ("kind", "score", "fields", "is_annotated"),
-    "Run: prodigy spans.manual DATASET blank:LANG {output} --label {stem}.labels.txt",
+    (*ATTRIBUTES, "fields", "is_annotated"),
+    "Run: prodigy spans.manual DATASET blank:LANG {output} --label {labels}",
 )

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ...files import File
-from ...json_rows import Value, read_rows
+from ...json_rows import Value
 from ..offsets import add_mentions
 from ..record import Job, Record
 from .jsonl import read_quotation
@@ -16,19 +16,20 @@ def is_tuple(data: object) -> bool:
 
 def read(file: File, job: Job) -> Iterator[Record]:
     """Yield a record for each tuple."""
-    for number, pair in enumerate(_read_pairs(file), start=1):
-        if not is_tuple(pair.data):
-            raise pair.error('[text, {"entities": [...]}]')
-        text, annotations = pair.items()
-        record = Record(f"{file.id}:{number}", text.place, text.text())
-        record.is_annotated = bool(entities := annotations["entities"])
-        add_mentions(record, [read_quotation(entity, job.options) for entity in entities.items()])
-        yield record
+    for number, pair in enumerate(_read_pairs(file, job), start=1):
+        with job.skipping():
+            if not is_tuple(pair.data):
+                raise pair.error('[text, {"entities": [...]}]')
+            text, annotations = pair.items()
+            record = Record(f"{file.id}:{number}", text.place, text.text())
+            record.is_annotated = bool(entities := annotations["entities"])
+            add_mentions(record, [read_quotation(span, job.options) for span in entities.items()])
+            yield record
 
 
-def _read_pairs(file: File) -> Iterator[Value]:
+def _read_pairs(file: File, job: Job) -> Iterator[Value]:
     """Read the tuples from an array, from lines, or from the key that NER Annotator uses."""
-    rows = read_rows(file)
+    rows = job.rows(file)
     for row in rows:
         if isinstance(row.data, str):  # a tuple on a line of its own was taken for an array
             yield Value([row.data, next(rows, row).data], row.place)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ....spans.table import COLUMNS, make_rows
 from ...files import BYTE_ORDER_MARK
-from ..export import Writer
+from ..export import ATTRIBUTES, Writer
 from ..record import Record
 
 _FORMULA = re.compile(r"[\t\r]|\s*[=+@\uff1d\uff0b\uff0d\uff20-]")
@@ -43,4 +43,4 @@ def _render(records: list[Record], output: Path, lost: Counter[str]) -> dict[Pat
     return {output: "".join(parts)}
 
 
-WRITER = Writer(_render, ".csv", ("kind", "score", "is_annotated"))
+WRITER = Writer(_render, ".csv", (*ATTRIBUTES, "is_annotated"))

@@ -9,7 +9,7 @@ from typing import Any
 from ....spans.mentions import Mark
 from ...errors import FormatError
 from ...files import File
-from ..markup import read_xml
+from ..markup import read_xml, restore_controls
 from ..record import Job, Record, Word
 from .inception import NO_VALUE, Feature, choose_feature
 
@@ -21,7 +21,7 @@ _INTERNAL = ("uima.", ".metadata.", ".webanno.api.type.", ".api.xml.", ".pdf.", 
 def read(job: Job) -> Iterator[Record]:
     """Read one layer from all the files. A file without it has no mention."""
     type_systems: dict[str | None, Any] = {}
-    loaded = [(file, *_load(file, job, type_systems)) for file in job.files]
+    loaded = list(job.each(job.files, lambda file: (file, *_load(file, job, type_systems))))
     features = dict.fromkeys(
         Feature(name, feature)
         for _, _, layers in loaded
@@ -36,7 +36,9 @@ def read(job: Job) -> Iterator[Record]:
         for span in layers.get(chosen.layer, ()) if chosen else ():
             label = span.get(chosen.name) if chosen and chosen.name else None
             record.changed[NO_VALUE] += not label
-            record.add(Mark(span.begin, span.end, label or span.type.short_name))
+            record.add(
+                Mark(span.begin, span.end, restore_controls(label or "") or span.type.short_name)
+            )
         yield record
 
 
@@ -70,7 +72,7 @@ def _load(
         raise FormatError(f"{file} is not a valid UIMA CAS ({error!r}). Export it again.") from None
     if cas.sofa_string is None:
         raise FormatError(f"{file} has no text in its initial view. Export it again.")
-    return cas.sofa_string, dict(layers)
+    return restore_controls(cas.sofa_string), dict(layers)
 
 
 def _type_system(file: File, job: Job, loaded: dict[str | None, Any]) -> Any:

@@ -46,7 +46,7 @@ class _Sentence(NamedTuple):
 
 def read(job: Job) -> Iterator[Record]:
     """Read one layer from all the files. A header lists only the layers that its file uses."""
-    parsed = {file: _parse(file) for file in job.files}
+    parsed = dict(job.each(job.files, lambda file: (file, _parse(file))))
     known = dict.fromkeys(column for columns, _ in parsed.values() for column in columns)
     place = f"{job.files[0]} and the others" if len(parsed) > 1 else str(job.files[0])
     chosen = choose_feature(place, list(known), job.options.layer)
@@ -54,8 +54,9 @@ def read(job: Job) -> Iterator[Record]:
         record = Record(job.id_of(file), str(file))
         # In a project, a file without the layer is one that an annotator left without a mention.
         record.is_annotated = chosen in columns or (chosen is not None and file in job.names)
-        _fill(record, sentences, columns, chosen)
-        yield record
+        with job.skipping():
+            _fill(record, sentences, columns, chosen)
+            yield record
 
 
 def _parse(file: File) -> tuple[list[Feature], list[_Sentence]]:
@@ -159,6 +160,7 @@ def _render(records: list[Record], folder: Path, lost: Counter[str]) -> dict[Pat
 
 def _lines(record: Record) -> Iterator[str]:
     """Yield a document's sentences, each as its `#Text=` lines and a row for each token."""
+    # INCEpTION's own layer "Generic span annotation" has this type and feature.
     yield "#FORMAT=WebAnno TSV 3.3\n#T_SP=custom.Span|label\n"
     assert record.doc is not None
     text, doc, to_units = record.text, record.doc, to_utf16(record.text)
@@ -193,8 +195,8 @@ WRITER = Writer(
     _render,
     ".tsv",
     (),
-    'Make an INCEpTION project with a span layer "Span" (custom.Span) that has the string feature '
-    '"label" and allows any overlap. Import tagset.json as its tagset, and the files in {output} '
-    'as "WebAnno TSV v3.3".',
+    'In INCEpTION, create a project from the template "Basic annotation (span/relation)", or add '
+    'the built-in layer "Generic span annotation" to yours. Set the overlap of its layer "Span" to '
+    '"Any", and import the .tsv files in {output} as "WebAnno TSV v3.3".',
     is_folder=True,
 )
