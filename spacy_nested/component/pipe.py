@@ -17,7 +17,6 @@ from ..pretrained import load
 from ..spans.alignment import Aligner, Alignment
 from ..spans.groups import read_attr, require_whole_attrs
 from ..spans.mentions import Target
-from ..spans.text.affixes import add_shortcuts
 from ..spans.text.tokenizer import FINE_TOKENIZER
 from ..spans.text.tokens import TokenTable
 from .bridge import Batch, get_shim
@@ -229,7 +228,6 @@ class NestedMentions(MentionFinder):
 
     def _after_loading(self) -> "NestedMentions":
         self._intern_labels()
-        add_shortcuts(self._nlp.tokenizer)
         return self
 
     def _get_audit(self) -> GoldAudit:

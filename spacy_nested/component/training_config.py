@@ -1,4 +1,4 @@
-"""Completes a pipeline's config with what only the component knows."""
+"""Completes a pipeline's config, only where spaCy would else fail or keep the wrong model."""
 
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
@@ -22,9 +22,11 @@ DEFAULT_SCORE_WEIGHTS = {
 def allow_variables_in_optimizer(nlp: Language) -> None:
     """Let `resume_training`, `initialize` and `update` make an optimizer that has `${variables}`.
 
-    spaCy resolves that section without interpolating it, so this pipeline gets its own method.
+    spaCy resolves that section without interpolating it, and fails. The presets' schedule has a
+    variable, and so has every pipeline that was trained from one. Any other is left alone.
     """
-    if type(nlp).create_optimizer is Language.create_optimizer:
+    has_variable = "${" in str(nlp.config["training"]["optimizer"])
+    if has_variable and type(nlp).create_optimizer is Language.create_optimizer:
         nlp.create_optimizer = partial(_create_optimizer, nlp)  # type: ignore[method-assign]
 
 
