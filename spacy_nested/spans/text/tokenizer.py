@@ -1,4 +1,4 @@
-"""The tokenizers that the package registers, and a way to run any tokenizer in linear time."""
+"""The tokenizers that the package registers, and the corrections to any tokenizer's tokens."""
 
 import functools
 import re
@@ -12,27 +12,84 @@ from typing import Any
 
 import numpy
 from spacy.attrs import IDX, IS_SPACE, LENGTH, NORM, SENT_START
+from spacy.lang.en import English
+from spacy.lang.tokenizer_exceptions import URL_MATCH, URL_PATTERN
 from spacy.language import Language
 from spacy.tokenizer import Tokenizer
 from spacy.tokens import Doc
-from spacy.util import registry
+from spacy.util import compile_infix_regex, compile_prefix_regex, compile_suffix_regex, registry
 
 from .layout import FOOTNOTE, JOINED_FOOTNOTE_CLUE, blank_out_footnotes, has_footnotes
+from .lexemes import speed_up_lexemes
 from .tokens import TokenTable, normalize
 
+ENGLISH_TOKENIZER = "spacy_nested.EnglishTokenizer.v1"
 FINE_TOKENIZER = "spacy_nested.FineTokenizer.v1"
 # Han and kana, as the inside of a character class.
 UNSPACED = "\u3041-\u3096\u30a1-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
 
+# spaCy's default of 10,000 is full after a few dozen articles.
+_CACHED_WORDS = 100_000
+# spaCy tries hundreds of alternatives at every character of a new word. But a prefix starts the
+# word, an infix starts with no letter, a suffix starts with one only after a digit, and a URL has a
+# period. A word of over 400 characters keeps its affixes, since stripping them is quadratic.
+_GUARDS = {
+    compile_prefix_regex(English.Defaults.prefixes).pattern: "^(?![a-z])(?!.{401})",
+    compile_suffix_regex(English.Defaults.suffixes).pattern: "(?!(?<![0-9])[A-Za-z])(?<!.{400})",
+    compile_infix_regex(English.Defaults.infixes).pattern: "(?![A-Za-z])",
+    URL_PATTERN: r"(?=[^.]*\.)",
+}
+_LONG_WORD = re.compile(r"(?<!\S)\S{200,}")
+_NOT_A_LETTER = re.compile(r"[\W_]")
+_MARKS_IN_A_PIECE = 16
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]")
+_PIECE = re.compile(r"\w+|\S")
+# A letter and its accents have at most this many characters.
+_LONGEST_CLUSTER = 8
+
+
+@registry.tokenizers(ENGLISH_TOKENIZER)
+def make_english_tokenizer() -> Callable[[Language], Tokenizer]:
+    return _build_english
+
 
 @registry.tokenizers(FINE_TOKENIZER)
 def make_fine_tokenizer() -> Callable[[Language], Tokenizer]:
-    return _build
+    return _build_fine
 
 
-def _build(nlp: Language) -> Tokenizer:
+def _build_english(nlp: Language) -> Tokenizer:
+    """Build spaCy's own tokenizer, with guards that spare it the searches that cannot succeed.
+
+    The guards are part of the patterns, so spaCy saves them, and they go with a replaced pattern.
+    """
+    if nlp.lang != "en":  # A config's language can be overridden.
+        return registry.resolve({"t": nlp.default_config["nlp"]["tokenizer"]})["t"](nlp)
+    defaults: Any = nlp.Defaults
+    speed_up_lexemes(nlp.vocab)
+    is_stock_url = defaults.url_match is URL_MATCH
+    return Tokenizer(
+        nlp.vocab,
+        rules=defaults.tokenizer_exceptions,
+        prefix_search=_guard(compile_prefix_regex(defaults.prefixes)).search,
+        suffix_search=_guard(compile_suffix_regex(defaults.suffixes)).search,
+        infix_finditer=_guard(compile_infix_regex(defaults.infixes)).finditer,
+        token_match=defaults.token_match,
+        url_match=_guard(re.compile(URL_PATTERN)).match if is_stock_url else defaults.url_match,
+        max_cache_size=_CACHED_WORDS,
+    )
+
+
+def _guard(regex: re.Pattern[str]) -> re.Pattern[str]:
+    guard = _GUARDS.get(regex.pattern)
+    return re.compile(f"{guard}(?:{regex.pattern})") if guard else regex
+
+
+def _build_fine(nlp: Language) -> Tokenizer:
     """Build a tokenizer that splits off each punctuation mark, symbol, and Han or kana letter."""
-    return Tokenizer(nlp.vocab, rules={}, infix_finditer=_boundaries().finditer)
+    speed_up_lexemes(nlp.vocab)
+    infixes = _boundaries().finditer
+    return Tokenizer(nlp.vocab, rules={}, infix_finditer=infixes, max_cache_size=_CACHED_WORDS)
 
 
 @functools.cache
@@ -41,16 +98,9 @@ def _boundaries() -> re.Pattern[str]:
     kinds = "".join(unicodedata.category(chr(i))[0] for i in range(sys.maxunicode + 1))
     runs = (match.span() for match in re.finditer("[PS]+", kinds))
     alone = "".join(f"{re.escape(chr(start))}-{re.escape(chr(end - 1))}" for start, end in runs)
-    return re.compile(f"(?=[{alone}{UNSPACED}])|(?<=[{alone}{UNSPACED}])")
-
-
-_LONG_WORD = re.compile(r"(?<!\S)\S{200,}")
-_NOT_A_LETTER = re.compile(r"[\W_]")
-_MARKS_IN_A_PIECE = 16
-_NOT_ASCII = re.compile(r"[^\x00-\x7f]")
-_PIECE = re.compile(r"\w+|\S")
-# A letter and its accents have at most this many characters.
-_LONGEST_CLUSTER = 8
+    # The classes have hundreds of ranges, so they are not tried between two plain characters.
+    not_inside = "(?!(?<![^A-Za-z0-9])(?![^A-Za-z0-9]))"
+    return re.compile(f"{not_inside}(?:(?=[{alone}{UNSPACED}])|(?<=[{alone}{UNSPACED}]))")
 
 
 def tokenize(nlp: Language, text: str) -> Doc:
