@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from spacy_nested.spans.text.tokenizer import ENGLISH_TOKENIZER
 from spacy_nested.training.presets import (
     LANGUAGE_TOKENIZER,
     format_config,
@@ -18,7 +19,7 @@ def render_configs() -> dict[Path, str]:
     files = {}
     for algorithm, preset in list_presets():
         config = make_config(algorithm, preset)
-        if config["nlp"]["tokenizer"] == {"@tokenizers": "spacy.Tokenizer.v1"}:
+        if config["nlp"]["tokenizer"] == {"@tokenizers": ENGLISH_TOKENIZER}:
             config["nlp"]["tokenizer"] = {"@tokenizers": LANGUAGE_TOKENIZER}
         comment = f"{get_value(preset, 'about')}\n{_NOTICE}"
         files[Path(algorithm, f"{preset}.cfg")] = format_config(config, comment)

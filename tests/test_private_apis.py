@@ -8,7 +8,7 @@ import pytest
 import spacy
 import srsly
 import torch
-from spacy.lang.lex_attrs import is_punct, is_quote
+from spacy.lang.lex_attrs import is_quote
 from spacy.pipeline import Sentencizer
 from thinc.api import Adam, Shim, warmup_linear
 
@@ -107,9 +107,8 @@ def test_a_components_bytes_are_a_msgpack_dict():
 
 
 def test_spacys_classes_of_punctuation():
-    """`annotations/guessing.py` and `annotations/tokens.py` use these."""
+    """`spans/text/sentences.py` uses these."""
     assert {".", "?", "。"} <= set(Sentencizer.default_punct_chars)
-    assert is_punct("...") and not is_punct("a.")
     assert is_quote("”") and not is_quote(")")
 
 

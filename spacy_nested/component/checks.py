@@ -152,7 +152,8 @@ class GoldAudit:
             Cause.INSIDE_TOKEN: "not on token boundaries: use a finer tokenizer, such as "
             f"{FINE_TOKENIZER}",
             Cause.ACROSS_SENTENCES: "across a sentence boundary: supply sentences that keep them "
-            "whole, from an earlier component or the reader's gold_sentences",
+            "whole, from an earlier component or the reader's gold_sentences, and set "
+            "follow_layout = false if they run over the lines of a list or an address",
             Cause.OVER_WINDOW: f"longer than model.window = {window} tokens: raise the setting",
             Cause.UNREPRESENTABLE: decoder_limits,
             Cause.TRIMMED: "edged with white space, and learned without it: trim them",

@@ -146,6 +146,7 @@ def make_anchor_region(
     annotate_ents: str | None,
     label_thresholds: dict[str, float] | None,
     one_label_per_span: bool,
+    follow_layout: bool,
     overwrite: bool | None,
 ) -> NestedMentions:
     return NestedMentions(
@@ -160,6 +161,7 @@ def make_anchor_region(
         annotate_ents=annotate_ents,
         label_thresholds=label_thresholds,
         one_label_per_span=one_label_per_span,
+        follow_layout=follow_layout,
         overwrite=overwrite,
         decoding=AnchorDecoding,
     )
@@ -233,6 +235,7 @@ def make_transition(
     annotate_ents: str | None,
     label_thresholds: dict[str, float] | None,
     one_label_per_span: bool,
+    follow_layout: bool,
     overwrite: bool | None,
 ) -> NestedMentions:
     require_at_least(name, 1, beam_width=beam_width)
@@ -248,6 +251,7 @@ def make_transition(
         annotate_ents=annotate_ents,
         label_thresholds=label_thresholds,
         one_label_per_span=one_label_per_span,
+        follow_layout=follow_layout,
         overwrite=overwrite,
         decoding=TransitionDecoding,
         beam_width=beam_width,

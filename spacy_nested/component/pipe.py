@@ -46,6 +46,7 @@ DEFAULT_CONFIG = {
     "label_thresholds": None,
     "temperature": None,
     "one_label_per_span": False,
+    "follow_layout": True,
     "overwrite": None,
 }
 # A new component has these where its settings are null. A pretrained one has its own.
@@ -239,6 +240,7 @@ class NestedMentions(MentionFinder):
     def _make_aligner(self, tokens: TokenTable) -> Aligner:
         return Aligner(
             tokens,
+            follow_layout=self.cfg["follow_layout"],
             labels=self.labels,
             subtypes=self.subtype_names,
             window=get_shim(self.model).window,

@@ -63,6 +63,7 @@ class MentionFinder(TrainablePipe):
         label_thresholds: dict[str, float] | None,
         temperature: float,
         one_label_per_span: bool,
+        follow_layout: bool,
         annotate_ents: str | None,
         overwrite: bool | None,
         scorer: Callable | None,
@@ -82,6 +83,7 @@ class MentionFinder(TrainablePipe):
             label_thresholds=label_thresholds,
             temperature=temperature,
             one_label_per_span=one_label_per_span,
+            follow_layout=follow_layout,
             annotate_ents=annotate_ents,
             overwrite=overwrite,
             **decoding_settings,
@@ -197,7 +199,7 @@ class MentionFinder(TrainablePipe):
         reads_words = get_shim(self.model).plan.embed is not None
         if reads_words and mend_tokens(self._nlp, tokens):
             tokens = TokenTable(docs)
-        sentences = find_sentences(tokens)
+        sentences = find_sentences(tokens, follow_layout=self.cfg["follow_layout"])
         if not len(sentences.words):
             return [[[] for _ in docs] for _ in ways]
         self._check_sentence_sources(tokens, sentences)

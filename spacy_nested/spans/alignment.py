@@ -57,8 +57,9 @@ class Aligner:
         subtypes: Sequence[str],
         window: int,
         representable: Representable,
+        follow_layout: bool,
     ) -> None:
-        sentences = find_sentences(tokens)
+        sentences = find_sentences(tokens, follow_layout=follow_layout)
         self.segments = Segments.of(sentences, window)
         self._tokens, self._representable = tokens, representable
         self._label_ids = {label: i for i, label in enumerate(labels)}

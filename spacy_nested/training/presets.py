@@ -16,6 +16,8 @@ from spacy.tokens import Doc
 from spacy.util import get_lang_class, is_package, load_config, load_config_from_str, registry
 from thinc.api import Config
 
+from ..spans.text.tokenizer import ENGLISH_TOKENIZER
+
 LANGUAGE_TOKENIZER = "spacy_nested.LanguageTokenizer.v1"
 ALGORITHMS = ("anchor_region", "nested_transition")
 # These presets suit any corpus. The others serve one corpus or one workflow.
@@ -62,6 +64,8 @@ def apply_preset(preset: str, algorithm: str, *, lang: str) -> Config:
         ) from None
     config.pop("pretraining", None)
     config["nlp"]["lang"] = lang
+    if lang == "en":
+        config["nlp"]["tokenizer"] = {"@tokenizers": ENGLISH_TOKENIZER}
     config["components"] = {algorithm: {"factory": algorithm}}
     for layer in _list_lineage(preset):
         for key, value in (*layer.get(algorithm, {}).items(), *layer.items()):
@@ -118,6 +122,8 @@ def make_language_tokenizer() -> Callable[[Language], Any]:
     """Use the language's default tokenizer, so that `--nlp.lang zh` changes the tokenizer too."""
 
     def build(nlp: Language) -> Any:
+        if nlp.lang == "en":
+            return registry.tokenizers.get(ENGLISH_TOKENIZER)()(nlp)
         default = {"tokenizer": nlp.default_config["nlp"]["tokenizer"]}
         return registry.resolve(default)["tokenizer"](nlp)
 
@@ -148,7 +154,9 @@ def _read(path: str, lang: str | None) -> Config:
     if not (lang and config.get("components")):
         raise ValueError(f"{path} describes no pipeline. Write one with `spacy nested config`.")
     if config["nlp"].get("tokenizer") == {"@tokenizers": LANGUAGE_TOKENIZER}:
-        del config["nlp"]["tokenizer"]
+        config["nlp"]["tokenizer"] = {"@tokenizers": ENGLISH_TOKENIZER}
+        if lang != "en":
+            del config["nlp"]["tokenizer"]
     config["nlp"]["lang"] = lang
     return Config(get_lang_class(lang).default_config, is_interpolated=False).merge(config)
 

@@ -7,6 +7,8 @@ import pytest
 import spacy
 from hypothesis import given
 from hypothesis import strategies as st
+from spacy.tokens import Span
+from spacy.training import Example
 
 import spacy_nested
 from spacy_nested.spans.text.sentences import find_sentences
@@ -156,3 +158,15 @@ def test_decomposed_accents_change_no_mention(general):
     composed, doc = general(text), general(unicodedata.normalize("NFD", text))
     assert doc.text != text and ("Bogotá", "place") in mentions(composed)
     assert [(normalize(words), label) for words, label in mentions(doc)] == mentions(composed)
+
+
+def test_a_mention_over_several_lines_can_be_learned_without_the_layout():
+    gold = STOCK("4 Quay Road\nLeith")
+    gold.spans["nested"] = [Span(gold, 0, len(gold), "ADDRESS")]
+    nlp = spacy.blank("en")
+    pipe = nlp.add_pipe("anchor_region")
+    example = Example(nlp.make_doc(gold.text), gold)
+    with pytest.warns(UserWarning, match="follow_layout = false"):
+        nlp.initialize(lambda: [example])
+    pipe.cfg["follow_layout"] = False
+    assert not pipe.align(example).problems

@@ -1,6 +1,6 @@
 """Faster twins of the functions with which spaCy describes a new word. The values are the same.
 
-On unseen text, these 24 calls for each new word are half of the tokenizer's time.
+On unseen text, the two dozen calls for each new word are half of the tokenizer's time.
 """
 
 import re
@@ -22,9 +22,7 @@ _SHAPES = bytes.maketrans(
 # All that spaCy may count as a bracket or a quotation mark.
 _MARKS = [*map(chr, (*range(0x21, 0xC0), *range(0x2010, 0x2040), 0x276E, 0x276F)), "''", "``"]
 # Every English word for a number starts so.
-_MAY_BE_NUMBER = re.compile(
-    "[^A-Za-z]|(?i:ze|on|t[ehrw]|f[io]|s[eix]|e[il]|n[io]|hu|[bm]il|[bg]a[jz]|qu|oc|dec)"
-)
+_NUMBER_START = re.compile("(?i)ze|on|t[ehrw]|f[io]|s[eix]|e[il]|n[io]|hu|[bm]il|[bg]a|qu|oc|dec")
 
 
 def speed_up_lexemes(vocab: Vocab) -> None:
@@ -45,7 +43,7 @@ def _shorten_shape(shape: bytes) -> str:
 
 
 def _like_num(text: str) -> bool:
-    may_be = not text.isalpha() or _MAY_BE_NUMBER.match(text)
+    may_be = not text.isalpha() or _NUMBER_START.match(text)
     return bool(may_be) and _STOCK[attrs.LIKE_NUM](text)
 
 
