@@ -29,6 +29,9 @@ from .texts import choose_passages, leave_out_overlaps, list_parts, write_texts
 from .vectors import write_vectors
 
 MAX_BYTES = 16_000_000
+# For general, a fine-tuned transformer's labels are only one input of `describe`, which has had the
+# time for so many of its passages.
+_TRANSFORMER, _N_DESCRIBED = "general-transformer", 16_000
 
 app = typer.Typer()
 
@@ -41,6 +44,8 @@ def texts(name: str, litbank_ids: Path) -> None:
         fetch_pin(pin_name)
     passages = choose_passages(name, ASSETS, corpora, litbank_ids)
     if name == "general":
+        write_texts(passages, _texts_path(_TRANSFORMER))
+        del passages[_N_DESCRIBED:]
         for pin_name in ("fewnerd", "multiconer"):
             fetch_pin(pin_name)
         passages += choose_passages("general-topics", ASSETS, corpora, litbank_ids)
@@ -54,14 +59,15 @@ def label(name: str, teachers: str) -> None:
 
     TEACHERS has commas between its pipelines, and their scores are averaged. A stopped run resumes.
     """
-    texts, paths = _read_texts(name)[: RECIPES[name].n_passages], []
+    n_passages, name = RECIPES[name].n_passages, _TRANSFORMER if name == "general" else name
+    texts, paths = _read_texts(name)[:n_passages], []
     for i, folder in enumerate(teachers.split(",")):
         paths.append(_texts_path(name).with_suffix(f".teacher-{i}.jsonl"))
         with reporting_problems():
             teacher = Teacher(speed_up(load_pipeline(folder)))
             label_texts(teacher, texts, paths[-1], typer.echo)
     passages = pool([read_passages(path) for path in paths])
-    packing.pack(list(passages), _packed_path("general-transformer" if name == "general" else name))
+    packing.pack(list(passages), _packed_path(name))
     for path in paths:
         path.unlink()
 
@@ -70,7 +76,8 @@ def label(name: str, teachers: str) -> None:
 def describe(parser: str = "en_core_web_trf") -> None:
     """Make the labels of general, with heads and subtypes, from its transformer's and new ones."""
     texts = _read_texts("general")
-    earlier = {x.text: x.marks for x in packing.unpack(_packed_path("general-transformer"), texts)}
+    labelled = packing.unpack(_packed_path(_TRANSFORMER), _read_texts(_TRANSFORMER))
+    earlier = {passage.text: passage.marks for passage in labelled}
     wanted = set(texts)
     named = [passage for passage in choose_named_passages(ASSETS) if passage.text in wanted]
     passages, gold = label_general(
