@@ -310,10 +310,11 @@ def test_a_bundled_pipeline_is_labelled_trained_and_bundled(checkout, run, capsy
     assert "labels other texts" in capsys.readouterr().err
 
 
-def test_a_word_that_recurs_in_the_passages_keeps_its_vector(tmp_path, monkeypatch):
-    monkeypatch.setattr(bundled_vectors, "N_WORDS", 2)
+def test_a_word_that_recurs_in_the_passages_keeps_its_vector(tmp_path):
     source, output = tmp_path / write_vectors(tmp_path), tmp_path / "training" / "chosen"
-    bundled_vectors.write_vectors(str(source), ["The1 binds anna.", "The1 is rare."], output)
+    bundled_vectors.write_vectors(
+        str(source), ["The1 binds anna.", "The1 is rare."], output, n_words=2
+    )
     chosen, full = spacy.load(output).vocab, spacy.load(source).vocab
     assert {chosen.strings[key] for key in chosen.vectors} == {"The1", "the"}
     assert list(chosen["The1"].vector) == list(full["The1"].vector)

@@ -24,9 +24,14 @@ from spacy_nested.training.presets import make_config
 _TEMPERATURES = (0.8, 0.9, 1.0, 1.1, 1.2, 1.35, 1.5)
 
 
-def shrink(trained: Path) -> Language:
-    """Move the word vectors into the component, and round its weights to float16."""
+def shrink(trained: Path, vectors: Path | None = None) -> Language:
+    """Move the word vectors into the component, and round its weights to float16.
+
+    A run saves no strings, so the words come from the folder of the `vectors` that it read.
+    """
     source = spacy.load(trained)
+    if vectors is not None:
+        source.vocab.strings.from_disk(vectors / "vocab" / "strings.json")
     ensemble = get_shim(_get_pipe(source).model).ensemble
     assert ensemble is not None
     if source.vocab.vectors_length:

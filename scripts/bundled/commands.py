@@ -91,9 +91,9 @@ def describe(parser: str = "en_core_web_trf") -> None:
 def train(context: typer.Context, name: str, vectors: str, gpu_id: int = -1) -> None:
     """Train the student on the labels in assets/ and on the gold data. A stopped run resumes."""
     recipe, labels = RECIPES[name], _texts_path(name).with_suffix(".student.jsonl")
-    chosen_vectors = Path("training", f"{name}-vectors")
+    chosen_vectors = _vectors_path(name)
     if not chosen_vectors.exists():
-        write_vectors(vectors, _read_texts(name), chosen_vectors)
+        write_vectors(vectors, _read_texts(name), chosen_vectors, recipe.n_vectors)
     with reporting_problems():
         with labels.open("wb") as stream:
             write_passages(stream, packing.unpack(_packed_path(name), _read_texts(name)))
@@ -112,11 +112,14 @@ def train(context: typer.Context, name: str, vectors: str, gpu_id: int = -1) -> 
 @app.command()
 def bundle(name: str, output: Path) -> None:
     """Write the trained student to OUTPUT, with its credit, its scores and its card."""
-    recipe, nlp = RECIPES[name], bundling.shrink(_run_path(name) / "model-best")
+    recipe, nlp = (
+        RECIPES[name],
+        bundling.shrink(_run_path(name) / "model-best", _vectors_path(name)),
+    )
     if (size := len(nlp.to_bytes())) > MAX_BYTES:
         fail(f"The pipeline takes {size:,} bytes, and may take {MAX_BYTES:,}. Shrink it.")
     # Scoring adds words to the vocab, so a copy is scored.
-    scored = bundling.shrink(_run_path(name) / "model-best")
+    scored = bundling.shrink(_run_path(name) / "model-best", _vectors_path(name))
     dev, test = (bundling.read_split(scored, recipe.corpus, part) for part in ("dev", "test"))
     bundling.calibrate(scored, dev)
     reports = {"dev": bundling.score(scored, dev), "test": bundling.score(scored, test)}
@@ -169,6 +172,10 @@ def _texts_path(name: str) -> Path:
 
 def _packed_path(name: str) -> Path:
     return Path("assets", f"{name}-labels.xz")
+
+
+def _vectors_path(name: str) -> Path:
+    return Path("training", f"{name}-vectors")
 
 
 def _run_path(name: str) -> Path:

@@ -35,6 +35,7 @@ class Recipe(NamedTuple):
     data: str
     weaknesses: list[str]
     sources: list[dict[str, str]]
+    n_vectors: int = 200_000
 
 
 RECIPES = {
@@ -42,27 +43,33 @@ RECIPES = {
         corpus="gum",
         tokenizer="spacy.Tokenizer.v1",
         n_passages=20981,
+        n_vectors=230_000,
         overrides={
-            **_WIDER,
-            "training.max_steps": 14000,
-            "training.eval_frequency": 1000,
+            f"{_ENCODER}.width": 80,
+            f"{_ENCODER}.depth": 2,
+            f"{_ENCODER}.dropout": 0.1,
+            "components.anchor_region.model.n_slots": 2,
+            "training.max_steps": 18000,
+            "training.eval_frequency": 2000,
             "corpora.train.gold_share": 0.1,
         },
         licence="CC BY-SA 4.0",
         description=(
             "Nested mentions in modern English: every referring phrase, in GUM's ten types, each "
-            "with its kind (name, nominal or pronoun)."
+            "with its kind and head. Names and values also have subtypes."
         ),
         data=(
-            "The train split of GUM's ten open genres, and model-labelled passages of Wikipedia, "
-            "news, government reports, speeches, travel guides, non-fiction and meetings."
+            "The train split of GUM's ten open genres, the names of Few-NERD and MultiCoNER 2, and "
+            "model-labelled passages of Wikipedia, news, government reports, speeches, travel "
+            "guides, non-fiction and meetings. Its heads, and all other subtypes, are "
+            "model-labelled."
         ),
         weaknesses=[
             'It reads one sentence at a time, so it guesses the type of a pronoun such as "it".',
             "It often confuses abstract, event and object, and it has seen few animals and plants.",
             "As in GUM, a country is a place or an organization by its role in the sentence.",
-            "A mention includes its article and modifiers, so it is often longer than a name.",
-            "In about one in four dev mentions that open with an article, it is the anchor.",
+            'Only names and values have subtypes, so "the three banks" is no `company`.',
+            "It misses many long mentions, and titles of works that look like ordinary phrases.",
         ],
         sources=[
             _source(
@@ -70,6 +77,24 @@ RECIPES = {
                 "Amir Zeldes and the students who annotated GUM",
                 "https://gucorpling.org/gum/",
                 "Annotations CC BY 4.0; texts CC BY, CC BY-SA and other open terms",
+            ),
+            _source(
+                "Few-NERD (Ding et al., 2021)",
+                "Ning Ding and colleagues, and their annotators",
+                "https://github.com/thunlp/Few-NERD",
+                "CC BY-SA 4.0",
+            ),
+            _source(
+                "MultiCoNER 2, English (Fetahu et al., 2023)",
+                "Besnik Fetahu and colleagues",
+                "https://multiconer.github.io",
+                "CC BY 4.0",
+            ),
+            _source(
+                "en_core_web_trf 3.8.0 (a teacher)",
+                "Explosion",
+                "https://spacy.io/models/en",
+                "MIT",
             ),
             _source(
                 "Wikipedia (unlabelled text)",
@@ -165,7 +190,7 @@ RECIPES = {
             "On modern text it finds almost no organizations. Use the pipeline general there.",
             "It can give an unfamiliar name the wrong type.",
             "It can miss a mention whose head word is hyphenated across lines.",
-            "In about one in eight dev mentions that open with an article, it is the anchor.",
+            "Its heads are model-labelled, and can cut a long name short.",
             'As in LitBank, a title such as "the Queen" is often a person inside a longer name.',
         ],
         sources=[

@@ -8,13 +8,12 @@ from pathlib import Path
 import spacy
 from spacy.vectors import Vectors
 
-N_WORDS = 200_000
 # Up to this rank every word is taken.
 N_COMMON = 20_000
 _WORD = re.compile(r"[^\W\d_]+")
 
 
-def write_vectors(source: str, texts: Iterable[str], output: Path) -> None:
+def write_vectors(source: str, texts: Iterable[str], output: Path, n_words: int = 200_000) -> None:
     """Take them from a pipeline whose table lists its keys by frequency, as spaCy's do.
 
     The words that recur in `texts` come first, since a domain's own, such as "CD4", are rare
@@ -28,7 +27,7 @@ def write_vectors(source: str, texts: Iterable[str], output: Path) -> None:
         word = vocab.strings[key]
         # A word that is missing falls back on its lower-case form.
         is_new = _WORD.fullmatch(word) and not word.isupper() and word.lower() not in rows
-        if word.split() == [word] and (rank < N_COMMON or is_new) and len(rows) < N_WORDS:
+        if word.split() == [word] and (rank < N_COMMON or is_new) and len(rows) < n_words:
             rows[word] = row
     nlp = spacy.blank("en")
     keys = [nlp.vocab.strings.add(word) for word in rows]
