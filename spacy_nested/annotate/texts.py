@@ -194,8 +194,10 @@ class TextReader:
         if fields.get("text", text) != text:
             self.notes["Records whose other field 'text' is written as 'original_text'"] += 1
             fields = {"original_text": fields["text"], **fields}
-        if "id" not in fields and (key := find_key(list(fields), "id")):
-            fields = {"id": fields[key], **fields}
+        if key := find_key(list(fields), "id"):
+            # Tools that use pandas write the id 1 as 1.0.
+            is_whole = type(fields[key]) is float and fields[key].is_integer()
+            fields = {**fields, "id": int(fields[key]) if is_whole else fields[key]}
         return Document(row.place, text, fields)
 
 

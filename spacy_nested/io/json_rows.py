@@ -73,7 +73,7 @@ class Value:
 
     def name(self) -> str:
         """Return a label or an id, which some tools write as a number."""
-        name = str(self.data) if type(self.data) is int else self.text().strip()
+        name = str(int(self.data)) if _is_whole(self.data) else self.text().strip()
         if not name:
             raise self.error("a name")
         return name
@@ -119,9 +119,14 @@ def stream_rows(file: File, max_length: int = MAX_FILE_BYTES) -> Iterator[Value 
 
 def row_id(file: File, number: int, row: Value, *keys: str) -> str:
     """Return the name under the first key that has one, or else the record's place in the file."""
-    keys = tuple(x for key in keys for x in (key, key.upper(), key.title()))
-    names = (row[key] for key in keys if type(row[key].data) in (str, int))
+    values = (row[spelling] for key in keys for spelling in (key, key.upper(), key.title()))
+    names = (value for value in values if type(value.data) is str or _is_whole(value.data))
     return next((n.name() for n in names if str(n.data).strip()), f"{file.id}:{number}")
+
+
+def _is_whole(data: Any) -> bool:
+    """Tell whether this is a whole number. Tools that use pandas write the id 1 as 1.0."""
+    return type(data) is int or (type(data) is float and data.is_integer())
 
 
 def _parse(file: File, text: str, first_line: int) -> Iterator[Value | FormatError]:

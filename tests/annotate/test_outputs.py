@@ -140,6 +140,7 @@ def test_kinds_subtypes_and_heads_reach_every_output(nested, annotate, full, tmp
     assert rows == [tuple(str(value or "") for value in row) for row in expected]
     (doc,) = read_corpus(tmp_path / "a.spacy")
     assert list(map(take, spacy_nested.table(doc))) == expected
+    assert "company" in (tmp_path / "a.html").read_text(encoding="utf-8")
     if importlib.util.find_spec("pyarrow"):
         from spacy_nested.ray import AnnotateBatch
 

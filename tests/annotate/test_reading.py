@@ -104,6 +104,7 @@ def test_ids_are_kept_under_any_letter_case(nested, tmp_path):
         assert {row["id"] for row in csv.DictReader(stream)} == {"r7"}
     assert read_corpus(tmp_path / "o.spacy")[0].user_data["id"] == "r7"
     assert json.loads((tmp_path / "o.jsonl").read_bytes())["id"] == "r7"
+    assert '"id": 1,' in nested("annotate", "-o", "-", stdin='{"id": 1.0, "text": ""}').stdout
 
 
 def test_broken_links_are_counted(annotate, tmp_path):
