@@ -1,6 +1,7 @@
 """No input, earlier output or finished work is lost, however a run of `annotate` ends."""
 
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -166,10 +167,11 @@ def test_a_signal_ends_the_workers_too(nested, monkeypatch, tmp_path, number):
     # A background job ignores Ctrl-C, and the command would inherit that.
     pipes["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
     with subprocess.Popen(command, start_new_session=True, **pipes) as process:
-        deadline = time.monotonic() + 300
+        deadline, given = time.monotonic() + 300, b""
         while not any(file.stat().st_size for file in tmp_path.glob("*/journal")):
             assert time.monotonic() < deadline
             process.stdin.write(lines)
+            given += lines
         assert "Another process is working" in nested(*arguments, stdin="a").stderr
         # A terminal sends Ctrl-C to every process of the group.
         (os.killpg if number == signal.SIGINT else os.kill)(process.pid, number)
@@ -178,5 +180,7 @@ def test_a_signal_ends_the_workers_too(nested, monkeypatch, tmp_path, number):
         assert process.wait() in (128 + number, -signal.SIGKILL)
         process.stdin.raw.close()
     if number == signal.SIGKILL:
-        assert "had finished: 1000" in nested(*arguments, "--resume", stdin=lines).stderr
+        assert re.search(
+            r"had finished: \d+000", nested(*arguments, "--resume", stdin=given).stderr
+        )
     assert os.listdir(tmp_path) == (["o.jsonl"] if number == signal.SIGKILL else [])
