@@ -26,7 +26,7 @@ from ..record import Job, Record, mark_over
 KEYS = [{"documents", "source"}, {"passages", "infons"}, {"PubTator3"}]
 START = re.compile(
     r'\s*(<[?!][^>]*>\s*)*<collection[\s>]|\s*\[?\s*\{.*?"passages"\s*:\s*\[\s*\{\s*"(?!start")'
-    r'(?=.*?"offset")',
+    r'(?=.*?\boffset")',
     re.DOTALL,
 )
 HEADER = (

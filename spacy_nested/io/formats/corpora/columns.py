@@ -124,19 +124,24 @@ def _remove_header(rows: list[_Row], notes: Counter[str]) -> list[str]:
     """Return the header, if any, and blank out its row, its repeats and any title above it."""
     first = next((i for i, row in enumerate(rows) if _has_tag(row.cells)), 0)
     above = [row for row in rows[:first] if row.is_token]
+    labels = {cell[2:] for row in rows for cell in row.cells[1:] if TAGS.fullmatch(cell)} - {""}
+    # A row such as "Lyon GPE" is no header, but a word whose tag has no prefix.
+    while above and not labels and not _has_names(above[-1]):
+        above.pop()
     if not above or len(above) > _MAX_TITLE_ROWS:
         return []
     header = list(above[-1].cells)
-    labels = {cell[2:] for row in rows for cell in row.cells[1:] if TAGS.fullmatch(cell)} - {""}
-    # A row such as "Lyon GPE" is no header, but a word with a broken tag.
-    is_data = (labels | {"_"}) & set(header[1:]) or not labels
-    if is_data and not any(_WORD_NAMES.fullmatch(c) or _TAG_NAMES.fullmatch(c) for c in header):
+    if (labels | {"_"}) & set(header[1:]) and not _has_names(above[-1]):
         return []
     example = quote(" ".join(above[0].cells))
     notes[f"Rows read as a title or header, such as {example}"] += len(above)
     for row in [*above, *(row for row in rows if row.cells == header)]:
         row.cells.clear()
     return header if len(list(filter(None, header))) > 1 else []
+
+
+def _has_names(row: _Row) -> bool:
+    return any(_WORD_NAMES.fullmatch(cell) or _TAG_NAMES.fullmatch(cell) for cell in row.cells)
 
 
 def _find_column(header: Sequence[str], names: re.Pattern[str]) -> int | None:

@@ -26,12 +26,14 @@ def csv_lines(rows: Iterable[Mapping[str, object]], columns: Sequence[str] = COL
     A text that a spreadsheet would run as a formula gets an apostrophe in front.
     """
     lines = io.StringIO()
-    csv.writer(lines).writerows([_as_cell(row[name]) for name in columns] for row in rows)
+    csv.writer(lines).writerows(
+        [
+            f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+            for cell in map(row.__getitem__, columns)
+        ]
+        for row in rows
+    )
     return lines.getvalue()
-
-
-def _as_cell(value: object) -> object:
-    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
 
 
 def _render(records: list[Record], output: Path, lost: Counter[str]) -> dict[Path, str]:
