@@ -47,7 +47,7 @@ vars:
   teachers: training/gum-anchor_region-teacher/model-best
 
   # The parts of the benchmark to run, and the text that it times: litbank or wikipedia. The other
-  # parts are bundled, and release, which needs the repository's history.
+  # part is bundled.
   benchmarks: accuracy speed serving scale streaming
   benchmark_texts: litbank
 

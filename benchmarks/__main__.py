@@ -11,7 +11,7 @@ import typer
 def main(
     parts: Annotated[
         list[str],
-        typer.Argument(help="accuracy, bundled, speed, release, serving, scale or streaming."),
+        typer.Argument(help="accuracy, bundled, speed, serving, scale or streaming."),
     ],
     texts: Annotated[str, typer.Option(help="The text to time: litbank or wikipedia.")] = "litbank",
     rounds: Annotated[int, typer.Option(min=1, help="How often each system is timed.")] = 3,
@@ -22,7 +22,6 @@ def main(
     os.environ["PYTHONWARNINGS"] = "ignore"
     from .accuracy import measure_accuracy
     from .bundled import measure_bundled
-    from .release import measure_release
     from .scale import measure_scale
     from .serving import measure_serving
     from .speed import measure_speed
@@ -33,7 +32,6 @@ def main(
         "accuracy": measure_accuracy,
         "bundled": lambda: measure_bundled(read_texts(texts)),
         "speed": lambda: measure_speed(read_texts(texts), rounds),
-        "release": lambda: measure_release(read_texts(texts), rounds),
         "serving": lambda: measure_serving(read_texts(texts), rounds),
         "scale": measure_scale,
         "streaming": measure_streaming,

@@ -21,7 +21,7 @@ from scripts.bundled.sources import fetch_pin
 from spacy_nested.spans.groups import read_marks
 
 from .texts import Texts
-from .worker import time_pipe
+from .timing import time_pipe
 
 _TYPES = {
     **dict.fromkeys(("person", "PERSON"), "PER"),

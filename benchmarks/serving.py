@@ -12,36 +12,41 @@ from typing import Any
 
 from spacy.language import Language
 
-from .systems import BASELINE, TOKENIZER, list_predictors, load, locate
+from .systems import BASELINE, SPACY_NER, list_predictors, load, locate
 from .texts import Texts
 from .timing import show
 
 N_SENTENCES, N_THREADS = 500, 8
+_OURS = ("general", "nested_transition")
 
-# This runs in a new process, with an empty Numba cache.
+# This runs in a new process. Ours go on answering until they have changed to the kernels.
 _WORKER = """
-import json, re, sys, time
+import itertools, json, re, sys, time
 times = [time.perf_counter()]
 import spacy
 times.append(time.perf_counter())
 nlp = spacy.load(sys.argv[1])
-sentences = json.load(sys.stdin)
+first, *others = json.load(sys.stdin)
 times.append(time.perf_counter())
-nlp(sentences[0])
+nlp(first)
 times.append(time.perf_counter())
-slowest = 0
-for sentence in sentences[1:]:
+slowest, n_more = 0, 20
+for i, sentence in enumerate(itertools.cycle(others)):
     start = time.perf_counter()
     nlp(sentence)
     slowest = max(slowest, time.perf_counter() - start)
+    n_more -= sys.argv[2] == "peer" or "numba" in sys.modules
+    if i >= 600 and (n_more < 0 or start - times[3] > 600):
+        break
 peak = int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]) / 1024
-print(json.dumps([times[1] - times[0], times[2] - times[1], times[3] - times[2], slowest, peak]))
+steps = [later - earlier for earlier, later in itertools.pairwise(times)]
+print(json.dumps([*steps, slowest, time.perf_counter() - times[3], peak]))
 """
 
 
 def measure_serving(texts: Texts, n_rounds: int) -> dict[str, dict[str, float]]:
     sentences = texts.sentences(N_SENTENCES)
-    names = [name for name in list_predictors() if name != TOKENIZER]
+    names = [name for name in list_predictors() if name in (*_OURS, BASELINE, SPACY_NER)]
     rounds = [{n: _measure_calls(n, texts, sentences) for n in names} for _ in range(n_rounds)]
     figures = {
         name: {key: median(one[name][key] for one in rounds) for key in rounds[0][name]}
@@ -85,16 +90,22 @@ def _measure_worker(name: str, sentences: list[str]) -> dict[str, Any]:
         cold, warm = (
             json.loads(
                 subprocess.check_output(
-                    [sys.executable, "-c", _WORKER, locate(name)],
+                    [
+                        sys.executable,
+                        "-c",
+                        _WORKER,
+                        locate(name),
+                        "ours" if name in _OURS else "peer",
+                    ],
                     input=json.dumps(sentences).encode(),
                     env={**os.environ, "NUMBA_CACHE_DIR": cache},
                 )
             )
             for _ in range(2)
         )
-    keys = ("import_s", "load_s", "first_call_s", "slowest_call_s")
+    keys = ("import_s", "load_s", "first_call_s", "slowest_call_s", "serving_s")
     return {
-        **dict(zip(keys, cold[:4], strict=True)),
+        **dict(zip(keys, cold[:5], strict=True)),
         "slowest_cached_s": warm[3],
-        "peak_mb": warm[4],
+        "peak_mb": warm[5],
     }

@@ -10,10 +10,9 @@ from spacy.training import Example
 
 from .systems import BASELINE, TOKENIZER, TRAINED, batches, list_predictors, load, untrained
 from .texts import Texts
-from .timing import interleave, show
-from .worker import time_pipe
+from .timing import interleave, show, time_pipe
 
-N_UPDATES = 20
+N_UPDATES = 10
 
 
 def measure_speed(texts: Texts, n_rounds: int) -> dict[str, dict[str, float]]:
@@ -48,7 +47,7 @@ def measure_speed(texts: Texts, n_rounds: int) -> dict[str, dict[str, float]]:
 def _measure_training(n_rounds: int) -> dict[str, float]:
     updates, n_words = {}, {}
     for name in TRAINED:
-        nlp, examples = untrained(name)
+        nlp, examples = untrained(name, "dev")
         some = list(islice(batches(examples), N_UPDATES))
         updates[name] = partial(_update, nlp, some)
         n_words[name] = sum(len(example) for batch in some for example in batch)

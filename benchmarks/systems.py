@@ -1,6 +1,7 @@
 """The pipelines that are compared, and the LitBank sentences that they read."""
 
 from collections.abc import Iterable, Sequence
+from itertools import islice
 from pathlib import Path
 from random import Random
 
@@ -12,14 +13,14 @@ from spacy.util import is_package
 from thinc.api import fix_random_seed
 
 from spacy_nested import pretrained
-from spacy_nested.cli.errors import fail
 from spacy_nested.io.corpus_reader import make_corpus
+from spacy_nested.model.kernels.backend import prefer_kernels
 
 OURS = ("anchor_region", "nested_transition")
 TOKENIZER, BASELINE, SPACY_NER = "tokenizer alone", "spancat", "en_core_web_sm"
 # The factories that are trained on LitBank.
 TRAINED = (*OURS, BASELINE)
-BATCH_WORDS = 1000
+BATCH_WORDS, N_STEPS = 1000, 100
 
 
 def read_sentences(nlp: Language, split: str) -> list[Example]:
@@ -44,32 +45,26 @@ def list_predictors() -> list[str]:
 
 
 def load(name: str) -> Language:
+    prefer_kernels()
     return spacy.blank("en") if name == TOKENIZER else spacy.load(locate(name))
 
 
 def locate(name: str) -> str:
-    """Give a system's folder. Ours come from `train-litbank`, and a peer is made on first use.
+    """Give a system's folder. One that is not bundled is made on first use.
 
-    `spancat` is trained for one epoch. More would not change its work, but for a few more spans.
+    Training is short. More would not change a system's work, but for a few more spans.
     """
     if name in pretrained.NAMES:
         return pretrained.locate(name)
-    if name in OURS:
-        path = Path("training", f"litbank-{name}-fast", "model-best")
-        if not path.exists():
-            fail(
-                f"{path} is missing. Run: spacy project run train-litbank . --vars.algorithm {name}"
-            )
-        return str(path)
     path = Path("training", "benchmark", name)
     if not path.exists():
         path.parent.mkdir(parents=True, exist_ok=True)
         if name == SPACY_NER:
             nlp = spacy.load(name, enable="ner")
         else:
-            typer.echo(f"Training {name} for one epoch.")
+            typer.echo(f"Training {name} for {N_STEPS} steps.")
             nlp, examples = untrained(name)
-            for batch in batches(examples):
+            for batch in islice(batches(examples), N_STEPS):
                 nlp.update(batch, drop=0.1)
         nlp.to_disk(path)
     return str(path)

@@ -3,12 +3,15 @@
 import gc
 import re
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from statistics import median
 
 import typer
+from spacy.language import Language
 from wasabi import table
+
+from spacy_nested.model.kernels.backend import prefer_kernels
 
 
 def interleave(tasks: Mapping[str, Callable[[], object]], n_rounds: int) -> dict[str, float]:
@@ -22,6 +25,18 @@ def interleave(tasks: Mapping[str, Callable[[], object]], n_rounds: int) -> dict
             seconds[name].append(time.perf_counter() - start)
     # The first round warms the caches.
     return {name: median(times[1:]) for name, times in seconds.items()}
+
+
+def time_pipe(nlp: Language, first: Iterable[str], timed: Iterable[str]) -> float:
+    """Time a newly loaded pipeline, whose caches know only the first few passages."""
+    prefer_kernels()
+    for _ in nlp.pipe(first):
+        pass
+    gc.collect()
+    start = time.perf_counter()
+    for _ in nlp.pipe(timed):
+        pass
+    return time.perf_counter() - start
 
 
 def peak_mb(process: int | str = "self") -> float:

@@ -93,21 +93,6 @@ def speed() -> Rows:
         yield name, *(f"{rate:,.0f} ({ratio:.1f}x)" for rate, ratio in pairs)
 
 
-def release() -> Rows:
-    yield "pipeline", "words a second, released code", "today's code", "ratio", "mentions changed"
-    for name, row in read("release")["saved"].items():
-        rates = (f"{row[key]:,}" for key in ("peer_words_per_second", "words_per_second"))
-        changed = f"{row['changed_mentions']:,} of {row['mentions']:,}"
-        yield f"`{name}`", *rates, _ratio(row), changed
-
-
-def against_starter() -> Rows:
-    yield "pipeline", "ratio to that starter on the released code", "on today's code"
-    released = read("release")["saved"]["starter"]["peer_words_per_second"]
-    for name, row in read("release")["bundled"].items():
-        yield f"`{name}`", f"{row['words_per_second'] / released:.2f}x", _ratio(row)
-
-
 def latency() -> Rows:
     yield "system", "median, ms", "99th percentile, ms", "8 threads against 1", "worker, MB"
     peer = read("serving")["spancat"]
@@ -118,12 +103,11 @@ def latency() -> Rows:
 
 
 def start_up() -> Rows:
-    yield "system", "`import spacy`", "loading", "first sentence", "pause", "pause, with a cache"
+    yield "system", "`import spacy`", "loading", "first sentence", "slowest call", "with a cache"
     for name, row in read("serving").items():
-        first = f"{row['first_call_s']:.3f} ({row['first_call_s'] / row['import_s']:.3f}x)"
-        keys = "import_s", "load_s", "slowest_call_s", "slowest_cached_s"
-        seconds = [f"{row[key]:.2f}" for key in keys]
-        yield name, *seconds[:2], first, *seconds[2:]
+        seconds = (row[key] for key in ("first_call_s", "slowest_call_s", "slowest_cached_s"))
+        calls = (f"{value:.3f} ({value / row['import_s']:.3f}x)" for value in seconds)
+        yield name, f"{row['import_s']:.2f}", f"{row['load_s']:.2f}", *calls
 
 
 def scale() -> Rows:
@@ -145,10 +129,6 @@ def streaming() -> Rows:
         yield f"{row['records']:,}", row["processes"], round(row["seconds"]), row["peak_mb"]
 
 
-def _ratio(row: dict[str, float]) -> str:
-    return f"{row['ratio']:.2f}x ({row['lowest_ratio']:.2f} to {row['highest_ratio']:.2f})"
-
-
 def _f1(run: dict[str, Any]) -> tuple[str, str]:
     return f"{run['dev']:.2f}", f"{run['test']:.2f}"
 
@@ -158,7 +138,7 @@ def _cells(run: dict[str, Any]) -> tuple[str, ...]:
 
 
 _OF_ACCURACY = (bundled, names, transformers, seeds, raw_text, claims)
-_OF_SPEED = (speed, release, against_starter, latency, start_up, scale, streaming)
+_OF_SPEED = (speed, latency, start_up, scale, streaming)
 TABLES: dict[str, Callable[[], Rows]] = {t.__name__: t for t in (*_OF_ACCURACY, *_OF_SPEED)}
 
 
