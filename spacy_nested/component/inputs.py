@@ -182,8 +182,8 @@ def read_vectors(vocab: Vocab, texts: Sequence[str]) -> torch.Tensor:
     """Give each word its vector, or else its lower-case form's, or zeros, with unit variance."""
     table = vocab.vectors
     if isinstance(table, Vectors) and table.mode == "default":
-        row_of, key_of = table.key2row.get, vocab.strings.__getitem__
-        rows = numpy.array([row_of(key_of(t), row_of(key_of(t.lower()), -1)) for t in texts])
+        exact, lower = (table.find(keys=some) for some in (texts, map(str.lower, texts)))
+        rows = exact + (exact < 0) * (lower + 1)
         vectors = table.data[rows]
         vectors[rows < 0] = 0
     else:

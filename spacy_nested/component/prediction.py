@@ -1,9 +1,10 @@
 """The half of the pipeline component that predicts mentions and writes them to Docs."""
 
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from copy import deepcopy
 from dataclasses import replace
+from itertools import repeat
 from typing import Any, NamedTuple
 
 import numpy
@@ -14,6 +15,7 @@ from thinc.api import Model
 
 from ..model.decoder import Decoding
 from ..model.ensemble import Ensemble
+from ..model.predictions import MentionList
 from ..spans.groups import merge_groups
 from ..spans.mentions import KINDS, Mention
 from ..spans.text.segments import Segments
@@ -26,8 +28,7 @@ from .errors import require_at_least, require_one_of, require_share
 from .selection import FLAT_VIEWS, Selection, place_in_docs, write_ents
 from .threads import TURNS
 
-ByDoc = list[list[Mention]]
-_NO_COLUMNS = Mention._make([()] * len(Mention._fields))
+ByDoc = Sequence[Sequence[Mention]]
 
 
 class Survey(NamedTuple):
@@ -142,42 +143,33 @@ class MentionFinder(TrainablePipe):
         keeps_earlier = neighbours.has_earlier
         if self.cfg["overwrite"] is not None:
             keeps_earlier = not self.cfg["overwrite"]
-        hashes, attrs_by_doc = (
-            [self.vocab.strings[label] for label in labels],
-            self._describe(found),
-        )
+        hashes, describers = [self.vocab.strings[label] for label in labels], self._list_attrs()
         for doc, mentions in zip(docs, found, strict=True):
             if doc.vocab is not self.vocab:
                 hashes = [doc.vocab.strings.add(label) for label in labels]
-            spans = [Span(doc, m[0], m[1], hashes[m[2]]) for m in mentions]
+            columns = MentionList.columns_of(mentions)
+            label_hashes = map(hashes.__getitem__, columns.label)
+            spans = list(map(Span, repeat(doc), columns.start, columns.end, label_hashes))
             group = SpanGroup(doc, name=key, spans=spans)
             # The constructor would make a slow, deep copy of these.
-            group.attrs.update(next(attrs_by_doc), **vocabulary)
+            group.attrs.update({name: read(columns) for name, read in describers}, **vocabulary)
             if keeps_earlier and key in doc.spans:
                 group = merge_groups(group, doc.spans[key])
             doc.spans[key] = group
             if view:
                 write_ents(doc, mentions, view=view, labels=labels)
 
-    def _describe(self, found: Sequence[Sequence[Mention]]) -> Iterator[dict[str, Any]]:
-        """Give the attributes of each Doc's span group."""
-        has_kinds, has_heads, has_subtypes = self.has_kinds, self.has_heads, bool(self.subtypes)
-        name_kind, name_subtype = (
-            dict(enumerate(KINDS)).get,
-            dict(enumerate(self.subtype_names)).get,
-        )
-        for mentions in found:
-            columns: Any = Mention(*zip(*mentions, strict=True)) if mentions else _NO_COLUMNS
-            attrs: dict[str, Any] = {"scores": numpy.array(columns.score, "float32")}
-            if self._has_anchors:
-                attrs["anchors"] = list(columns.anchor)
-            if has_kinds:
-                attrs["kinds"] = list(map(name_kind, columns.kind))
-            if has_heads:
-                attrs["heads"] = list(zip(columns.head_start, columns.head_end, strict=True))
-            if has_subtypes:
-                attrs["subtypes"] = list(map(name_subtype, columns.subtype))
-            yield attrs
+    def _list_attrs(self) -> list[tuple[str, Callable[[Any], Any]]]:
+        """Pair each attribute of a span group with a function that reads it from the columns."""
+        kinds, subtypes = dict(enumerate(KINDS)), dict(enumerate(self.subtype_names))
+        attrs: list[tuple[bool, str, Callable[[Any], Any]]] = [
+            (True, "scores", lambda m: numpy.array(m.score, "float32")),
+            (self._has_anchors, "anchors", lambda m: m.anchor),
+            (self.has_kinds, "kinds", lambda m: list(map(kinds.get, m.kind))),
+            (self.has_heads, "heads", lambda m: list(zip(m.head_start, m.head_end, strict=True))),
+            (bool(self.subtypes), "subtypes", lambda m: list(map(subtypes.get, m.subtype))),
+        ]
+        return [(name, read) for is_given, name, read in attrs if is_given]
 
     def _get_view(self) -> str | None:
         view = self.cfg["annotate_ents"]

@@ -55,7 +55,7 @@ class Selection:
 
 def place_in_docs(
     found: MentionArrays, segments: Segments, tokens: TokenTable, selection: Selection
-) -> list[list[Mention]]:
+) -> Sequence[Sequence[Mention]]:
     """Give each Doc's mentions in its own offsets: by start, then longest first, then label."""
     found = selection.apply(found.select(segments.owns(found.owners, found.starts, found.ends)))
     firsts, words = segments.firsts[found.owners], segments.words

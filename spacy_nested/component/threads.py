@@ -7,7 +7,7 @@ at a time, and it takes along the Docs of all the threads that are waiting for t
 
 import os
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
@@ -15,7 +15,7 @@ from typing import Any
 
 @dataclass(eq=False)
 class _Request:
-    run: Callable[[list[Any]], list[Any]]
+    run: Callable[[list[Any]], Sequence[Any]]
     items: list[Any]
     results: list[Any] | None = None
 
@@ -30,7 +30,7 @@ class _Turns:
         self._waiting: list[_Request] = []
         self._busy: set[Callable] = set()
 
-    def take(self, run: Callable[[list[Any]], list[Any]], items: list[Any]) -> list[Any]:
+    def take(self, run: Callable[[list[Any]], Sequence[Any]], items: list[Any]) -> Sequence[Any]:
         """Return `run(items)`, which must be one result for each item, whatever the others are."""
         request = _Request(run, items)
         with self._changed:
@@ -50,7 +50,7 @@ class _Turns:
                 self._busy.remove(run)
                 self._changed.notify_all()
 
-    def _run_together(self, own: _Request, others: list[_Request]) -> list[Any]:
+    def _run_together(self, own: _Request, others: list[_Request]) -> Sequence[Any]:
         try:
             results = iter(own.run([item for r in (*others, own) for item in r.items]))
         except Exception:

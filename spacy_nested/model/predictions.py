@@ -1,6 +1,6 @@
 """Holds the predictions for a batch as arrays, so that Python need not loop over them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise, repeat
 from typing import Any, NamedTuple
 
@@ -66,17 +66,46 @@ class MentionArrays(NamedTuple):
         is_last[:-1] = (table[:, 1:] != table[:, :-1]).any(axis=0)
         return self.select(order[is_last])
 
-    def to_lists(self, n_owners: int) -> list[list[Mention]]:
-        """Give a list of predictions for each owner, in the order that they have here."""
+    def to_lists(self, n_owners: int) -> list["MentionList"]:
+        """Give the predictions of each owner, in the order that they have here."""
         found = self.select(self.owners.argsort(kind="stable"))
-        columns = [field.tolist() for field in found[1:5]]
-        columns += map(_with_none, found[5:])
-        # This is `Mention._make`, without a call to Python for each mention.
-        predictions: list[Any] = list(
-            map(tuple.__new__, repeat(Mention), zip(*columns, strict=True))
-        )
+        columns = [*(field.tolist() for field in found[1:5]), *map(_with_none, found[5:])]
         bounds = found.owners.searchsorted(numpy.arange(n_owners + 1)).tolist()
-        return [predictions[start:end] for start, end in pairwise(bounds)]
+        return [MentionList(columns, slice(start, end)) for start, end in pairwise(bounds)]
+
+
+class MentionList(Sequence[Mention]):
+    """Some rows of a table that has a column for each field of `Mention`.
+
+    Span groups are written from the columns, since a tuple for each mention would cost a twentieth
+    of the time, most of it in garbage collection.
+    """
+
+    def __init__(self, columns: Sequence[list[Any]], rows: slice) -> None:
+        self._columns, self._rows = columns, rows
+
+    @classmethod
+    def columns_of(cls, mentions: Sequence[Mention]) -> Any:
+        """Make one `Mention` whose fields are lists, with a value for each of these mentions."""
+        if isinstance(mentions, cls):
+            return Mention._make([column[mentions._rows] for column in mentions._columns])
+        return Mention._make([m[i] for m in mentions] for i in range(len(Mention._fields)))
+
+    def __len__(self) -> int:
+        return self._rows.stop - self._rows.start
+
+    def __iter__(self) -> Iterator[Mention]:
+        # This is `Mention._make`, without a call to Python for each mention.
+        return map(tuple.__new__, repeat(Mention), zip(*self.columns_of(self), strict=True))  # type: ignore[arg-type]
+
+    def __getitem__(self, index: Any) -> Any:
+        rows = range(self._rows.start, self._rows.stop)[index]
+        if isinstance(rows, range):
+            return list(self)[index]
+        return Mention._make(column[rows] for column in self._columns)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Sequence) and list(self) == list(other)
 
 
 def _with_none(values: NDArray[numpy.int64]) -> list[int | None]:
