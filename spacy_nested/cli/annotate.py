@@ -15,6 +15,7 @@ from ..annotate.annotator import DEFAULT_MODEL, Annotator, Task
 from ..annotate.outputs import STANDARD_OUTPUT, choose_format
 from ..annotate.run import NoTextError, Run
 from ..annotate.texts import MAX_LENGTH, Document, TextReader, find_files, make_batches
+from ..component.devices import use_gpu
 from ..io.files import STANDARD_INPUT, File, Pipe
 from ..io.output import check_outputs
 from ..io.resuming import checksum
@@ -22,7 +23,7 @@ from ..io.sources import Sources
 from ..spans.mentions import KINDS
 from ..spans.selection import require_known
 from .errors import echo, fail
-from .options import Encoding, GpuId, check_encoding, choose_device
+from .options import Encoding, GpuId, check_encoding
 
 
 def annotate(
@@ -73,7 +74,7 @@ def annotate(
         fail("--resume goes on with an output file. Name it with -o.")
     if gpu_id >= 0 and n_process > 1:
         fail("A GPU is used from one process. Leave out --n-process or --gpu-id.")
-    choose_device(gpu_id)
+    use_gpu(gpu_id)
     with Sources(encoding) as sources:
         found = list(find_files(sources, paths))
         files = [file for file in found if isinstance(file, File)]

@@ -9,6 +9,7 @@ from spacy.vocab import Vocab
 from typer import Option
 
 from ..annotate.texts import TextReader, find_files
+from ..component.devices import use_gpu
 from ..io.files import raise_errors
 from ..io.sources import Sources
 from ..pretrained.loading import GLINER_PREFIX, load_pipeline
@@ -16,7 +17,7 @@ from ..reports.tables import draw_table
 from ..training.distillation.run import distill as distill_pipeline
 from .errors import echo, fail
 from .gold import load_gold
-from .options import Encoding, GpuId, check_encoding, choose_device
+from .options import Encoding, GpuId, check_encoding
 from .overrides import (
     Algorithm,
     Vectors,
@@ -72,7 +73,7 @@ def distill(
             fail(f"{path} does not exist. Check the path.")
     require_outside_data(output, data)
     check_encoding(encoding)
-    choose_device(gpu_id)
+    use_gpu(gpu_id)
     asked = [label.strip() for label in (labels or "").split(",") if label.strip()]
     if asked and not teacher.startswith(GLINER_PREFIX):
         fail(f"{teacher} has labels of its own. Leave out --labels, which is for gliner:NAME.")

@@ -14,6 +14,7 @@ from ..analysis.confidence import compare
 from ..analysis.evaluation import make_report
 from ..analysis.examples import CHANGE_COLUMNS, ERROR_COLUMNS, list_changes, list_errors
 from ..analysis.predictions import keep_outermost, predict_raw
+from ..component.devices import use_gpu
 from ..pretrained import locate
 from ..pretrained.loading import load_pipeline
 from ..reports.pages import render_report
@@ -21,7 +22,7 @@ from ..reports.tables import draw_table, make_tables, summarize
 from ..spans.text.language import warn_if_not_english
 from .errors import echo, fail
 from .gold import load_gold
-from .options import DataPaths, GpuId, SpansKey, choose_device
+from .options import DataPaths, GpuId, SpansKey
 from .report_files import check_reports, format_csv, write_reports
 
 _N_WORST = 20
@@ -59,7 +60,7 @@ def evaluate(
     names = [pipeline] if against is None else [pipeline, against]
     folders = [Path(locate(name)) for name in names]
     check_reports(outputs, (".json", ".html", ".csv"), [*paths, *folders])
-    choose_device(gpu_id)
+    use_gpu(gpu_id)
     pipelines, docs = load_pipelines_and_gold(names, paths, spans_key, labels=labels)
     runs = [predict_raw(nlp, docs, spans_key, gold_tokens=gold_tokens) for nlp in pipelines]
     predictions, *rivals = map(keep_outermost, runs) if outermost else runs

@@ -44,12 +44,3 @@ def check_encoding(encoding: str | None) -> None:
         "".encode(encoding or "utf-8")
     except LookupError:
         fail(f"--encoding {encoding} is not known. Use one of Python's names, such as cp1252.")
-
-
-def choose_device(gpu_id: int) -> None:
-    """Select the GPU that --gpu-id names, or stop if it cannot be used."""
-    try:
-        if gpu_id >= 0:
-            spacy.require_gpu(gpu_id)
-    except (ValueError, RuntimeError) as error:
-        fail(f"--gpu-id {gpu_id}: {error}. It needs CuPy and a CUDA build of torch.")

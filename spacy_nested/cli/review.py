@@ -13,6 +13,7 @@ from ..analysis.documents import Document, make_documents
 from ..analysis.partial_annotation import find_partial_annotation
 from ..analysis.predictions import predict_raw
 from ..analysis.review import COLUMNS, Finding, make_passage, make_row, rank_findings
+from ..component.devices import use_gpu
 from ..pretrained import locate
 from ..reports.pages import render_review
 from ..reports.tables import draw_table
@@ -20,7 +21,7 @@ from ..spans.text.language import warn_if_not_english
 from .errors import echo, fail
 from .evaluate import load_pipelines_and_gold
 from .gold import load_gold
-from .options import DataPaths, GpuId, SpansKey, Tokenizer, blank_pipeline, choose_device
+from .options import DataPaths, GpuId, SpansKey, Tokenizer, blank_pipeline
 from .report_files import check_reports, format_csv, write_reports
 
 _N_PRINTED = 10
@@ -58,7 +59,7 @@ def review(
     lang = lang or "en"
     inputs = [*paths, Path(locate(pipeline))] if pipeline else paths
     check_reports(outputs, (".jsonl", ".csv", ".html"), inputs)
-    choose_device(gpu_id)
+    use_gpu(gpu_id)
     if pipeline:
         (nlp,), docs = load_pipelines_and_gold([pipeline], paths, spans_key)
     else:

@@ -11,6 +11,7 @@ from spacy.util import load_model_from_config
 from typer import Option
 
 from ..analysis.partial_annotation import find_partial_annotation
+from ..component.devices import use_gpu
 from ..io.formats.options import LabelMap
 from ..pretrained.loading import load_pipeline
 from ..spans.text.language import warn_if_not_english
@@ -19,7 +20,7 @@ from ..training.presets import configure, override
 from ..training.supervised import declares_labels, train_pipeline
 from .errors import echo, fail
 from .gold import load_corpora
-from .options import GpuId, SpansKey, Tokenizer, blank_pipeline, choose_device
+from .options import GpuId, SpansKey, Tokenizer, blank_pipeline
 from .overrides import (
     Algorithm,
     Language,
@@ -72,7 +73,7 @@ def train(
     if source is not None and (given := [name for name, value in model.items() if value]):
         fail(f"With --from, the model is that of {source}. Leave out --{given[0]} or --from.")
     algorithm, preset = algorithm or "anchor_region", preset or "fast"
-    choose_device(gpu_id)
+    use_gpu(gpu_id)
 
     if source is None:
         blank_pipeline(lang or "en", tokenizer)

@@ -28,6 +28,7 @@ from .checks import (
     sentence_source,
     survey_labels,
 )
+from .devices import DeviceError
 from .prediction import MentionFinder
 from .training_config import (
     allow_variables_in_optimizer,
@@ -216,7 +217,7 @@ class NestedMentions(MentionFinder):
         try:
             super().from_disk(path, exclude=[*exclude, "cfg"])
         except (ValueError, KeyError, TypeError) as error:
-            hint = "" if isinstance(error, WeightsError) else f" {DAMAGED}"
+            hint = "" if isinstance(error, WeightsError | DeviceError) else f" {DAMAGED}"
             raise ValueError(f"Cannot load {Path(path, 'model')}: {error}{hint}") from None
         return self._after_loading()
 

@@ -2,20 +2,24 @@
 
 import contextlib
 import functools
+import itertools
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import torch
-from thinc.api import Optimizer, Shim, get_torch_default_device, xp2torch
+from thinc.api import Optimizer, Shim, xp2torch
 
 from ..model.ensemble import Ensemble
 from ..model.network import NetworkPlan, Shapes
+from .devices import find_device
 from .errors import raise_if_out_of_memory
 from .optimizer import Parameters, Stepper
 from .weights import WeightsError, read_archive, write_archive
 
 FORMAT_VERSION = 3
+# Thinc's own ids are positive.
+_IDS = itertools.count(-1, -1)
 
 
 class NetworkShim(Shim):
@@ -36,7 +40,7 @@ class NetworkShim(Shim):
     def build(self, shapes: Shapes) -> Ensemble:
         _use_one_thread_after_fork()
         self._take_new_id()
-        self.ensemble = Ensemble(self.plan, shapes).to(get_torch_default_device())
+        self.ensemble = Ensemble(self.plan, shapes).to(find_device())
         return self.ensemble
 
     def resize(self, n_labels: int) -> None:
@@ -115,7 +119,7 @@ class NetworkShim(Shim):
 
     def _take_new_id(self) -> None:
         """Optimizers key their state by id, and new or copied weights must not inherit any."""
-        Shim.__init__(self, None)
+        self.id = next(_IDS)
         self._stepper = None
 
 

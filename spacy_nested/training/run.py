@@ -16,6 +16,7 @@ from thinc.api import Config, set_gpu_allocator
 
 from ..analysis.evaluation import make_report
 from ..analysis.predictions import Predictions, predict
+from ..component.devices import use_gpu
 from ..component.errors import explain_lack_of_memory
 from ..io.output import replacing_folder, write_file
 from ..io.resuming import claiming
@@ -110,7 +111,7 @@ def run_config(
 
 def use_device(gpu_id: int, config: Config) -> None:
     if gpu_id >= 0:
-        spacy.require_gpu(gpu_id)
+        use_gpu(gpu_id)
         if allocator := config.interpolate()["training"]["gpu_allocator"]:
             set_gpu_allocator(allocator)
 

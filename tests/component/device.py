@@ -6,6 +6,7 @@ NumPy's, and each move between the devices is a copy.
 
 import contextlib
 import sys
+from collections import Counter
 
 import pytest
 import thinc.api
@@ -19,6 +20,11 @@ aten = torch.ops.aten
 # These take CPU tensors beside those of a device, on a real one too.
 _MAY_MIX = {aten.copy_, aten.index, aten.index_put, aten.index_put_, aten._index_put_impl_}
 _MAY_MIX |= {aten._pack_padded_sequence, aten._pack_padded_sequence_backward}
+# On a GPU these wait for the device, because the host needs a value or the size of the result.
+_WAITING = {aten._local_scalar_dense, aten.nonzero, aten.bincount, aten.repeat_interleave}
+_WAITING |= {aten._unique2, aten.unique_consecutive, aten.masked_select, aten.equal}
+# This counts the synchronizations, by operation. Each copy between the devices is one too.
+WAITS = Counter()
 
 
 class DeviceTensor(torch.Tensor):
@@ -38,6 +44,7 @@ class DeviceTensor(torch.Tensor):
         return _run(function, args, kwargs or {})
 
     def tolist(self):
+        WAITS["tolist"] += 1
         return self.held.tolist()
 
     def __repr__(self):
@@ -51,6 +58,11 @@ def _run(function, args, kwargs):
     if on_device and on_host and function.overloadpacket not in _MAY_MIX:
         raise RuntimeError(f"{function} got tensors on two devices.")
     stays = bool(on_device) if kwargs.get("device") is None else kwargs["device"] == DEVICE
+    is_indexing = function.overloadpacket in _MAY_MIX
+    has_mask = is_indexing and any(x.dtype == torch.bool for x in tensors[1:])
+    is_copy = function.overloadpacket is aten._to_copy and stays != bool(on_device)
+    if is_copy or (on_device and (on_host or has_mask or function.overloadpacket in _WAITING)):
+        WAITS[function.overloadpacket.__name__] += 1
     if kwargs.get("device") is not None:
         kwargs = {**kwargs, "device": torch.device("cpu")}
     plain_args, plain_kwargs = tree_map(lambda x: getattr(x, "held", x), (args, kwargs))
@@ -81,7 +93,17 @@ class _Constructors(TorchFunctionMode):
             return function(*args, **{**kwargs, "device": None}).to(DEVICE)
         if function is torch.Tensor.new_tensor and isinstance(args[0], DeviceTensor):
             return args[0].held.new_tensor(*args[1:], **kwargs).to(DEVICE)
+        is_indexing = function in (torch.Tensor.__getitem__, torch.Tensor.__setitem__)
+        if is_indexing and isinstance(args[0], DeviceTensor):
+            parts = args[1] if isinstance(args[1], tuple) else (args[1],)
+            args = args[0], tuple(map(_upload_index, parts)), *args[2:]
         return function(*args, **kwargs)
+
+
+def _upload_index(index):
+    if not isinstance(index, list):
+        return index
+    return torch.tensor(index, dtype=None if index else torch.int64).to(DEVICE)
 
 
 @contextlib.contextmanager

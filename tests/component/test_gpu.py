@@ -6,10 +6,11 @@ import numpy
 import pytest
 import spacy
 import torch
-from thinc.api import Adam, require_cpu, require_gpu
+from thinc.api import Adam, CupyOps, require_cpu, require_gpu
 from thinc.compat import has_cupy_gpu, has_torch_cuda_gpu
-from torch.overrides import TorchFunctionMode
 
+from benchmarks import gpu
+from spacy_nested.component import devices
 from spacy_nested.component.pipe import list_factories
 
 from ..helpers import (
@@ -26,12 +27,12 @@ from ..helpers import (
     run_python,
     write_corpus,
 )
-from .device import DEVICE, second_device
+from .device import DEVICE, WAITS, second_device
 
 needs_gpu = pytest.mark.skipif(
     not (has_cupy_gpu and has_torch_cuda_gpu), reason="needs a GPU and CuPy"
 )
-pytestmark = pytest.mark.parametrize("factory", list_factories())
+each_factory = pytest.mark.parametrize("factory", list_factories())
 
 
 @contextlib.contextmanager
@@ -51,6 +52,7 @@ def run(nlp):
 
 @needs_gpu
 @pytest.mark.parametrize(("first", "second"), [("cuda", "cpu"), ("cpu", "cuda")])
+@each_factory
 def test_a_model_trained_on_one_device_gives_the_same_on_the_other(factory, first, second):
     with on(first):
         nlp, examples = initialized(factory)
@@ -67,6 +69,7 @@ def test_a_model_trained_on_one_device_gives_the_same_on_the_other(factory, firs
 
 @needs_gpu
 @pytest.mark.parametrize("preset", ["fast", "accurate", "paper", "transformer", "teacher"])
+@each_factory
 def test_each_preset_trains_on_the_gpu(factory, preset, tmp_path, request):
     nlp = spacy.blank("en")
     docs = [gold_doc(nlp, markup) for markup in SENTENCES]
@@ -92,6 +95,7 @@ def test_each_preset_trains_on_the_gpu(factory, preset, tmp_path, request):
 
 @pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:.*to a meta parameter")
+@each_factory
 def test_training_averaging_saving_and_loading_on_a_simulated_device(factory):
     def train():
         nlp, examples = initialized(factory, SENTENCES[:1], threshold=0.0)
@@ -123,27 +127,52 @@ def test_training_averaging_saving_and_loading_on_a_simulated_device(factory):
     numpy.testing.assert_allclose(run(on_cpu)[1], scores, atol=1e-3)
 
 
-class HostCopies(TorchFunctionMode):
-    """Counts the calls that need a tensor's values on the host."""
+@pytest.mark.filterwarnings("ignore:.*to a meta parameter")
+@each_factory
+def test_the_device_is_waited_for_a_few_times_in_each_batch_and_step(factory):
+    def count(run, *arguments):
+        WAITS.clear()
+        run(*arguments)
+        return WAITS.total()
 
-    NAMES = ("item", "tolist", "numpy", "cpu", "nonzero", "__bool__", "__int__", "__index__")
-    count = 0
+    def read(n_sentences):
+        return list(nlp.pipe([TEXTS[0]] * n_sentences))
 
-    def __torch_function__(self, function, types, args=(), kwargs=None):
-        self.count += getattr(function, "__name__", "") in self.NAMES
-        return function(*args, **(kwargs or {}))
+    with second_device():
+        nlp, examples = initialized(factory, SENTENCES[:1], threshold=0.0)
+        nlp.update(examples, sgd=False)
+        steps, module = [], network(nlp, factory).decoder
+        # The parser's classifier runs once in each step of its search.
+        if parser := getattr(module, "parser", None):
+            parser.classifier.register_forward_hook(lambda *_: steps.append(1))
+        one = count(read, 1)
+        assert 2 * len(steps) < one <= 30 + 2 * len(steps), WAITS
+        assert count(read, 12) == one
+        assert 0 < count(nlp.update, examples * 12) <= 50, WAITS
 
 
-def test_copies_to_the_host_do_not_grow_with_the_sentences(factory):
-    nlp, examples = initialized(factory, SENTENCES[:1])
-    learn(nlp, examples, sgd=Adam(0.005))
-    # In float64 the CPU takes the GPU's path.
-    network(nlp, factory).to(torch.float64)
+@each_factory
+def test_a_cpu_build_of_torch_beside_cupy_gets_a_message(factory, monkeypatch, tmp_path):
+    initialized(factory)[0].to_disk(tmp_path)
+    monkeypatch.setattr(devices, "get_current_ops", lambda: CupyOps.__new__(CupyOps))
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    monkeypatch.setattr(spacy, "require_gpu", lambda _: True)
+    for use in (lambda: devices.use_gpu(0), lambda: spacy.load(tmp_path)):
+        with pytest.raises(ValueError, match=r"Install a CUDA build of torch.*use the CPU\.$"):
+            use()
 
-    def copies(n_sentences):
-        with HostCopies() as counter:
-            docs = list(nlp.pipe([TEXTS[0]] * n_sentences))
-        assert all(offsets(doc) == GOLD[0] for doc in docs)
-        return counter.count
 
-    assert 0 < copies(2) == copies(50)
+def test_the_simulated_device_can_be_indexed_with_a_list():
+    with second_device():
+        values = torch.arange(6).view(3, 2).to(DEVICE)
+        assert values[[2, 0]].tolist() == [[4, 5], [0, 1]]
+        assert values[:, [True, False]].tolist() == [[0], [2], [4]]
+        values[[0, 1], [1, 0]] = values[2].clone()
+        assert values.tolist() == [[0, 4], [5, 3], [4, 5]] and not len(values[[]])
+
+
+@pytest.mark.slow
+def test_the_cpus_half_of_the_gpu_check(capsys):
+    pytest.importorskip("spacy_transformers")
+    gpu.main(gpu_id=-1, steps=80, sentences=50)
+    assert capsys.readouterr().out.count(" CPU ") == len(gpu.CASES)

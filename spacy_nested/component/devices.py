@@ -1,0 +1,31 @@
+"""Chooses the GPU, and says what to install if it cannot be used."""
+
+import spacy
+import torch
+from thinc.api import CupyOps, get_current_ops, get_torch_default_device
+
+_NEEDS = 'A GPU needs a CUDA build of torch, and CuPy: pip install ".[cuda13x]" or ".[cuda12x]".'
+
+
+class DeviceError(ValueError):
+    """The chosen device cannot be used. The message has the fix."""
+
+
+def use_gpu(gpu_id: int) -> None:
+    """Make spaCy and torch use this GPU. With -1, nothing changes."""
+    if gpu_id >= 0:
+        try:
+            spacy.require_gpu(gpu_id)
+        except (ValueError, RuntimeError) as error:
+            raise DeviceError(f"--gpu-id {gpu_id}: {error}. {_NEEDS}") from None
+        find_device()
+
+
+def find_device() -> torch.device:
+    """Give the device that spaCy has been told to use."""
+    if isinstance(get_current_ops(), CupyOps) and not torch.cuda.is_available():
+        raise DeviceError(
+            f"CuPy has found a GPU, but torch {torch.__version__} cannot use it. Install a CUDA "
+            "build of torch that suits your driver, as https://pytorch.org shows, or use the CPU."
+        )
+    return get_torch_default_device()
