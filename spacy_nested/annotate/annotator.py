@@ -9,7 +9,6 @@ from collections import deque
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from multiprocessing import Pipe
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from spacy.tokens import Doc
@@ -17,7 +16,6 @@ from spacy.util import minibatch
 
 from ..component.pipe import NestedMentions
 from ..io.errors import FormatError
-from ..io.resuming import checksum, checksum_files
 from ..pretrained.loading import PipelineError, load_pipeline
 from ..spans.groups import read_marks, token_offsets
 from ..spans.mentions import KINDS, Mark, Mention
@@ -91,11 +89,6 @@ class Annotator:
         self._only_finder = ours[0] if is_alone else None
         self._settings = [(pipe, dict(pipe.cfg)) for pipe in finders]
         self._most_strings = len(self.nlp.vocab.strings) + _KEPT_STRINGS
-
-    def checksum(self) -> str:
-        """Compute a checksum of the pipeline's files, or of its name if it has none here."""
-        path = self.nlp.path or Path(self.model.removeprefix("gliner:"))
-        return checksum_files([path]) if path.exists() else checksum([self.model])
 
     def __call__(self, batch: Batch, task: Task) -> Result:
         """Annotate a batch. A text on which the pipeline fails is reported and left out."""

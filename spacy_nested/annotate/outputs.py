@@ -3,11 +3,13 @@
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 from spacy.tokens import Doc, DocBin
 
+from ..io.formats.corpora import bioc, pubtator
 from ..io.formats.tools.spreadsheet import csv_header, csv_lines
 from ..io.output import OutputError
 from ..reports.viewer import PageWriter, Sheet
@@ -85,6 +87,17 @@ def as_sheets(batch: Sequence[Annotated], schema: Schema) -> bytes:
     return _encode(_JSON.encode(list(_name(batch, schema))))
 
 
+def _as_articles(
+    batch: Sequence[Annotated], schema: Schema, *, render: Callable[..., str]
+) -> bytes:
+    """Return each text in PubTator or BioC, with the mentions of all the span keys."""
+    articles = (
+        render(x.fields.get("id", x.place) if x.fields else 1, x.text, chain(*groups), x.fields)
+        for x, _, groups in batch
+    )
+    return _encode("".join(articles))
+
+
 def as_docbin(batch: Sequence[Annotated], schema: Schema) -> bytes:
     """Return a batch as a serialized DocBin, with each record's fields in `user_data`."""
     for document, doc, _ in batch:
@@ -142,9 +155,10 @@ def _encode(text: str) -> bytes:
     return text.encode("utf-8", "backslashreplace")
 
 
-def _write_lines(pieces: Iterable[bytes], stream: IO[bytes], *, header: str = "") -> None:
-    stream.write(header.encode())
-    stream.writelines(pieces)
+def _write_lines(
+    pieces: Iterable[bytes], stream: IO[bytes], *, header: str = "", footer: str = ""
+) -> None:
+    stream.writelines(chain([header.encode()], pieces, [footer.encode()]))
 
 
 def _write_docbin(pieces: Iterable[bytes], stream: IO[bytes]) -> None:
@@ -178,6 +192,11 @@ _FORMATS = {
     ".csv": Format(as_csv, partial(_write_lines, header=csv_header())),
     ".spacy": Format(as_docbin, _write_docbin),
     ".html": Format(as_sheets, _write_page),
+    ".pubtator": Format(partial(_as_articles, render=pubtator.format_document)),
+    ".xml": Format(
+        partial(_as_articles, render=bioc.format_document),
+        partial(_write_lines, header=bioc.HEADER, footer=bioc.FOOTER),
+    ),
 }
 
 

@@ -13,6 +13,8 @@ from spacy.vocab import Vocab
 from ..io.documents import PAGE_SUFFIXES, is_page, load_docs, read_page, read_pdf, read_word
 from ..io.errors import FormatError, quote
 from ..io.files import LINE_END, STANDARD_INPUT, File, Pipe, stream_lines
+from ..io.formats.reading import read_articles
+from ..io.formats.record import Record
 from ..io.json_rows import JSON_SUFFIXES, Value, looks_like_json, stream_rows
 from ..io.resuming import checksum, checksum_files
 from ..io.sources import Sources
@@ -23,7 +25,7 @@ MAX_LENGTH = 10_000_000
 _BATCH_DOCUMENTS = 1000
 _BATCH_CHARACTERS = 300_000
 _PLAIN_SUFFIXES = (".md", ".text", ".txt")
-_DOCUMENT_SUFFIXES = (".docx", ".pdf", ".spacy", *PAGE_SUFFIXES)
+_DOCUMENT_SUFFIXES = (".bioc", ".docx", ".pdf", ".pubtator", ".spacy", ".xml", *PAGE_SUFFIXES)
 _SUFFIXES = ("", *_DOCUMENT_SUFFIXES, *_PLAIN_SUFFIXES, *JSON_SUFFIXES, *TABLE_SUFFIXES)
 
 
@@ -125,6 +127,10 @@ class TextReader:
         elif file.suffix in (".docx", ".pdf"):
             text = self._read_pdf(file) if file.suffix == ".pdf" else read_word(file)
             yield Document(str(file), text, {"id": str(file)})
+        elif not self.text_field and (articles := read_articles(file)):
+            yield from map(_as_document, articles)
+        elif file.suffix == ".xml" and not file.named:
+            self.notes["XML files in folders that are not BioC, and were not read"] += 1
         elif file.suffix in JSON_SUFFIXES or (
             (file.suffix not in _PLAIN_SUFFIXES or self.text_field) and looks_like_json(file)
         ):
@@ -199,6 +205,12 @@ class TextReader:
             is_whole = type(fields[key]) is float and fields[key].is_integer()
             fields = {**fields, "id": int(fields[key]) if is_whole else fields[key]}
         return Document(row.place, text, fields)
+
+
+def _as_document(article: Record | FormatError) -> Document | FormatError:
+    if isinstance(article, FormatError):
+        return article
+    return Document(article.place, article.text, {"id": article.id, **article.fields})
 
 
 def _is_binary(head: str) -> bool:

@@ -20,6 +20,7 @@ from ..io.files import STANDARD_INPUT, File, Pipe
 from ..io.output import check_outputs
 from ..io.resuming import checksum
 from ..io.sources import Sources
+from ..pretrained.loading import checksum_pipeline
 from ..spans.mentions import KINDS
 from ..spans.selection import require_known
 from .errors import echo, fail
@@ -37,7 +38,11 @@ def annotate(
     ] = DEFAULT_MODEL,
     output: Annotated[
         Path | None,
-        Option("--output", "-o", help="A .jsonl, .csv, .spacy or .html file; - prints JSONL."),
+        Option(
+            "--output",
+            "-o",
+            help="A .jsonl, .csv, .spacy, .html, .pubtator or .xml (BioC) file, or - for JSONL.",
+        ),
     ] = None,
     lines: Annotated[bool, Option("--lines", help="Each line of plain text is a record.")] = False,
     text_field: Annotated[
@@ -102,7 +107,7 @@ def annotate(
             if output_file:
                 record = {
                     "spacy-nested": __version__,
-                    "weights or settings of the pipeline": annotator.checksum(),
+                    "weights or settings of the pipeline": checksum_pipeline(model, annotator.nlp),
                     "texts": checksum([text, *map(reader.checksum, files)]),
                     "--lines": lines,
                     "--text-field": text_field,

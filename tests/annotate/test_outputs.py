@@ -62,6 +62,30 @@ def test_docbins_in_and_out(nested, fiction, tmp_path, workers):
     assert read_corpus(tmp_path / "o.spacy") == []
 
 
+def test_pubtator_and_bioc_go_in_and_out(nested, annotate, fiction, tmp_path):
+    title, abstract = TEXT.split("\n")
+    (folder := tmp_path / "in").mkdir()
+    article = f"17|t|{title}\n17|a|{abstract}\n17\t0\t3\tThe\tOld\t-\n"
+    (folder / "a.txt").write_text(article, encoding="utf-8")
+    (folder / "other.xml").write_text("<other/>")
+    for name in ("o.pubtator", "o.xml"):
+        result = nested("annotate", folder, "-o", tmp_path / name)
+        assert result.exit_code == 0 and "are not BioC, and were not read: 1" in result.stderr
+        nested("convert", tmp_path / name, "-o", tmp_path / "o.spacy")
+        assert list(map(offsets, read_corpus(tmp_path / "o.spacy"))) == [offsets(fiction(TEXT))]
+        (record,), _ = annotate(tmp_path / name)
+        assert (record["id"], record["text"]) == ("17", TEXT)
+        assert [part["infons"]["type"] for part in record["passages"]] == ["title", "abstract"]
+
+
+def test_a_list_of_terms_is_a_pipeline(annotate, tmp_path):
+    (terms := tmp_path / "terms.csv").write_text("term,label\ndoctor,job\nLondon,town\n")
+    (record,), _ = annotate("--model", terms, "--text", TEXT, "--labels", "town")
+    assert [TEXT[start:end] for start, end, _ in spans(record)] == ["London"]
+    message = annotate("--model", terms, "--text", TEXT, "--labels", "city", status=1)[1]
+    assert "Choose from job, town" in message
+
+
 def test_a_record_that_fails_later_loses_only_itself(nested, tmp_path):
     lines = f'{{"text": "a"}}\n{{"text": "b", "n": {2**80}}}\n{{"text": "c"}}'
     result = nested("annotate", "-o", tmp_path / "o.spacy", stdin=lines)
