@@ -160,15 +160,16 @@ class _Block:
         if self._bullets[i + 1]:
             is_listed = sum(map(bool, self._bullets[max(i - _REACH, 0) : i + _REACH + 3])) > 1
             return is_listed or is_short or line.endswith(":") or bool(_LAST_STOP.search(line))
-        if _is_unfinished(line) or _only_finishes(following):
+        is_last_word = i + 2 == len(self._lines) and " " not in following and line[-1].isalnum()
+        ends_phrase = is_last_word and line != line.upper() and not _is_name(line)
+        if ends_phrase or _is_unfinished(line) or _only_finishes(following):
             return False
         if is_short or (line.endswith(":") and _is_name(following)):
             return True
         is_entry = _is_name(line) and (filled < _NARROWEST or _are_bare_names(line, following))
         if is_entry and not any(self._runs_on[max(i - 1, 0) : i + 2]):
             return True
-        ends_heading = i + 2 == len(self._lines) and " " not in following and not _is_name(line)
-        return not (wrapped or ends_heading or self._is_prose(i))
+        return not (wrapped or self._is_prose(i))
 
     def _is_prose(self, i: int) -> bool:
         ahead = self._lines[i : i + _SENTENCE_LINES]
