@@ -10,42 +10,21 @@ import srsly
 import torch
 from spacy.lang.lex_attrs import is_quote
 from spacy.pipeline import Sentencizer
-from thinc.api import Adam, Shim, warmup_linear
+from thinc.api import Adam, warmup_linear
 
 from spacy_nested.component.checks import is_placeholder
 from spacy_nested.component.errors import is_out_of_memory
 
 
-def test_lstm_cell_takes_one_step_of_an_lstm():
-    """`algorithms/transition/layers.py` calls `torch.lstm_cell`."""
-    lstm, inputs, states = torch.nn.LSTM(3, 4), torch.randn(2, 3), torch.randn(2, 2, 4)
-    _, expected = lstm(inputs[None], (states[:1], states[1:]))
-    stepped = torch.lstm_cell(inputs, states.unbind(), *lstm.parameters())
-    torch.testing.assert_close(torch.stack(stepped), torch.cat(expected))
-
-
-@pytest.mark.parametrize("layer", [torch.nn.LSTM, torch.nn.LSTMCell])
-def test_the_order_of_an_lstms_parameters(layer):
-    """`nn/recurrence.py` and `algorithms/transition/` unpack `parameters()` by position."""
-    names = [name.removesuffix("_l0") for name, _ in layer(3, 4).named_parameters()]
-    assert names == ["weight_ih", "weight_hh", "bias_ih", "bias_hh"]
-
-
-def test_adam_reads_its_settings_from_the_parameter_group():
-    """`pipeline/stepper.py` sets these keys before each step."""
-    (group,) = torch.optim.Adam([torch.nn.Parameter(torch.ones(1))], fused=True).param_groups
-    assert group.keys() >= {"lr", "betas", "eps", "weight_decay", "decoupled_weight_decay"}
-
-
 def test_the_wording_of_a_failed_allocation():
-    """`pipeline/failures.py` tells it from other RuntimeErrors by its text."""
+    """`component/errors.py` tells it from other RuntimeErrors by its text."""
     with pytest.raises((RuntimeError, MemoryError)) as caught:
         torch.empty(2**62, dtype=torch.uint8)  # No address space is this large.
     assert is_out_of_memory(caught.value)
 
 
 def test_where_a_thinc_optimizer_keeps_its_settings_and_state():
-    """`pipeline/stepper.py` reads and writes these attributes."""
+    """`component/optimizer.py` reads and writes these attributes."""
     optimizer = Adam(warmup_linear(0.1, 1, 10), beta1=0.8, beta2=0.9, eps=0.01, L2=0.2)
     assert (optimizer.b1, optimizer.b2, optimizer.eps, optimizer.L2) == (0.8, 0.9, 0.01, 0.2)
     assert optimizer.L2_is_weight_decay and not optimizer.use_radam
@@ -57,16 +36,8 @@ def test_where_a_thinc_optimizer_keeps_its_settings_and_state():
         assert state[key].size == 6
 
 
-def test_initializing_a_shim_again_gives_it_a_new_id():
-    """`pipeline/shim.py` does this to shed the state that optimizers hold for it."""
-    shim = Shim(None)
-    first = shim.id
-    Shim.__init__(shim, None)
-    assert shim.id != first
-
-
 def test_the_example_that_spacy_makes_up():
-    """`pipeline/checks.py` recognizes it by its text."""
+    """`component/checks.py` recognizes it by its text."""
     nlp, given = spacy.blank("xx"), []
     nlp.add_pipe("senter").initialize = lambda get_examples, nlp: given.extend(get_examples())
     nlp.initialize()
@@ -74,7 +45,7 @@ def test_the_example_that_spacy_makes_up():
 
 
 def test_initialize_calls_the_pipelines_own_create_optimizer():
-    """`pipeline/training_config.py` replaces that method on the instance."""
+    """`component/training_config.py` replaces that method on the instance."""
     nlp, optimizer = spacy.blank("xx"), Adam()
     nlp.create_optimizer = lambda: optimizer
     assert nlp.initialize() is optimizer
@@ -82,7 +53,7 @@ def test_initialize_calls_the_pipelines_own_create_optimizer():
 
 
 def test_the_config_is_saved_before_the_components(tmp_path):
-    """`pipeline/saving.py` corrects that file while its component is being saved."""
+    """`component/training_config.py` corrects that file while its component is being saved."""
     nlp, seen = spacy.blank("xx"), []
     pipe = nlp.add_pipe("senter")
     pipe.to_disk = lambda path, exclude: seen.append((path.parent / "config.cfg").exists())
@@ -91,7 +62,7 @@ def test_the_config_is_saved_before_the_components(tmp_path):
 
 
 def test_changes_to_a_pipelines_config_persist():
-    """`training/scoring.py` and `pipeline/score_weights.py` edit the config in position."""
+    """`component/training_config.py` edits the config in place."""
     nlp = spacy.blank("xx")
     nlp.add_pipe("sentencizer")
     nlp.get_pipe_config("sentencizer")["overwrite"] = True
@@ -101,7 +72,7 @@ def test_changes_to_a_pipelines_config_persist():
 
 
 def test_a_components_bytes_are_a_msgpack_dict():
-    """`pipeline/component.py` adds a key to that dict."""
+    """`component/pipe.py` adds a key to that dict."""
     pipe = spacy.blank("xx").add_pipe("senter")
     assert srsly.msgpack_loads(pipe.to_bytes(exclude=["vocab"])).keys() == {"cfg", "model"}
 
@@ -110,13 +81,6 @@ def test_spacys_classes_of_punctuation():
     """`spans/text/sentences.py` uses these."""
     assert {".", "?", "。"} <= set(Sentencizer.default_punct_chars)
     assert is_quote("”") and not is_quote(")")
-
-
-def test_key2row_maps_a_words_hash_to_its_vector():
-    """`pipeline/vectors.py` looks many words up at once in this way."""
-    vocab = spacy.blank("xx").vocab
-    vocab.set_vector("a", numpy.array([1, 2], "float32"))
-    assert vocab.vectors.data[vocab.vectors.key2row[vocab.strings["a"]]].tolist() == [1, 2]
 
 
 @pytest.mark.slow

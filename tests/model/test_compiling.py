@@ -3,6 +3,7 @@
 import runpy
 import tempfile
 from types import SimpleNamespace
+from unittest.mock import MagicMock
 
 import numba
 import pytest
@@ -59,7 +60,7 @@ def world(monkeypatch):
 
     def start(module):
         world.children.append(module)
-        return SimpleNamespace(poll=lambda: world.exit_code)
+        return MagicMock(poll=lambda: world.exit_code)
 
     monkeypatch.setattr(cache, "compile_in_child", start)
     monkeypatch.setattr(cache, "compile_here", lambda _: setattr(world, "n_compiled", 1))

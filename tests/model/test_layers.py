@@ -10,6 +10,8 @@ from torch.nn.utils.rnn import pack_sequence, unpack_sequence
 from torch.testing import assert_close
 
 from spacy_nested.model.kernels.arithmetic import tanh
+from spacy_nested.model.kernels.backend import using_kernels
+from spacy_nested.model.layers.attributes import Extents, HeadFinder
 from spacy_nested.model.layers.bilstm import BiLSTM
 from spacy_nested.model.layers.blocks import Convolution, dropout
 from spacy_nested.model.layers.characters import CHARACTER_ENCODERS, N_ROWS
@@ -90,6 +92,30 @@ def test_convolution_equals_torchs(window):
 def test_the_tiled_product_equals_torchs(n_rows, input_width, width):
     layer, inputs = nn.Linear(input_width, width), torch.randn(n_rows, input_width)
     assert_close(linear(inputs, layer.weight, layer.bias), layer(inputs))
+
+
+@pytest.mark.parametrize(("input_width", "width"), [(1, 1), (19, 45), (64, 96)])
+def test_the_tiled_products_gradients_equal_torchs(input_width, width):
+    layer, inputs = nn.Linear(input_width, width), torch.randn(131, input_width, requires_grad=True)
+    with using_kernels(True):
+        ours = linear(inputs, layer.weight, layer.bias)
+    wanted, signal = [inputs, *layer.parameters()], torch.randn_like(ours)
+    gradients = (torch.autograd.grad(outputs, wanted, signal) for outputs in (ours, layer(inputs)))
+    assert_close(*gradients, atol=1e-4, rtol=1e-4)
+
+
+@pytest.mark.parametrize("n_mentions", [1, 300])
+@torch.no_grad()
+def test_the_compiled_search_for_heads_equals_the_plain_one(n_mentions):
+    finder, vectors, firsts = (
+        HeadFinder(width=7),
+        torch.randn(60, 7),
+        torch.randint(40, [n_mentions]),
+    )
+    mentions = Extents(firsts, firsts + torch.randint(20, [n_mentions]))
+    plain, _ = finder(vectors, mentions)
+    with using_kernels(True):
+        assert_close(finder(vectors, mentions)[0], plain)
 
 
 def test_dropout_keeps_the_mean():

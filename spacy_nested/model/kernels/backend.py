@@ -7,11 +7,13 @@ then reads them from the cache, a little in each call.
 
 import functools
 import gc
+import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from importlib import import_module
+from subprocess import Popen
 from typing import TYPE_CHECKING
 
 from . import cache
@@ -40,7 +42,8 @@ class _Loader:
         self.is_ready = False
         self._module = decoder_module
         self._work_done = 0
-        self._start_child = functools.cache(cache.compile_in_child)
+        # These are keyed by their parent's id, since a forked process cannot watch its sibling.
+        self._children: dict[int, Popen | None] = {}
         # Numba imports SciPy, if that is installed, when it reads its first kernel.
         self._imports = ["numba", "scipy.linalg", *cache.list_modules(decoder_module)]
         self._lock = threading.Lock()
@@ -57,8 +60,10 @@ class _Loader:
 
     def _take_step(self, *, is_long: bool) -> None:
         if not cache.is_filled(self._module):
-            child = self._start_child(self._module)
-            if is_long and (child is None or child.poll()):
+            if os.getpid() not in self._children:
+                self._children[os.getpid()] = cache.compile_in_child(self._module)
+            child = self._children[os.getpid()]
+            if is_long and (child is None or child.poll() is not None):
                 self._finish()
         elif is_long or not self._imports:
             self._finish()
@@ -67,6 +72,9 @@ class _Loader:
                 import_module(self._imports.pop(0))
 
     def _finish(self) -> None:
+        if child := self._children.pop(os.getpid(), None):
+            with child:
+                child.kill()
         cache.compile_here(self._module)
         self.is_ready = True
 

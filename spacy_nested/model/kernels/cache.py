@@ -8,13 +8,13 @@ import functools
 import hashlib
 import os
 import shutil
-import subprocess
 import sys
 import tempfile
 from contextlib import suppress
 from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
+from subprocess import DEVNULL, PIPE, Popen
 
 # The child skips the package's `__init__`, which imports spaCy and torch. It ends with its parent,
 # which holds the other end of its standard input, and what it has compiled by then is kept.
@@ -28,13 +28,12 @@ import filelock, pathlib, spacy_nested.model.kernels.cache as cache
 cache.find_folder = lambda: pathlib.Path(folder)
 with filelock.FileLock(pathlib.Path(folder, "lock")):
     cache.compile_here(module)
-sys.exit(not cache.is_filled(module))
 """
 
 
 def list_modules(decoder_module: str) -> list[str]:
     """List the modules of kernels that prediction needs, given the one for the algorithm."""
-    names = ("matmul", "pooling", "lstm_prediction", decoder_module)
+    names = ("matmul", "pooling", "lstm_prediction", "heads", decoder_module)
     return [f"{__package__}.{name}" for name in names]
 
 
@@ -73,11 +72,13 @@ def compile_here(decoder_module: str) -> None:
             (folder / f"{decoder_module}.done").touch()
 
 
-def compile_in_child(decoder_module: str) -> subprocess.Popen | None:
+def compile_in_child(decoder_module: str) -> Popen | None:
     """Start a process that fills the cache, or give None if that cannot be done."""
     if (folder := find_folder()) and sys.executable and not getattr(sys, "frozen", False):
         command = [sys.executable, "-P", "-c", _CHILD, str(folder), decoder_module, *sys.path]
         with suppress(OSError):
-            silent = subprocess.DEVNULL
-            return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=silent, stderr=silent)
+            # In its own session, the child is spared an interrupt that its parent survives.
+            return Popen(
+                command, stdin=PIPE, stdout=DEVNULL, stderr=DEVNULL, start_new_session=True
+            )
     return None

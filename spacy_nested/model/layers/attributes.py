@@ -12,9 +12,10 @@ from torch import Tensor, nn
 
 from ...spans.mentions import KINDS
 from ..decoder import spread_labels
+from ..kernels.backend import uses_kernels
 from ..predictions import MISSING, MentionArrays
 from .padding import locate, starts_of, take
-from .products import linear, linear_of_rows
+from .products import as_arrays, linear, linear_of_rows
 
 _KIND_WIDTH, _HEAD_WIDTH, _SUBTYPE_WIDTH = 32, 32, 64
 # Greater distances between tokens share one embedding.
@@ -77,12 +78,23 @@ class HeadFinder(nn.Module):
 
         A candidate is one token of one mention, and the candidates are laid end to end.
         """
+        extents = torch.stack(tuple(mentions), dim=1)
+        edges = linear_of_rows(self.edges, vectors, extents)
+        keys = linear(vectors, self.tokens.weight, self.tokens.bias)
+        if gold is None and uses_kernels():
+            from ..kernels.heads import find_heads
+
+            find_heads(
+                *as_arrays(extents, keys, edges),
+                as_arrays(self.places.weight, self.distances.weight),
+                as_arrays(self.from_last.weight.T, self.from_last.bias),
+                as_arrays(self.last_output.weight[0], self.first_output.weight[0]),
+            )
+            return Extents(*extents.unbind(dim=1)), torch.zeros(len(extents))
         sizes = mentions.lasts - mentions.firsts + 1
         owners, positions = locate(sizes)
         zeros, most = starts_of(sizes), _N_DISTANCES - 1
         to_end = take(sizes, owners) - 1 - positions
-        edges = linear_of_rows(self.edges, vectors, torch.stack(tuple(mentions), dim=1))
-        keys = linear(vectors, self.tokens.weight, self.tokens.bias)
         states = take(keys, take(mentions.firsts, owners) + positions)
         states += take(edges, owners)
         states += self.places(positions.clamp(max=most) * _N_DISTANCES + to_end.clamp(max=most))
