@@ -23,10 +23,10 @@ def allow_variables_in_optimizer(nlp: Language) -> None:
     """Let `resume_training`, `initialize` and `update` make an optimizer that has `${variables}`.
 
     spaCy resolves that section without interpolating it, and fails. The presets' schedule has a
-    variable, and so has every pipeline that was trained from one. Any other is left alone.
+    variable, and so has every pipeline that was trained from one. While a pipeline is being
+    loaded its config is interpolated, so the variable cannot be looked for here.
     """
-    has_variable = "${" in str(nlp.config["training"]["optimizer"])
-    if has_variable and type(nlp).create_optimizer is Language.create_optimizer:
+    if type(nlp).create_optimizer is Language.create_optimizer:
         nlp.create_optimizer = partial(_create_optimizer, nlp)  # type: ignore[method-assign]
 
 

@@ -30,13 +30,14 @@ UNSPACED = "\u3041-\u3096\u30a1-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U0
 
 # spaCy's default of 10,000 is full after a few dozen articles.
 _CACHED_WORDS = 100_000
+_ENGLISH: Any = English.Defaults
 # spaCy tries hundreds of alternatives at every character of a new word. But a prefix starts the
 # word, an infix starts with no letter, a suffix starts with one only after a digit, and a URL has a
 # period. A word of over 400 characters keeps its affixes, since stripping them is quadratic.
 _GUARDS = {
-    compile_prefix_regex(English.Defaults.prefixes).pattern: "^(?![a-z])(?!.{401})",
-    compile_suffix_regex(English.Defaults.suffixes).pattern: "(?!(?<![0-9])[A-Za-z])(?<!.{400})",
-    compile_infix_regex(English.Defaults.infixes).pattern: "(?![A-Za-z])",
+    compile_prefix_regex(_ENGLISH.prefixes).pattern: "^(?![a-z])(?!.{401})",
+    compile_suffix_regex(_ENGLISH.suffixes).pattern: "(?!(?<![0-9])[A-Za-z])(?<!.{400})",
+    compile_infix_regex(_ENGLISH.infixes).pattern: "(?![A-Za-z])",
     URL_PATTERN: r"(?=[^.]*\.)",
 }
 _LONG_WORD = re.compile(r"(?<!\S)\S{200,}")
