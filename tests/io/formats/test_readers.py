@@ -86,7 +86,7 @@ def test_columns_give_back_any_forest(convert, shape, gold):
     for i in range(6):
         tags = [tag(m, i) for m in forest if shape == "layered" or tag(m, i) != "O"] or ["O"]
         rows.append(f"w{i} " + ("|" if shape == "joined" else " ").join(tags) + "\n")
-    doc = convert({"a.conll": "".join(rows)}, "--lang", "xx").doc
+    doc = convert({"a.conll": "".join(rows)}, "--lang", "xx", "--empty", "annotated").doc
     assert {(s.start, s.end, int(s.label_[1])) for s in doc.spans["nested"]} == set(forest)
 
 

@@ -40,6 +40,11 @@ def test_a_quoted_line_break_is_not_taken_for_a_header(convert, separator):
     assert "line 2: a quoted cell is not closed" in convert.error({"a.csv": text})
 
 
+def test_a_missing_word_or_tag_is_not_guessed(convert):
+    assert "line 2: 'O O' lacks" in convert.error({"a.tsv": "word\ta\tb\n\tO\tO\n\tB-X\tO\n"})
+    assert "line 2: 'b ' should" in convert.error({"a.tsv": "a\tB-X\nb\t\nc\tO\n"})
+
+
 def test_tags_are_not_taken_for_words(convert):
     assert "most rows start with a tag" in convert.error({"a.tsv": "O\tO\nB-X\tO\nI-X\tB-Y\n"})
 
@@ -108,6 +113,7 @@ def test_tags_without_prefixes_or_without_labels(convert, tags, labels):
     rows = "".join(f"{word}\t{tag}\n" for word, tag in zip(words, tags, strict=True))
     assert convert({"a.txt": rows}).mentions == expected
     assert convert({"a.tsv": f"token\ttag\n{rows}"}).mentions == expected
+    assert convert({"a.tsv": f"Our corpus\t\n\t\n{rows}"}).doc.text == " ".join(words)
     assert convert({"a.jsonl": {"tokens": words, "ner_tags": tags}}).mentions == expected
     numbered = {"a.jsonl": {"tokens": words, "ner_tags": list(map(names.index, tags))}}
     assert convert(numbered, "--tag-names", ",".join(names)).mentions == expected

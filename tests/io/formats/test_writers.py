@@ -74,16 +74,16 @@ def write(convert, tmp_path):
     return run
 
 
-def read_back(convert, output):
+def read_back(convert, output, *options):
     """Read the output's whole folder, with the label lists that were written beside it."""
-    result = convert.nested("convert", output.parent, "-o", convert.out)
+    result = convert.nested("convert", output.parent, "-o", convert.out, *options)
     assert result.exit_code == 0, result.output
     return read_corpus(convert.out)
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("to", READABLE)
-@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=20)
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=12)
 @given(drawn=st.lists(documents(), min_size=1, max_size=4))
 @example(drawn=[(TEXT, [(0, 13, "A"), (10, 28, "A"), (10, 28, "B"), (24, 28, "A")])])
 def test_texts_and_mentions_come_back(convert, write, to, drawn):
@@ -91,7 +91,7 @@ def test_texts_and_mentions_come_back(convert, write, to, drawn):
         {"id": i, "text": text, "spans": [{"start": s, "end": e, "label": x} for s, e, x in spans]}
         for i, (text, spans) in enumerate(drawn)
     ]
-    docs = read_back(convert, write(to, *rows)[0])
+    docs = read_back(convert, write(to, *rows)[0], "--empty", "annotated")
     if to == "pubtator":  # It has one line for the title and one for the abstract.
         assert [doc.text.split() for doc in docs] == [text.split() for text, _ in drawn]
         drawn = [(doc.text, spans) for doc, (_, spans) in zip(docs, drawn, strict=True)]

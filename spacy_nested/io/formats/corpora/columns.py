@@ -67,7 +67,9 @@ def read(file: File, job: Job) -> Iterator[Record]:
     _complete_tags(tokens, _find_column(header, _WORD_NAMES) or 0)
     layout = _find_layout(file, tokens, header, job.options.layer, notes)
     found = _split_sentences(file, rows, header, layout)
-    sentences = job.each(found, lambda pair: _make_sentence(pair[1], layout, pair[0]))
+    # In a spreadsheet, an empty cell is an ordinary way to write "O".
+    blank = "O" if header or split is not _split_at_white_space else ""
+    sentences = job.each(found, lambda pair: _make_sentence(*pair, layout, blank))
     for record in group_sentences(file, job, sentences):
         record.notes, notes = notes, Counter()
         yield record
@@ -126,7 +128,7 @@ def _remove_header(rows: list[_Row], notes: Counter[str]) -> list[str]:
     above = [row for row in rows[:first] if row.is_token]
     labels = {cell[2:] for row in rows for cell in row.cells[1:] if TAGS.fullmatch(cell)} - {""}
     # A row such as "Lyon GPE" is no header, but a word whose tag has no prefix.
-    while above and not labels and not _has_names(above[-1]):
+    while above and not labels and any(above[-1].cells[1:]) and not _has_names(above[-1]):
         above.pop()
     if not above or len(above) > _MAX_TITLE_ROWS:
         return []
@@ -201,7 +203,7 @@ def _find_layout(
     elif tags[1:] and pos is not None and {"NP"} <= labels <= _CHUNKS:
         notes["Rows whose tag for a syntactic chunk was not read"] += len(rows)
         del tags[0]
-    return _Layout(word, pos, tags, others, width)
+    return _Layout(word, pos, tags, others, max(width, len(header)))
 
 
 def _split_sentences(
@@ -236,8 +238,9 @@ def _has_flag(row: _Row, layout: _Layout, flag: str) -> bool:
     return any(flag in row.get(i).split("|") for i in layout.others)
 
 
-def _make_sentence(rows: Sequence[_Row], layout: _Layout, document: str | None) -> Sentence:
-    cells = [[row.cells[i] or "O" for i in layout.tags if i < len(row.cells)] for row in rows]
+def _make_sentence(document: str | None, rows: list[_Row], layout: _Layout, blank: str) -> Sentence:
+    cells = [[row.cells[i] or blank for i in layout.tags if i < len(row.cells)] for row in rows]
+    cells = [list(filter(None, tags)) for tags in cells]
     for row, tags in zip(rows, cells, strict=True):
         shown = f"{row.place}: {quote(' '.join(row.cells))}"
         # In a short row, the first tag would be taken for the word or its part of speech.

@@ -99,11 +99,12 @@ def complete_tags(tags: Iterable[str]) -> dict[str, str]:
     Without prefixes, a run of one label is a mention.
     """
     given = set(tags)
-    names = given - {"O", "_", ""}
+    names = given - {"O", "o", "_", ""}
     if "O" not in given or any(map(_SOME_SCHEME.search, names)):
         return {}
     is_bare = names <= set("BIMELSU")
-    return {name: f"{name}-{DEFAULT_LABEL}" if is_bare else f"I-{name}" for name in names}
+    full = {name: f"{name}-{DEFAULT_LABEL}" if is_bare else f"I-{name}" for name in names}
+    return full | {"o": "O"}
 
 
 def group_sentences(file: File, job: Job, sentences: Iterable[Sentence]) -> Iterator[Record]:
