@@ -47,7 +47,7 @@ class GlinerMentions:
         n_positions = getattr(config.encoder_config, "max_position_embeddings", 512) - 2
         window = min(self._tokenizer.model_max_length, n_positions)
         # The labels stand before each passage, with a token before each and one after the last.
-        prompt = [] if config.labels_encoder else self.labels
+        prompt = [] if getattr(config, "labels_encoder", None) else self.labels
         self._room = window - sum(1 + self._count_pieces(label) for label in prompt) - 1
         self._room -= self._tokenizer.num_special_tokens_to_add()
         if self._room < _LEAST_ROOM:

@@ -29,7 +29,9 @@ def name(tmp_path_factory):
     BertTokenizer(vocab=vocab, model_max_length=64).save_pretrained(encoder)
     sizes = {"hidden_size": 16, "num_attention_heads": 2, "intermediate_size": 16}
     bert = BertModel(BertConfig(vocab_size=len(vocab), num_hidden_layers=1, **sizes))
-    bert.embeddings.position_embeddings.weight.data.zero_()
+    # Only the labels, which come first, are told apart by their positions.
+    bert.embeddings.position_embeddings.weight.data[6:] = 0
+    bert.embeddings.position_embeddings.weight.data[:6] *= 10
     bert.save_pretrained(encoder)
     settings = {"hidden_size": 16, "max_width": 3, "max_len": 24, "dropout": 0.0}
     model = gliner.GLiNER.from_config({"model_name": str(encoder), **settings})
