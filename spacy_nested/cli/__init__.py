@@ -1,5 +1,9 @@
 """Registers `python -m spacy nested`, which spaCy finds through the `spacy_cli` entry point."""
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import typer
 from spacy.cli import app as spacy_app
 
@@ -16,11 +20,24 @@ from .package import package
 from .review import review
 from .train import train
 
+
+@contextmanager
+def _running() -> Iterator[None]:
+    """Surround every command. A corpus is millions of objects, which need not be swept so often."""
+    thresholds = gc.get_threshold()
+    gc.set_threshold(50_000)
+    try:
+        with reporting_problems(), fast_span_groups():
+            yield
+    finally:
+        gc.set_threshold(*thresholds)
+
+
 app = typer.Typer(
     help="Find nested entity mentions, prepare corpora, train and score pipelines.",
     no_args_is_help=True,
 )
 for command in (annotate, convert, distill, evaluate, inspect, review, train, config, package):
     settings = WITH_OVERRIDES if command in (distill, train, config) else None
-    app.command(context_settings=settings)(reporting_problems()(fast_span_groups()(command)))
+    app.command(context_settings=settings)(_running()(command))
 spacy_app.add_typer(app, name="nested")

@@ -10,6 +10,7 @@ from spacy.language import Language
 from spacy.tokens import Doc
 
 from ..io.errors import FormatError
+from ..io.formats.options import ReadOptions
 from ..io.formats.reading import read_docs
 from .errors import echo, fail
 
@@ -17,28 +18,39 @@ CorpusPath = Annotated[
     Path,
     typer.Argument(metavar="CORPUS", help="An annotated file, folder or archive, in any format."),
 ]
+_OTHER_OPTION = re.compile(r" --(?!skip-invalid)[a-z]")
 _CONVERT_FIRST = "That is an option of `spacy nested convert`: convert first, and give its output."
 
 
-def load_gold(paths: Path | Sequence[Path], nlp: Language, spans_key: str = "nested") -> list[Doc]:
+def load_gold(
+    paths: Path | Sequence[Path],
+    nlp: Language,
+    spans_key: str = "nested",
+    *,
+    skip_invalid: bool = False,
+) -> list[Doc]:
     """Read all the Docs, with their mentions under the key, or stop if there is no mention."""
-    corpora = load_corpora([paths] if isinstance(paths, Path) else paths, nlp, spans_key)
+    paths = [paths] if isinstance(paths, Path) else paths
+    corpora = load_corpora(paths, nlp, spans_key, skip_invalid=skip_invalid)
     return [doc for docs in corpora.values() for doc in docs]
 
 
-def load_corpora(paths: Sequence[Path], nlp: Language, spans_key: str) -> dict[Path, list[Doc]]:
+def load_corpora(
+    paths: Sequence[Path], nlp: Language, spans_key: str, *, skip_invalid: bool
+) -> dict[Path, list[Doc]]:
     """Do what `load_gold` does, but give the Docs of each path.
 
     Whatever was dropped or changed on the way is reported on standard error.
     """
+    options = ReadOptions(skip_invalid=skip_invalid)
     try:
-        docs, summary = read_docs(paths, nlp, spans_key=spans_key)
+        docs, summary = read_docs(paths, nlp, spans_key=spans_key, options=options)
     except FormatError as error:
-        fail(f"{error} {_CONVERT_FIRST}" if re.search(r" --[a-z]", str(error)) else str(error))
+        fail(f"{error} {_CONVERT_FIRST}" if _OTHER_OPTION.search(str(error)) else str(error))
     lines = list(summary.lines())
     if len(lines) > 1:
         echo("\n".join(lines), err=True)
-        if any(" --" in line for line in lines):
+        if any(map(_OTHER_OPTION.search, lines)):
             echo("The options named above belong to `spacy nested convert`.", err=True)
     if not any(doc.spans.get(spans_key) for doc in docs):
         fail(f"{', '.join(map(str, paths))}: there is no mention in the data. Annotate it first.")

@@ -1,6 +1,7 @@
 """Defines the `train` command, which trains or fine-tunes a pipeline."""
 
 from collections.abc import Collection, Mapping
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Annotated, NoReturn
@@ -17,7 +18,10 @@ from ..pretrained.loading import load_pipeline
 from ..spans.text.language import warn_if_not_english
 from ..training.data import count_labels, infer_annotated_labels, relabel
 from ..training.presets import configure, override
+from ..training.self_training import train_with_texts
 from ..training.supervised import declares_labels, train_pipeline
+from .convert import SkipInvalid
+from .distill import read_texts
 from .errors import echo, fail
 from .gold import load_corpora
 from .options import GpuId, SpansKey, Tokenizer, blank_pipeline
@@ -42,6 +46,10 @@ def train(
         str | None,
         Option("--from", help="A pipeline to fine-tune: a bundled name, a package or a folder."),
     ] = None,
+    texts: Annotated[
+        list[Path] | None,
+        Option(help="Raw texts to learn from too, in any form that annotate reads."),
+    ] = None,
     algorithm: Algorithm = None,
     preset: Preset = None,
     lang: Language = None,
@@ -56,6 +64,7 @@ def train(
         Option(help="The only labels that were looked for, as in FAC,VEH or a.json:FAC,VEH."),
     ] = None,
     spans_key: SpansKey = "nested",
+    skip_invalid: SkipInvalid = False,
     gpu_id: GpuId = -1,
     resume: Annotated[bool, Option("--resume", help="Continue an interrupted run.")] = False,
 ) -> None:
@@ -67,9 +76,11 @@ def train(
     paths = [Path(name) for name in names]
     if not paths:
         fail("There is no data to train on. Name a file, a folder or an archive.")
-    require_outside_data(output, [*paths, *(dev or ())])
+    require_outside_data(output, [*paths, *(dev or ()), *(texts or ())])
     lang = overrides.pop("nlp.lang", lang)
     model = {"algorithm": algorithm, "preset": preset, "vectors": vectors, "tokenizer": tokenizer}
+    if texts and source and preset in ("teacher", "transformer"):
+        del model["preset"]  # It describes the teacher.
     if source is not None and (given := [name for name, value in model.items() if value]):
         fail(f"With --from, the model is that of {source}. Leave out --{given[0]} or --from.")
     algorithm, preset = algorithm or "anchor_region", preset or "fast"
@@ -85,26 +96,26 @@ def train(
         if lang not in (None, nlp.lang):
             fail(f"{source} is a pipeline for {nlp.lang}. Leave out --lang or --from.")
     echo("Reading the data.")
-    corpora = load_corpora(paths, nlp, spans_key)
-    dev_corpora = load_corpora(dev, nlp, spans_key) if dev else {}
+    corpora = load_corpora(paths, nlp, spans_key, skip_invalid=skip_invalid)
+    dev_corpora = load_corpora(dev, nlp, spans_key, skip_invalid=skip_invalid) if dev else {}
     train_docs, dev_docs = (list(chain(*some.values())) for some in (corpora, dev_corpora))
     warn_if_not_english(nlp, (doc.text for doc in train_docs))
+    known = {label for some in nlp.pipe_labels.values() for label in some}
     del nlp
     both = {p: corpora.get(p, []) + dev_corpora.get(p, []) for p in (*corpora, *dev_corpora)}
     for option in labels or ():
         _rename_labels(*_choose_docs(both, option, spans_key), spans_key)
     # What is said of one file comes before what is said of all.
     chosen = [_choose_docs(both, option, spans_key) for option in annotated_labels or ()]
+    known.update(count_labels([*train_docs, *dev_docs], spans_key))
     for docs, option in sorted(chosen, key=lambda pair: len(pair[0])):
-        _declare_labels(
-            docs, option, spans_key, known=count_labels(chain(*both.values()), spans_key)
-        )
+        _declare_labels(docs, option, spans_key, known=known)
     keeps_labels = declares_labels([*train_docs, *dev_docs], spans_key)
     infer_annotated_labels({str(path): docs for path, docs in both.items()}, spans_key, echo)
     for problem in find_partial_annotation(train_docs, spans_key):
         echo(f"Warning: {problem}", err=True)
     with offering_to_resume():
-        best = train_pipeline(
+        best = (partial(train_with_texts, texts=read_texts(texts)) if texts else train_pipeline)(
             train_docs,
             dev_docs,
             output,
@@ -155,6 +166,6 @@ def _declare_labels(docs: list[Doc], option: str, key: str, *, known: Collection
 
 def _refuse(name: str, option: str, known: Collection[str]) -> NoReturn:
     fail(
-        f"{name} is {option!r}. Choose from the data's labels: {','.join(sorted(known))}. For one "
+        f"{name} is {option!r}. Choose from these labels: {','.join(sorted(known))}. For one "
         "file alone, put its name and a colon first."
     )

@@ -108,7 +108,8 @@ class _Corpus:
             if self.gold_pos:
                 _copy_tags(reference, predicted, place)
             example = Example(predicted, reference)
-            yield from cut_example(example, self.max_length) if self.max_length else [example]
+            is_long = 0 < self.max_length < len(predicted) and not _is_one_sentence(reference)
+            yield from cut_example(example, self.max_length) if is_long else [example]
 
     def _read(self, nlp: Language) -> Iterator[tuple[str, Doc]]:
         found = walk(self.path)[0] if self.path.is_dir() else [self.path]
@@ -134,6 +135,10 @@ def make_example(nlp: Language, reference: Doc, *, as_given: bool) -> Example:
         if attrs:
             predicted.from_array(attrs, reference.to_array(attrs))  # type: ignore[arg-type]
     return Example(predicted, reference)
+
+
+def _is_one_sentence(doc: Doc) -> bool:
+    return bool((doc.to_array("SENT_START")[1:].astype("int64") == -1).all())
 
 
 def _tokenize(nlp: Language, reference: Doc, gold_tokens: bool) -> Doc:

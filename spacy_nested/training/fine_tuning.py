@@ -1,5 +1,6 @@
 """Sets a trained pipeline up for fine-tuning: its config, its labels and its credit."""
 
+from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -15,9 +16,12 @@ from ..pretrained import locate
 from ..spans.coverage import Coverage
 from ..spans.groups import make_group, read_gold, read_marks
 from ..spans.mentions import Mark
-from .presets import apply_preset
+from .presets import apply_preset, list_settings
 from .privacy import forget_rare_words
 from .progress import Log
+
+# A network that learns new labels from little data overfits, unless it is given this much noise.
+_NOISE = {"swap_rate": 0.4, "adversarial": 0.1, "encoder.dropout": 0.25}
 
 
 class Source:
@@ -43,6 +47,16 @@ class Source:
         ]
         factories = [self.nlp.get_pipe_meta(name).factory for name in self._trained]
         self.preset = "transformer" if "transformer" in factories else "fine-tuning"
+
+    def lacks_most(self, labels: Counter[str]) -> bool:
+        """Tell whether most of the counted mentions have labels that are new to the pipeline."""
+        return 2 * sum(labels[label] for label in self.pipe.labels) < labels.total()
+
+    def list_noise(self) -> dict[str, float]:
+        """Give the overrides with which to load the pipeline for new labels and little data."""
+        settings = list_settings(self.nlp.config["components"], "components.")
+        noise = {f"components.{self.pipe.name}.model.{key}": x for key, x in _NOISE.items()}
+        return {key: value for key, value in noise.items() if key in settings}
 
     def make_config(self) -> Config:
         """Make the config by which `spacy train` would fine-tune this pipeline."""

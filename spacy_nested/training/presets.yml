@@ -218,3 +218,9 @@ fine-tuning:
   extends: [base]
   training.max_steps: 2400
   training.optimizer.learn_rate.initial_rate: 0.003
+
+# The same, for labels that are new to the pipeline, with little data. fine_tuning.py adds noise.
+new-labels:
+  extends: [fine-tuning]
+  training.max_steps: 1900
+  training.optimizer.learn_rate.initial_rate: 0.009

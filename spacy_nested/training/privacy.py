@@ -25,8 +25,8 @@ def save_pipeline(nlp: Language, folder: Path) -> None:
     by hashes, and the tokenizer and other components add their own strings when they are loaded.
     """
     for model in find_transformers(nlp):
-        if _is_path(model.transformer.config.name_or_path):
-            model.transformer.config.name_or_path = ""
+        if _is_path(model.attrs["name"]) or _is_path(model.transformer.config.name_or_path):
+            model.attrs["name"] = model.transformer.config.name_or_path = ""
             model.tokenizer.init_kwargs.pop("name_or_path", None)
     nlp.to_disk(folder, exclude=["strings"])
     labels = {label for _, pipe in nlp.components for label in getattr(pipe, "labels", None) or ()}

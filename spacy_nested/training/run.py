@@ -98,6 +98,7 @@ def run_config(
             log(f"Resuming after step {read_progress(checkpoint)['step']:,}.")
         elif not cross_validated:
             write_file(folder.config, format_config(config))
+        log("Preparing the examples and the model.")
         trainer = Trainer(config, spacy.load(checkpoint) if checkpoint else nlp)
         if prepare and not checkpoint:
             prepare(trainer.nlp)

@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
-from contextlib import nullcontext
 from itertools import chain
 from math import ceil
 from pathlib import Path
@@ -24,7 +23,7 @@ from .progress import Log, show_progress
 from .run import RunFolder, run_config, use_device
 
 # With fewer mentions than this, a tenth of them is too few to score on.
-_FEWEST_FOR_DEV = 2000
+LITTLE_DATA = 2000
 # Up to this many mentions, five folds are cheap. With more, three have to do.
 _MOST_FOR_FIVE_FOLDS = 300
 
@@ -61,12 +60,20 @@ def train_pipeline(
         any Doc says for which labels it is annotated.
     """
     folder, overrides, start = RunFolder(Path(output)), dict(overrides or {}), None
+    given = [*train_docs, *(dev_docs or ())]
+    labels = data.count_labels(given, spans_key)
+    is_little = data.count_labels(train_docs, spans_key).total() < LITTLE_DATA
+    keeps_labels = declares_labels(given, spans_key) if keeps_labels is None else keeps_labels
     if source is None:
         options = {"lang": lang, "vectors": vectors, "tokenizer": tokenizer}
         config = presets.configure(algorithm, preset, **options)
     else:
-        of_model = [key for key in overrides if key.startswith("components.")]
-        start = Source(source, {key: overrides.pop(key) for key in of_model})
+        of_model = {k: overrides.pop(k) for k in list(overrides) if k.startswith("components.")}
+        start = Source(source, of_model)
+        is_new = start.preset == "fine-tuning" and start.lacks_most(labels) and not keeps_labels
+        if is_new and is_little:
+            start = Source(source, start.list_noise() | of_model)
+            start.preset = "new-labels"
         config, preset = start.make_config(), start.preset
     last = presets.override(config, overrides)["components"][config["nlp"]["pipeline"][-1]]
     key = start.pipe.key if start else last.get("spans_key", "nested")
@@ -74,16 +81,13 @@ def train_pipeline(
     train, dev = _copy_and_check(train_docs, dev_docs or (), spans_key, key, log)
     record = {"data": data.checksum_gold(train, key), "dev data": data.checksum_gold(dev, key)}
     record["source"] = start.checksum() if start else ""
-    labels = data.count_labels([*train, *dev], key)
-    if keeps_labels is None:
-        keeps_labels = declares_labels([*train, *dev], key)
     presets.drop_missing_inputs(config, [*train, *dev])
     folds: list[list[Doc]] = []
     if not dev:
         folds = data.make_folds(train, key, 10)
-        is_little = labels.total() < _FEWEST_FOR_DEV or len(folds) < 5
         # A transformer takes too long to be trained several times.
-        if is_little and may_cross_validate and "transformer" not in config["components"]:
+        is_cheap = may_cross_validate and "transformer" not in config["components"]
+        if is_cheap and (is_little or len(folds) < 5):
             folds = data.make_folds(train, key, 3 if labels.total() > _MOST_FOR_FIVE_FOLDS else 5)
             train = list(chain(*folds))
         else:
@@ -115,7 +119,7 @@ def train_pipeline(
                 start.fill_in(train, log, labels=None if keeps_labels else labels)
                 start.adopt_labels(labels, log, keeps_others=keeps_labels)
                 start.pass_on_credit()
-            log("Preparing the examples.")
+            log(f"Writing the data to {folder.data}.")
             data.write_docs(train[len(folds[0]) :] if folds else train, paths["train"])
             data.write_docs(folds[0] if folds else dev, paths["dev"])
         if folds and not folder.is_finished:
@@ -177,8 +181,8 @@ def _cross_validate(
             first, end = end, end + len(fold)
             data.write_docs([*train[:first], *train[end:]], paths["train"])
             data.write_docs(fold, paths["dev"])
-            # The run itself warns about the data, once.
-            with warnings.catch_warnings(action="ignore"), start.lend() if start else nullcontext():
+            # A new component would repeat the warnings about the data that the run gives.
+            with start.lend() if start else warnings.catch_warnings(action="ignore"):
                 trainer = Trainer(config, start.nlp if start else None)
                 for _ in trainer.take_steps():
                     counter.update()

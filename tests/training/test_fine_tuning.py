@@ -7,7 +7,11 @@ import spacy
 import srsly
 from spacy.cli.train import train as spacy_train
 
+from spacy_nested.spans.mentions import Mark
+from spacy_nested.training.fine_tuning import _complete
+
 from ..helpers import ROOT, initialized, mentions, read_corpus, weights
+from ..kills import read_state
 from .conftest import write_jsonl
 
 SHORT = ("--training.max_steps", 3)
@@ -74,3 +78,30 @@ def test_data_without_kinds_gets_those_of_the_source(nested, export):
     group = doc.spans["nested"]
     kinds = {span.text[:9]: kind for span, kind in zip(group, group.attrs["kinds"], strict=True)}
     assert kinds["the mayor"] == "nominal" and "name" in kinds.values()
+
+
+@pytest.mark.slow
+def test_raw_texts_teach_a_student_and_a_refused_resume_changes_nothing(nested, export):
+    write_jsonl(export, [markup.replace("PER", "STAFF") for markup in DRUGS])
+    Path("texts").mkdir()
+    for i, name in enumerate(["aspirin", "codeine", "iron"] * 2):
+        Path(f"texts/{i}.txt").write_text(f"The old doctor gave her {name} at {i}.")
+    dev = write_jsonl("dev.jsonl", ["[STAFF The nurse] gave him [DRUG iron]."])
+    command = ["train", export, "--dev", dev, "--from", "fiction", "--texts", "texts", "-o", "run"]
+    command += ["--training.max_steps", 40, "--training.batcher.size", 100]
+    assert nested(*command).exit_code == 0
+    assert "DRUG" in Path("run/data/labels.jsonl").read_text()
+    nlp, before = spacy.load("run/model-best"), read_state("run")
+    assert nlp.pipe_names == ["anchor_region"]
+    assert ("aspirin", "DRUG") in mentions(nlp("The old doctor gave her aspirin."))
+    Path("texts/0.txt").write_text("Another text.")
+    assert "other texts" in nested(*command, "--resume").stderr and read_state("run") == before
+
+
+def test_the_source_fills_in_heads_and_the_subtypes_of_its_own_labels():
+    found = Mark(0, 9, "org", 0.9, kind="name", subtype="company", head=(4, 9))
+    same, other = (_complete(Mark(0, 9, label), found) for label in ("org", "band"))
+    assert (same.kind, same.head, same.subtype) == ("name", (4, 9), "company")
+    assert (other.kind, other.head, other.subtype) == ("name", (4, 9), None)
+    gold = Mark(0, 9, "org", kind="nominal", subtype="", head=(0, 3))
+    assert _complete(gold, found) == gold

@@ -63,12 +63,11 @@ def test_the_threshold_is_chosen_on_partly_annotated_dev_and_saved(nested, expor
     assert nlp.meta["performance"]["spans_nested_f"] == pytest.approx(report["f"])
 
 
-def test_a_short_run_in_an_odd_folder_keeps_its_last_step_and_names_failed_labels(nested, export):
-    result = nested("train", export, "-o", "r$u${n}", *SHORT, "--training.eval_frequency=500")
+def test_a_short_run_in_an_odd_folder_keeps_its_last_step(nested, export):
+    options = [*SHORT, *TINY, "--training.eval_frequency=500", "--lang", "xx"]
+    result = nested("train", export, "-o", "r$u${n}", *options)
     assert read_progress(Path("r$u${n}/model-best"))["step"] == 3
-    by_label = srsly.read_json("r$u${n}/report.json")["by_label"]
-    failed = [f"{label} (0 of 6)" for label, scores in by_label.items() if not scores["r"]]
-    assert failed and f"no recall: {', '.join(failed)}." in result.stdout
+    assert "In cross-validation" in result.stdout
 
 
 def test_an_existing_run_is_never_changed(nested, export):
@@ -112,7 +111,7 @@ def test_a_run_that_is_killed_at_any_write_resumes_to_its_best_step(nested, expo
         result = nested(*command, "--resume")
         resumed.update(re.findall(r"Resuming after step (\d)", result.stdout))
         steps = [read_progress(Path("run", f"model-{x}"))["step"] for x in ("best", "last")]
-        assert steps == [2, 3] and Path("run/report.json").exists(), paths
+        assert steps == [2, 3] and Path("run/report.json").exists(), result.output
         assert not [*Path("run").rglob("*.partial"), *Path("run").rglob("*.whole")], paths
     assert resumed == set("123")
 

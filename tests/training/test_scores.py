@@ -79,3 +79,10 @@ def test_a_perfect_score_from_few_mentions_has_a_wide_interval():
     report = dict.fromkeys("prf", 1.0) | {"n_gold": 4, "interval": {"f": [1, 1]}, "by_label": {}}
     (line,) = summarize(report, [], where="On dev")
     assert "interval 51 to 100, from 4 mentions" in line
+
+
+def test_a_trained_label_with_no_recall_is_named():
+    counts = {"A": (5, 0), "B": (5, 1), "C": (0, 0), "untrained": (5, 0)}
+    by_label = {x: {"n_gold": n, "n_correct": right} for x, (n, right) in counts.items()}
+    report = dict.fromkeys("prf", 0.1) | {"n_gold": 15, "interval": None, "by_label": by_label}
+    assert "no recall: A (0 of 5)." in list(summarize(report, "ABC", where="On dev"))[1]
