@@ -52,8 +52,8 @@ def test_fiction_finds_nested_mentions_and_their_heads(pipelines):
     outer = spacy_nested.forest(group)[0]
     assert outer.span.text == "The daughter of the old doctor"
     assert [child.span.text for child in outer.children] == ["the old doctor"]
-    anchors = [doc[i].text for i in group.attrs["anchors"]]
-    assert anchors[1:] == ["doctor", "coast", "Ireland", "brother"]
+    heads = [doc[start:end].text for start, end in group.attrs["heads"]]
+    assert heads == ["daughter", "doctor", "coast", "Ireland", "brother"]
 
 
 def test_general_tells_names_from_nominals_and_pronouns(pipelines):
@@ -122,11 +122,11 @@ def test_f1_on_whole_litbank_documents(pipelines, corpora, split, floor):
 
 
 @pytest.mark.slow
-def test_an_article_is_seldom_the_anchor(pipelines, corpora):
+def test_an_article_is_hardly_ever_the_head(pipelines, corpora):
     golds = convert_in_memory(corpora / "litbank/brat", corpora / "litbank/splits/dev.ids")
     rows = spacy_nested.table(pipelines["fiction"].pipe(gold.text for gold in golds))
     heads = [row["head"].lower() for row in rows if row["text"].lower().startswith("the ")]
-    assert len(heads) > 200 and heads.count("the") <= 0.2 * len(heads)
+    assert len(heads) > 200 and heads.count("the") <= 0.005 * len(heads)
 
 
 @pytest.mark.slow

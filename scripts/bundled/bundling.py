@@ -1,6 +1,5 @@
 """Turns a trained student into a bundled pipeline: small, self-contained and calibrated."""
 
-import re
 from pathlib import Path
 from random import Random
 from typing import Any
@@ -16,7 +15,6 @@ from spacy_nested.component.bridge import get_shim
 from spacy_nested.component.inputs import keep_vectors
 from spacy_nested.io.corpus_reader import make_example
 from spacy_nested.model.predictions import soften
-from spacy_nested.spans.text.tokenizer import FINE_TOKENIZER
 from spacy_nested.training.distillation.distortions import DISTORTIONS
 from spacy_nested.training.distillation.passages import Passage
 from spacy_nested.training.presets import make_config
@@ -45,26 +43,8 @@ def shrink(trained: Path, vectors: Path | None = None) -> Language:
     config["nlp"], config["components"] = source.config["nlp"], source.config["components"]
     # A new pipeline leaves behind the vectors and the strings, which the model no longer needs.
     nlp = spacy.util.load_model_from_config(config, auto_fill=True)
-    nlp.from_bytes(source.to_bytes(exclude=["vocab", "meta", "config"]), exclude=["vocab"])
-    if config["nlp"]["tokenizer"]["@tokenizers"] != FINE_TOKENIZER:
-        guard_affix_patterns(nlp.tokenizer)
+    _get_pipe(nlp).from_bytes(_get_pipe(source).to_bytes(exclude=["vocab"]), exclude=["vocab"])
     return nlp
-
-
-def guard_affix_patterns(tokenizer: Any) -> None:
-    """Make spaCy's English tokenizer faster, and linear in a long run of punctuation.
-
-    It tries hundreds of alternatives at every character of a new word. But a prefix starts the
-    word, an infix starts with no letter, and a suffix starts with one only after a digit. The
-    tokens stay the same, except that a word of over 400 characters keeps its affixes.
-    """
-    for name, method, guard in (
-        ("prefix_search", "search", "^(?!.{401})"),
-        ("infix_finditer", "finditer", "(?![A-Za-z])"),
-        ("suffix_search", "search", "(?!(?<![0-9])[A-Za-z])(?<!.{400})"),
-    ):
-        pattern = getattr(tokenizer, name).__self__.pattern
-        setattr(tokenizer, name, getattr(re.compile(f"{guard}(?:{pattern})"), method))
 
 
 def calibrate(nlp: Language, dev: list[Doc]) -> None:

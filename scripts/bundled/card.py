@@ -5,6 +5,14 @@ from typing import Any
 
 from .recipes import Recipe
 
+# `write-results` fills this table with the figures of the benchmark `bundled`.
+_NAMES = (
+    "## Names",
+    'This is the F1 of `doc.ents` with `annotate_ents = "names"` on the dev file of Universal NER\'s\n'
+    "English web text. The forgiving score ignores a leading article and a possessive ending.",
+    "<!-- table: names -->\n<!-- end -->",
+)
+
 
 def write_card(name: str, recipe: Recipe, test: dict[str, Any], distorted: dict[str, float]) -> str:
     """Describe a pipeline from its recipe, its report on test, and its F1 on distorted text."""
@@ -33,6 +41,9 @@ def write_card(name: str, recipe: Recipe, test: dict[str, Any], distorted: dict[
                 *by_label,
             ]
         ),
+        _list_recall(test, "depth", "depth"),
+        _list_recall(test, "length", "length in tokens"),
+        *(_NAMES if name == "general" else ()),
         "## Changed text",
         _wrap(
             "Each row changes every test document. Wrapped and hyphenated text has lines of 30 to "
@@ -46,6 +57,15 @@ def write_card(name: str, recipe: Recipe, test: dict[str, Any], distorted: dict[
         "\n".join(credits),
     ]
     return "\n\n".join(parts) + "\n"
+
+
+def _list_recall(report: dict[str, Any], way: str, title: str) -> str:
+    rows = [
+        f"| {group} | {row['n_gold']:,} | {100 * row['r']:.1f} |"
+        for group, row in report[f"by_{way}"].items()
+        if row["n_gold"]
+    ]
+    return "\n".join([f"| {title} | gold mentions | recall |", "|---|---|---|", *rows])
 
 
 def _wrap(text: str) -> str:

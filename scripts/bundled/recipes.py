@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from spacy_nested.spans.text.tokenizer import FINE_TOKENIZER
+from spacy_nested.spans.text.tokenizer import ENGLISH_TOKENIZER, FINE_TOKENIZER
 
 
 def _source(name: str, author: str, url: str, licence: str) -> dict[str, str]:
@@ -41,7 +41,7 @@ class Recipe(NamedTuple):
 RECIPES = {
     "general": Recipe(
         corpus="gum",
-        tokenizer="spacy.Tokenizer.v1",
+        tokenizer=ENGLISH_TOKENIZER,
         n_passages=20981,
         n_vectors=230_000,
         overrides={
@@ -169,7 +169,7 @@ RECIPES = {
     ),
     "fiction": Recipe(
         corpus="litbank",
-        tokenizer="spacy.Tokenizer.v1",
+        tokenizer=ENGLISH_TOKENIZER,
         n_passages=18008,
         overrides={
             **_WIDER,

@@ -11,6 +11,7 @@ import spacy
 import srsly
 from thinc.api import Adam, fix_random_seed
 
+from spacy_nested import table
 from spacy_nested.cli.convert import convert
 from spacy_nested.component.bridge import get_shim
 from spacy_nested.component.inputs import keep_vectors
@@ -64,6 +65,8 @@ def train(name):
     if name == factory:
         for group in (example.reference.spans["nested"] for example in examples):
             group.attrs["kinds"] = ["name" if span.text.istitle() else "nominal" for span in group]
+            group.attrs["heads"] = [(span.end - 1, span.end) for span in group]
+            group.attrs["subtypes"] = ["town" if span.text == "Lyon" else "" for span in group]
     nlp.initialize(lambda: examples)
     learn(nlp, examples, max_updates=1000, sgd=Adam(0.01))
     if name == "anchor_region":  # as in the bundled pipelines
@@ -74,18 +77,22 @@ def train(name):
     return nlp
 
 
+def attributes(doc):
+    return [[row["kind"], row["head"], row["subtype"]] for row in table(doc)]
+
+
 def main():
     folder = Path(__file__).parent / f"format-{FORMAT_VERSION}"
     if folder.exists():
         sys.exit(f"{folder} exists. A released format is never saved again: raise FORMAT_VERSION.")
     folder.mkdir()
-    expected, kinds = {}, {}
+    expected, rows = {}, {}
     for name in MODELS:
         nlp = train(name)
         nlp.to_disk(folder / name)
         expected[name] = {text: snapshot(nlp(text)) for text in TEXTS}
-        kinds[name] = {text: nlp(text).spans["nested"].attrs.get("kinds") for text in TEXTS}
-    srsly.write_json(folder / "kinds.json", kinds, indent=0)
+        rows[name] = {text: attributes(nlp(text)) for text in TEXTS}
+    srsly.write_json(folder / "attributes.json", rows, indent=0)
     srsly.write_json(folder / "expected.json", expected, indent=0)
     records = [
         {"text": text, "spans": [{"start": s, "end": e, "label": label} for s, e, label in spans]}

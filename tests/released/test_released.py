@@ -8,6 +8,7 @@ from spacy_nested.component.pipe import list_factories
 from spacy_nested.component.shim import FORMAT_VERSION
 
 from ..helpers import offsets, snapshot
+from .save import attributes
 
 HERE = Path(__file__).parent
 FORMATS = [HERE / f"format-{version}" for version in range(1, FORMAT_VERSION + 1)]
@@ -44,3 +45,14 @@ def test_a_saved_pipeline_gives_the_kinds_that_it_gave(file):
     for name, expected in srsly.read_json(file).items():
         nlp = spacy.load(file.parent / name)
         assert {text: nlp(text).spans["nested"].attrs.get("kinds") for text in expected} == expected
+
+
+@pytest.mark.parametrize(
+    "file", sorted(HERE.glob("*/attributes.json")), ids=lambda f: f.parent.name
+)
+def test_a_saved_pipeline_gives_the_heads_and_subtypes_that_it_gave(file):
+    saved = srsly.read_json(file)
+    assert ["name", "Lyon", "town"] in next(iter(saved["anchor_region"].values()))
+    for name, expected in saved.items():
+        nlp = spacy.load(file.parent / name)
+        assert {text: attributes(nlp(text)) for text in expected} == expected
