@@ -64,7 +64,7 @@ def report(cases: Sequence[object], summary: str, advice: str) -> Iterator[Probl
 def describe(corpus: Corpus) -> dict[str, dict[Any, list[Excerpt]]]:
     """Group the mentions by label, the commonest first, by length and by depth."""
     lengths = _group(corpus, lambda document, span: len(document.words_under(span)))
-    by_length = defaultdict(list)
+    by_length: dict[str, list[Excerpt]] = defaultdict(list)
     for length in sorted(lengths):
         by_length[length_group(length)] += lengths[length]
     return {

@@ -132,9 +132,9 @@ def _run(
                 marks += read_marks(Span(doc, a.start, a.end, pipe.labels[a.label]) for a in some)
             continue
         lenient: Any = pipe
-        if pipe is writer and lowest < (writer.cfg["threshold"] or 0):
+        if pipe is writer and lowest < (lenient.cfg["threshold"] or 0):
             lenient, weaker = copy(writer), [doc.copy() for doc in docs]
-            lenient.cfg = {**writer.cfg, "threshold": lowest}
+            lenient.cfg = {**lenient.cfg, "threshold": lowest}
         docs, weaker = _apply(pipe, docs), weaker and _apply(lenient, weaker)
     return docs, weaker or docs, anchors
 

@@ -69,10 +69,7 @@ def _gather_rivals(findings: Sequence[Finding]) -> list[Finding]:
     So they do if the extents are alike and the model does not accept both, as it would if they
     were nested. Findings that doubt different annotations never do.
     """
-    neighbours = defaultdict(list)
-    for a, b in list_overlaps({span for f in findings for span in (f.span, f.suggested)}):
-        neighbours[a].append(b)
-        neighbours[b].append(a)
+    neighbours = _find_neighbours({span for f in findings for span in (f.span, f.suggested)})
     places: list[list[Finding]] = []
     by_span: dict[MentionKey, list[Finding]] = {}
     for finding in sorted(findings, key=lambda finding: -finding.score):
@@ -101,15 +98,18 @@ def _find_disagreements(document: Document, labels: Collection[str]) -> Iterator
 
     An error scores P(suggestion) * (1 - P(annotation)), and a missed mention P(suggestion).
     """
-    gold = sorted(span for span in document.gold if span.label in labels)
+    gold = {span for span in document.gold if span.label in labels}
     # A model that lacks an annotation's label gives it the nearest one that it has.
-    with_unknown_label = {span[:2] for span in document.gold if span.label not in labels}
-    longest = max((span.end - span.start for span in gold), default=0)
-    for span in sorted(document.candidates.keys() - document.gold.keys()):
-        score = _get_score(document, span)
-        if score < MIN_SCORE or span.label not in labels or span[:2] in with_unknown_label:
-            continue
-        nearby = gold[bisect_left(gold, (span.start - longest,)) : bisect_left(gold, (span.end,))]
+    with_unknown_label = {span[:2] for span in document.gold.keys() - gold}
+    candidates = [
+        span
+        for span in sorted(document.candidates.keys() - gold)
+        if span.label in labels and span[:2] not in with_unknown_label
+        if _get_score(document, span) >= MIN_SCORE
+    ]
+    neighbours = _find_neighbours({*gold, *candidates})
+    for span in candidates:
+        score, nearby = _get_score(document, span), sorted(gold.intersection(neighbours[span]))
         doubted = (g for g in nearby if _get_score(document, g) < min(score, _ACCEPTED))
         competitors = [g for g in doubted if _competes(g, span)]
         competitor = max(competitors, key=lambda g: measure_overlap(g, span), default=None)
@@ -142,6 +142,15 @@ def _find_inconsistencies(documents: Sequence[Document]) -> Iterator[Finding]:
                 score = n / (len(occurrences) + 1) * (1 - _get_score(document, span))
                 counts = n, len(occurrences)
                 yield Finding("inconsistent", document, span, suggested, score, counts)
+
+
+def _find_neighbours(spans: set[MentionKey]) -> dict[MentionKey, list[MentionKey]]:
+    """List, for each span, the others that overlap it."""
+    neighbours = defaultdict(list)
+    for a, b in list_overlaps(spans):
+        neighbours[a].append(b)
+        neighbours[b].append(a)
+    return neighbours
 
 
 def _get_score(document: Document, span: MentionKey) -> float:

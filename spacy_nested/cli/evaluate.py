@@ -4,7 +4,6 @@ import json
 from pathlib import Path
 from typing import Annotated, Any
 
-import spacy
 import typer
 from spacy.language import Language
 from spacy.tokens import Doc
@@ -16,13 +15,13 @@ from ..analysis.examples import CHANGE_COLUMNS, ERROR_COLUMNS, list_changes, lis
 from ..analysis.predictions import keep_outermost, predict_raw
 from ..component.devices import use_gpu
 from ..pretrained import locate
-from ..pretrained.loading import load_pipeline
+from ..pretrained.loading import GLINER_PREFIX, load_pipeline
 from ..reports.pages import render_report
 from ..reports.tables import draw_table, make_tables, summarize
 from ..spans.text.language import warn_if_not_english
 from .errors import echo, fail
 from .gold import load_gold
-from .options import DataPaths, GpuId, SpansKey
+from .options import DataPaths, GpuId, SpansKey, blank_pipeline
 from .report_files import check_reports, format_csv, write_reports
 
 _N_WORST = 20
@@ -52,6 +51,7 @@ def evaluate(
         str | None,
         Option(metavar="A,B", help="The labels to ask gliner:NAME for. By default, the data's."),
     ] = None,
+    lang: Annotated[str, Option(help="The language for gliner:NAME or a list of terms.")] = "en",
     spans_key: SpansKey = "nested",
     gpu_id: GpuId = -1,
 ) -> None:
@@ -61,7 +61,7 @@ def evaluate(
     folders = [Path(locate(name)) for name in names]
     check_reports(outputs, (".json", ".html", ".csv"), [*paths, *folders])
     use_gpu(gpu_id)
-    pipelines, docs = load_pipelines_and_gold(names, paths, spans_key, labels=labels)
+    pipelines, docs = load_pipelines_and_gold(names, paths, spans_key, labels=labels, lang=lang)
     runs = [predict_raw(nlp, docs, spans_key, gold_tokens=gold_tokens) for nlp in pipelines]
     predictions, *rivals = map(keep_outermost, runs) if outermost else runs
     report = make_report(predictions, n_worst=_N_WORST)
@@ -85,20 +85,24 @@ def evaluate(
 
 
 def load_pipelines_and_gold(
-    names: list[str], paths: list[Path], spans_key: str, *, labels: str | None = None
+    names: list[str],
+    paths: list[Path],
+    spans_key: str,
+    *,
+    labels: str | None = None,
+    lang: str = "en",
 ) -> tuple[list[Language], list[Doc]]:
     """Load some pipelines and the data for them. GLiNER is asked for `labels`, or the data's."""
-    is_gliner = [name.startswith("gliner:") for name in names]
+    is_gliner = [name.startswith(GLINER_PREFIX) for name in names]
     if labels and not any(is_gliner):
         fail(f"--labels is for gliner:NAME, and {names[0]} has labels of its own. Leave it out.")
-    first = None if is_gliner[0] else load_pipeline(names[0])
-    docs = load_gold(paths, first or spacy.blank("en"), spans_key)
+    nlp = blank_pipeline(lang, None) if is_gliner[0] else load_pipeline(names[0], lang=lang)
+    docs = load_gold(paths, nlp, spans_key)
+    warn_if_not_english(nlp, (doc.text for doc in docs))
     asked = [label.strip() for label in (labels or "").split(",") if label.strip()]
     asked = asked or sorted({span.label_ for doc in docs for span in doc.spans.get(spans_key, ())})
-    pipelines = [first or load_pipeline(names[0], asked)]
-    pipelines += (load_pipeline(name, asked) for name in names[1:])
-    if first:  # GLiNER's model may be for any language.
-        warn_if_not_english(first, (doc.text for doc in docs))
+    pipelines = [] if is_gliner[0] else [nlp]
+    pipelines += [load_pipeline(name, asked, lang=lang) for name in names[len(pipelines) :]]
     return pipelines, docs
 
 

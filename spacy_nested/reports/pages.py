@@ -90,7 +90,7 @@ def render_report(report: Report, title: str, changes: Sequence[Mapping[str, Any
     """
     legend, labels = Legend(), Counter[str]()
     for passage in report["worst"]:
-        legend.add(Mark(*m.key, kind=m.kind, error=m.error) for m in passage["errors"])
+        legend.add(m._replace(score=None, subtype=None, head=None) for m in passage["errors"])
         labels.update({mark.label: 0 for mark in passage["gold"] + passage["predicted"]})
         labels.update(passage["by_label"])
     legend.counts["label"] = labels

@@ -115,6 +115,15 @@ def test_an_english_pipeline_warns_once_of_another_language(nested, tmp_path):
         assert (result.exit_code, result.stderr.count("does not look English")) == (0, 1)
 
 
+def test_a_list_of_terms_is_scored_in_any_language(nested, tmp_path):
+    data = write_corpus(
+        tmp_path / "a.spacy", [gold_doc(spacy.blank("fr"), "[X aspirine] et l'[X opium]")]
+    )
+    (terms := tmp_path / "terms.csv").write_text("term,label\naspirine,X\nopium,X\n")
+    assert "Predicted: 1. Correct: 1." in nested("evaluate", terms, data).output
+    assert "Predicted: 2. Correct: 2." in nested("evaluate", terms, data, "--lang", "fr").output
+
+
 def test_no_input_is_overwritten(nested, tmp_path):
     data = tmp_path / "gold.json"
     data.write_text(json.dumps([{"text": "a", "spans": [{"start": 0, "end": 1, "label": "X"}]}]))

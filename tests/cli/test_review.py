@@ -61,7 +61,7 @@ def test_cross_validation_finds_planted_errors(nested, tmp_path):
     markups[15] = "On day 15 the [PER old doctor] left [GPE Lyon]."
     markups[26] = "On day 26 [PER the old doctor] left [PER Lyon]."
     data, output = write_records(tmp_path / "a.jsonl", markups), tmp_path / "out.jsonl"
-    result = nested("review", data, "-o", output, "--folds", 2, "--max-steps", 60)
+    result = nested("review", data, "-o", output, "--folds", 2, "--max-steps", 30)
     assert result.exit_code == 0, result.output
     assert {(row["id"], row["finding"]) for row in read_rows(output)} == {
         ("d4", "missed"),
