@@ -8,8 +8,8 @@ from .recipes import Recipe
 # `write-results` fills this table with the figures of the benchmark `bundled`.
 _NAMES = (
     "## Names",
-    'This is the F1 of `doc.ents` with `annotate_ents = "names"` on the dev file of Universal NER\'s\n'
-    "English web text. The forgiving score ignores a leading article and a possessive ending.",
+    'The table has the F1 of `doc.ents`, with `annotate_ents = "names"`, on the dev file of\n'
+    "Universal NER's English web text. The forgiving score ignores articles and possessives.",
     "<!-- table: names -->\n<!-- end -->",
 )
 

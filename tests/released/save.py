@@ -66,9 +66,11 @@ def train(name):
         for group in (example.reference.spans["nested"] for example in examples):
             group.attrs["kinds"] = ["name" if span.text.istitle() else "nominal" for span in group]
             group.attrs["heads"] = [(span.end - 1, span.end) for span in group]
-            group.attrs["subtypes"] = ["town" if span.text == "Lyon" else "" for span in group]
+            group.attrs["subtypes"] = ["town" if span.label_ == "GPE" else "" for span in group]
     nlp.initialize(lambda: examples)
-    learn(nlp, examples, max_updates=1000, sgd=Adam(0.01))
+    learn(nlp, examples, max_updates=1000, sgd=(optimizer := Adam(0.01)))
+    for _ in range(50 * (name == factory)):  # The mentions are learned before their attributes.
+        nlp.update(examples, sgd=optimizer)
     if name == "anchor_region":  # as in the bundled pipelines
         ensemble = get_shim(component.model).ensemble
         keep_vectors(ensemble, nlp.vocab, WITH_VECTORS)

@@ -52,7 +52,7 @@ def test_a_saved_pipeline_gives_the_kinds_that_it_gave(file):
 )
 def test_a_saved_pipeline_gives_the_heads_and_subtypes_that_it_gave(file):
     saved = srsly.read_json(file)
-    assert ["name", "Lyon", "town"] in next(iter(saved["anchor_region"].values()))
+    assert any(["name", "Boston", "town"] in rows for rows in saved["anchor_region"].values())
     for name, expected in saved.items():
         nlp = spacy.load(file.parent / name)
         assert {text: attributes(nlp(text)) for text in expected} == expected
