@@ -18,8 +18,9 @@ from typing import Annotated, Any
 import typer
 
 from scripts.bundled.sources import fetch_pin, read_wikipedia
+from spacy_nested.model.kernels.backend import prefer_kernels
 
-from .systems import BASELINE, SPACY_NER, list_predictors, locate
+from .systems import BASELINE, SPACY_NER, list_predictors, load, locate
 from .timing import peak_mb, show
 
 N_WORDS = 10_000_000
@@ -39,13 +40,15 @@ srsly.write_jsonl(sys.argv[3], annotate(spacy.load(sys.argv[1]), srsly.read_json
 
 def measure_streaming(n_words: int = N_WORDS, n_peer_words: int = N_PEER_WORDS) -> list[Any]:
     """Annotate Wikipedia, with a record for each paragraph. The times include the start."""
+    # The first run on a machine also compiles the kernels, which is not timed here.
+    prefer_kernels()
+    load("general")("The mayor of Lyon left.")
     rows = []
     with tempfile.TemporaryDirectory() as scratch:
         whole, part = Path(scratch, "whole.jsonl"), Path(scratch, "part.jsonl")
         sizes = {whole: _write_texts(whole, n_words), part: _write_texts(part, n_peer_words)}
         jsonl, csv = Path(scratch, "out.jsonl"), Path(scratch, "out.csv")
         annotate = ["-m", "spacy", "nested", "annotate"]
-        # The first run also fills the caches, so the last repeats it.
         cases: list[tuple[str, int, Path, list[Any]]] = [
             ("general", 1, part, [*annotate, part, "-o", jsonl]),
             ("general", 1, whole, [*annotate, whole, "-o", jsonl]),
@@ -54,7 +57,7 @@ def measure_streaming(n_words: int = N_WORDS, n_peer_words: int = N_PEER_WORDS) 
         ]
         for name in sorted({BASELINE, SPACY_NER} & set(list_predictors())):
             cases.append((name, 1, part, ["-c", _PEER, locate(name), part, jsonl]))
-        for name, n_process, source, arguments in [*cases, cases[0]]:
+        for name, n_process, source, arguments in cases:
             seconds, megabytes = _run(arguments)
             row = {"system": name, "processes": n_process, "words": sizes[source]}
             speed = {
@@ -62,8 +65,8 @@ def measure_streaming(n_words: int = N_WORDS, n_peer_words: int = N_PEER_WORDS) 
                 "words_per_second": round(sizes[source] / seconds),
             }
             rows.append({**row, **speed, "peak_mb": round(megabytes)})
-    show("A whole process, from JSONL", list(rows[0]), [list(row.values()) for row in rows[1:]])
-    return rows[1:]
+    show("A whole process, from JSONL", list(rows[0]), [list(row.values()) for row in rows])
+    return rows
 
 
 def _write_texts(path: Path, n_words: int) -> int:

@@ -92,7 +92,7 @@ class Annotator:
 
     def __call__(self, batch: Batch, task: Task) -> Result:
         """Annotate a batch. A text on which the pipeline fails is reported and left out."""
-        lowest = {"threshold": task.threshold, "label_thresholds": {}}
+        lowest: dict[str, Any] = {"threshold": task.threshold, "label_thresholds": {}}
         for pipe, own in self._settings:
             pipe.cfg.update(own if task.threshold is None else lowest)
         documents = {i: x for i, x in enumerate(batch) if isinstance(x, Document)}
@@ -165,7 +165,7 @@ def _pausing_garbage_collection() -> Iterator[None]:
 
 
 def _as_marks(
-    doc: Doc, mentions: list[Mention], labels: Sequence[str], subtypes: Sequence[str]
+    doc: Doc, mentions: Sequence[Mention], labels: Sequence[str], subtypes: Sequence[str]
 ) -> list[Mark]:
     starts, ends = token_offsets(doc) if mentions else ([], [])
     scores = array("f", [mention.score for mention in mentions])  # A span group has float32.

@@ -137,7 +137,9 @@ def _draw_trees(text: str, marks: list[Mark]) -> Iterator[str]:
 def _describe(text: str, mark: Mark) -> str:
     score = None if mark.score is None else f"{mark.score:.2f}"
     words, head = (" ".join(text[slice(*x[:2])].split()) for x in (mark, mark.head or mark))
-    details = ", ".join(filter(None, (score, mark.kind, head != words and f"head: {head}")))
+    details = ", ".join(
+        filter(None, (score, mark.kind, f"head: {head}" if head != words else None))
+    )
     line = f"{'/'.join(filter(None, (mark.label, mark.subtype)))} {words}"
     return f"{line}  ({details})" if details else line
 

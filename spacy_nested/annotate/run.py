@@ -4,7 +4,7 @@ import heapq
 import struct
 import zlib
 from collections import Counter, deque
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from itertools import chain
@@ -47,7 +47,9 @@ class Run:
     notes: Counter[str] = field(default_factory=Counter)
     totals: Counter[str] = field(default_factory=Counter)
 
-    def stream(self, batches: Iterable[Batch], *, shows_progress: bool = False) -> Iterator[Any]:
+    def stream(
+        self, batches: Iterable[Batch], *, shows_progress: bool = False
+    ) -> Generator[Any, None, None]:
         """Yield the pieces of the output as they are made."""
         with closing(self._annotate(batches)) as done:
             yield from self._gather(self._watch(done, shows_progress=shows_progress))

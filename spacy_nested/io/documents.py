@@ -4,6 +4,7 @@ import io
 import re
 import zlib
 from collections.abc import Iterator
+from typing import Any
 
 import html_text
 import lxml.etree
@@ -35,7 +36,7 @@ def read_page(file: File) -> str:
     # A browser reads on after these end tags, and lxml does not.
     html = "<html>" + re.sub(r"(?i)</(body|html)>", "", file.read())
     parser = lxml.html.HTMLParser(encoding="utf-8", huge_tree=True, remove_comments=True)
-    page = lxml.html.document_fromstring(html.encode(), parser)
+    page: Any = lxml.html.document_fromstring(html.encode(), parser)
     for error in parser.error_log.filter_from_fatals():
         raise FormatError(
             f"{file}, line {error.line}: this HTML cannot be read to its end "
@@ -52,14 +53,16 @@ def read_word(file: File) -> str:
     """Return the paragraphs of a Word file, with those of its tables, text boxes and notes."""
     with parsing(file, "a Word file", "documents"):
         import docx
+        from docx.oxml import parse_xml
+        from docx.oxml.ns import qn
 
         document = docx.Document(io.BytesIO(file.read_bytes()))
         parts = document.part.package.iter_parts()
-        notes = [docx.oxml.parse_xml(x.blob) for x in parts if x.partname.endswith("notes.xml")]
+        notes = [parse_xml(x.blob) for x in parts if x.partname.endswith("notes.xml")]
         paragraphs = (
             "".join(run.text for run in paragraph.xpath(_RUNS))
             for root in (document.element, *notes)
-            for paragraph in root.iter(docx.oxml.ns.qn("w:p"))
+            for paragraph in root.iter(qn("w:p"))
             # Word saves each text box a second time, for older programs.
             if not paragraph.xpath("ancestor::*[local-name() = 'Fallback']")
         )

@@ -133,9 +133,15 @@ def test_a_word_file_gives_its_paragraphs_tables_and_accepted_changes(annotate, 
     paragraph.add_run(" left.").bold = True
     document.add_paragraph()
     document.add_table(1, 2).cell(0, 1).text = "London"
+    note = "<w:footnotes {}><w:footnote><w:p><w:r><w:t>A note.</w:t></w:r></w:p></w:footnote>"
+    xml = (note + "</w:footnotes>").format(docx.oxml.ns.nsdecls("w")).encode()
+    name, package = docx.opc.packuri.PackURI("/word/footnotes.xml"), document.part.package
+    document.part.relate_to(docx.opc.part.Part(name, "text/xml", xml, package), "footnotes")
     document.save(tmp_path / "a.docx")
     (tmp_path / "~$a.docx").write_bytes(b"\0")
-    assert [r["text"] for r in annotate(tmp_path)[0]] == ["The old doctor left.\n\nLondon"]
+    assert [r["text"] for r in annotate(tmp_path)[0]] == [
+        "The old doctor left.\n\nLondon\n\nA note."
+    ]
 
 
 def test_a_pdf_gives_its_pages_and_counts_those_without_text(annotate, tmp_path):
