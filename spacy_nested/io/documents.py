@@ -58,10 +58,11 @@ def read_word(file: File) -> str:
 
         document = docx.Document(io.BytesIO(file.read_bytes()))
         parts = document.part.package.iter_parts()
-        notes = [parse_xml(x.blob) for x in parts if x.partname.endswith("notes.xml")]
+        roots: list[Any] = [document.element]
+        roots += [parse_xml(part.blob) for part in parts if part.partname.endswith("notes.xml")]
         paragraphs = (
             "".join(run.text for run in paragraph.xpath(_RUNS))
-            for root in (document.element, *notes)
+            for root in roots
             for paragraph in root.iter(qn("w:p"))
             # Word saves each text box a second time, for older programs.
             if not paragraph.xpath("ancestor::*[local-name() = 'Fallback']")
