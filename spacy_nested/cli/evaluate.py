@@ -19,6 +19,7 @@ from ..pretrained.loading import GLINER_PREFIX, load_pipeline
 from ..reports.pages import render_report
 from ..reports.tables import draw_table, make_tables, summarize
 from ..spans.text.language import warn_if_not_english
+from .convert import SkipInvalid
 from .errors import echo, fail
 from .gold import load_gold
 from .options import DataPaths, GpuId, SpansKey, blank_pipeline
@@ -52,6 +53,7 @@ def evaluate(
         Option(metavar="A,B", help="The labels to ask gliner:NAME for. By default, the data's."),
     ] = None,
     lang: Annotated[str, Option(help="The language for gliner:NAME or a list of terms.")] = "en",
+    skip_invalid: SkipInvalid = False,
     spans_key: SpansKey = "nested",
     gpu_id: GpuId = -1,
 ) -> None:
@@ -61,7 +63,9 @@ def evaluate(
     folders = [Path(locate(name)) for name in names]
     check_reports(outputs, (".json", ".html", ".csv"), [*paths, *folders])
     use_gpu(gpu_id)
-    pipelines, docs = load_pipelines_and_gold(names, paths, spans_key, labels=labels, lang=lang)
+    pipelines, docs = load_pipelines_and_gold(
+        names, paths, spans_key, skip_invalid=skip_invalid, labels=labels, lang=lang
+    )
     runs = [predict_raw(nlp, docs, spans_key, gold_tokens=gold_tokens) for nlp in pipelines]
     predictions, *rivals = map(keep_outermost, runs) if outermost else runs
     report = make_report(predictions, n_worst=_N_WORST)
@@ -89,6 +93,7 @@ def load_pipelines_and_gold(
     paths: list[Path],
     spans_key: str,
     *,
+    skip_invalid: bool,
     labels: str | None = None,
     lang: str = "en",
 ) -> tuple[list[Language], list[Doc]]:
@@ -97,7 +102,7 @@ def load_pipelines_and_gold(
     if labels and not any(is_gliner):
         fail(f"--labels is for gliner:NAME, and {names[0]} has labels of its own. Leave it out.")
     nlp = blank_pipeline(lang, None) if is_gliner[0] else load_pipeline(names[0], lang=lang)
-    docs = load_gold(paths, nlp, spans_key)
+    docs = load_gold(paths, nlp, spans_key, skip_invalid=skip_invalid)
     warn_if_not_english(nlp, (doc.text for doc in docs))
     asked = [label.strip() for label in (labels or "").split(",") if label.strip()]
     asked = asked or sorted({span.label_ for doc in docs for span in doc.spans.get(spans_key, ())})

@@ -1,5 +1,6 @@
 """Defines the `inspect` command, which describes a corpus and its problems."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -9,6 +10,7 @@ from ..analysis.documents import make_documents
 from ..analysis.inspection import compare_corpora, describe, find_problems, measure_ceilings
 from ..analysis.partial_annotation import find_partial_annotation
 from ..reports.tables import draw_table
+from .convert import SkipInvalid
 from .errors import echo
 from .gold import CorpusPath, load_gold
 from .options import Lang, SpansKey, Tokenizer, blank_pipeline
@@ -21,13 +23,15 @@ def inspect(
     ] = None,
     lang: Lang = "en",
     tokenizer: Tokenizer = None,
+    skip_invalid: SkipInvalid = False,
     spans_key: SpansKey = "nested",
 ) -> None:
     """Describe a corpus of nested mentions, and find what would hurt training."""
     nlp = blank_pipeline(lang, tokenizer)
-    docs = load_gold(path, nlp, spans_key)
+    load = partial(load_gold, nlp=nlp, spans_key=spans_key, skip_invalid=skip_invalid)
+    docs = load(path)
     corpus = make_documents(docs, spans_key)
-    second = make_documents(load_gold(other, nlp, spans_key), spans_key) if other else None
+    second = make_documents(load(other), spans_key) if other else None
 
     total = sum(len(document.gold) for document in corpus)
     echo(f"{path}: documents: {len(docs)}, tokens: {sum(map(len, docs))}, mentions: {total}")

@@ -18,6 +18,7 @@ from ..pretrained import locate
 from ..reports.pages import render_review
 from ..reports.tables import draw_table
 from ..spans.text.language import warn_if_not_english
+from .convert import SkipInvalid
 from .errors import echo, fail
 from .evaluate import load_pipelines_and_gold
 from .gold import load_gold
@@ -47,6 +48,7 @@ def review(
     ] = None,
     lang: Annotated[str | None, Option(help="The language of the data, if not en.")] = None,
     tokenizer: Tokenizer = None,
+    skip_invalid: SkipInvalid = False,
     spans_key: SpansKey = "nested",
     gpu_id: GpuId = -1,
 ) -> None:
@@ -61,10 +63,12 @@ def review(
     check_reports(outputs, (".jsonl", ".csv", ".html"), inputs)
     use_gpu(gpu_id)
     if pipeline:
-        (nlp,), docs = load_pipelines_and_gold([pipeline], paths, spans_key)
+        (nlp,), docs = load_pipelines_and_gold(
+            [pipeline], paths, spans_key, skip_invalid=skip_invalid
+        )
     else:
         nlp = blank_pipeline(lang, tokenizer)
-        docs = load_gold(paths, nlp, spans_key)
+        docs = load_gold(paths, nlp, spans_key, skip_invalid=skip_invalid)
         warn_if_not_english(nlp, (doc.text for doc in docs))
     for problem in find_partial_annotation(docs, spans_key):
         _log(f"Warning: {problem}")

@@ -124,6 +124,22 @@ def test_a_list_of_terms_is_scored_in_any_language(nested, tmp_path):
     assert "Predicted: 2. Correct: 2." in nested("evaluate", terms, data, "--lang", "fr").output
 
 
+@pytest.mark.parametrize("command", ["evaluate", "inspect", "review"])
+def test_a_broken_record_is_skipped_only_on_request(nested, tmp_path, command):
+    good = json.dumps({"text": "Ann", "spans": [{"start": 0, "end": 3, "label": "X"}]})
+    (data := tmp_path / "a.jsonl").write_text(f"{good}\n{{broken\n")
+    (terms := tmp_path / "terms.csv").write_text("term,label\nAnn,X\n")
+    args = {
+        "evaluate": [terms, data],
+        "inspect": [data],
+        "review": [data, "--model", terms, "-o", tmp_path / "out.csv"],
+    }[command]
+    assert nested(command, *args).exit_code == 1
+    result = nested(command, *args, "--skip-invalid")
+    assert result.exit_code == 0 and "line 2" in result.stderr
+    assert "documents: 1" in result.stdout.lower()
+
+
 def test_no_input_is_overwritten(nested, tmp_path):
     data = tmp_path / "gold.json"
     data.write_text(json.dumps([{"text": "a", "spans": [{"start": 0, "end": 1, "label": "X"}]}]))
