@@ -12,12 +12,12 @@ from ...spans.mentions import MentionKey, Target
 from ..decoder import Decoder, Decoding, mark_unknown
 from ..kernels.backend import uses_kernels
 from ..layers.padding import locate, starts_of, take
+from ..layers.products import as_arrays, pack
 from ..predictions import MentionArrays
 from .bags import make_bags
-from .compiled import find_candidates
 from .detector import NIL, AnchorDetector
 from .loss import bag_loss, margin_loss, softmax_loss
-from .regions import Anchors, RegionRecognizer
+from .regions import N_DISTANCES, Anchors, RegionRecognizer, distance_buckets
 
 # However low the threshold, a token is no anchor for a label that is less likely than this.
 MIN_ANCHOR_PROBABILITY = 0.01
@@ -126,14 +126,7 @@ class AnchorRegionDecoder(Decoder[AnchorDecoding]):
             (segments, tokens, _), labels, probs = self._detect(vectors, lengths, min_anchor)
             found = _as_predictions([segments, tokens, tokens + 1, labels, tokens], probs)
         elif uses_kernels() and self.margin is None and self.max_length is None:
-            found = find_candidates(
-                self.detector,
-                self.regions,
-                (vectors[:, : self.anchor_width], vectors[:, -self.region_width :]),
-                lengths,
-                min_anchor=min_anchor,
-                threshold=threshold,
-            )
+            found = self._run_kernel(vectors, lengths, min_anchor, threshold)
         else:
             found = self._find_candidates(vectors, lengths, min_anchor, threshold)
         # Several anchors may yield one mention.
@@ -148,7 +141,7 @@ class AnchorRegionDecoder(Decoder[AnchorDecoding]):
     def _find_candidates(
         self, vectors: Tensor, lengths: Tensor, min_anchor: float, threshold: float
     ) -> MentionArrays:
-        """Find each anchor's mention in torch, as `compiled.find_candidates` does in Numba."""
+        """Find each anchor's mention in torch."""
         anchors, labels, scores = self._detect(vectors, lengths, min_anchor)
         if not len(labels):
             return MentionArrays.from_lists([])
@@ -161,6 +154,46 @@ class AnchorRegionDecoder(Decoder[AnchorDecoding]):
             [anchors.segments, firsts, lasts + 1, labels, anchors.tokens], scores
         )
         return found.select(found.scores >= threshold)
+
+    def _run_kernel(
+        self, vectors: Tensor, lengths: Tensor, min_anchor: float, threshold: float
+    ) -> MentionArrays:
+        """Compute `_find_candidates` in Numba, for the softmax loss without a length limit."""
+        from ..kernels.regions import find_mentions
+
+        detector, regions, n_slots, width = (
+            self.detector,
+            self.regions,
+            self.n_slots,
+            self.region_width,
+        )
+        hidden, output, pointers = (
+            pack(layer.weight, layer.bias)
+            for layer in (detector.hidden, detector.output, regions.pointers)
+        )
+        if regions.distances is None:
+            distances = pack(torch.zeros(n_slots * 2 * N_DISTANCES, width))
+        else:
+            distances = pack(regions.distances.weight, regions.distances.bias)
+        convolution = regions.convolution.linear
+        columns = convolution.weight.split(width, dim=1)
+        buckets = distance_buckets(torch.arange(int(lengths.max())))
+        mentions, scores = (
+            numpy.empty((len(vectors) * n_slots, 5), "int64"),
+            numpy.empty(len(vectors) * n_slots),
+        )
+        n_found = find_mentions(
+            *as_arrays(lengths),
+            as_arrays(vectors[:, : self.anchor_width], vectors[:, -width:]),
+            (hidden, output, n_slots, len(detector.output.bias)),
+            (pack(torch.cat(columns)), *as_arrays(convolution.bias), len(columns)),
+            (pointers, distances, buckets.numpy(), N_DISTANCES),
+            min_anchor,
+            mentions,
+            scores,
+        )
+        (rows,) = (scores[:n_found] >= threshold).nonzero()
+        return MentionArrays.from_rows(mentions[rows], scores[rows])
 
     def _detect(
         self, vectors: Tensor, lengths: Tensor, min_anchor: float

@@ -26,6 +26,9 @@ from .system import (
     System,
 )
 
+# This is the row of the empty stack, which lies below itself.
+EMPTY = 0
+
 
 class Step(NamedTuple):
     action: int
@@ -135,10 +138,6 @@ def _backtrack(
             row = previous[row]
         sequences.append(steps[::-1])
     return sequences
-
-
-# This is the row of the empty stack, which lies below itself.
-EMPTY = 0
 
 
 class Nodes(NamedTuple):

@@ -10,6 +10,9 @@ from .stack_lstm import Composition, StackLSTM, prepend_zero_row
 from .system import SHIFT
 from .trace import Trace
 
+# An added label starts as this much less likely than SHIFT, so that old predictions stand.
+NEW_LABEL_BIAS = -7.0
+
 
 class Parser(nn.Module):
     """The neural parser of Wang et al. (2018), section 3.3.
@@ -65,10 +68,6 @@ class Parser(nn.Module):
     def restrict_actions(self, actions: list[int]) -> None:
         for layer in (self.composition, self.history, self.classifier):
             layer.restrict_actions(actions)
-
-
-# An added label starts as this much less likely than SHIFT, so that old predictions stand.
-NEW_LABEL_BIAS = -7.0
 
 
 class Buffer(nn.Module):
