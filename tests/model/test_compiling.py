@@ -1,7 +1,11 @@
 """The choice of path, and the cache of compiled kernels."""
 
+import gc
+import os
 import runpy
 import tempfile
+import time
+from threading import current_thread
 from types import SimpleNamespace
 from unittest.mock import MagicMock
 
@@ -56,16 +60,15 @@ def fresh_kernel(tmp_path, monkeypatch):
 @pytest.fixture
 def world(monkeypatch):
     """Stands in for the cache and the child, in a process that has not yet predicted."""
-    world = SimpleNamespace(is_filled=False, exit_code=None, children=[], imports=[], n_compiled=0)
+    world = SimpleNamespace(is_filled=False, exit_code=None, children=[], threads=[])
 
     def start(module):
         world.children.append(module)
         return MagicMock(poll=lambda: world.exit_code)
 
     monkeypatch.setattr(cache, "compile_in_child", start)
-    monkeypatch.setattr(cache, "compile_here", lambda _: setattr(world, "n_compiled", 1))
+    monkeypatch.setattr(cache, "compile_here", lambda _: world.threads.append(current_thread()))
     monkeypatch.setattr(cache, "is_filled", lambda _: world.is_filled)
-    monkeypatch.setattr(backend, "import_module", world.imports.append)
     monkeypatch.setattr(backend, "_may_wait", False)
     backend._get_loader.cache_clear()
     yield world
@@ -106,16 +109,26 @@ def test_a_cache_folder_that_cannot_be_made_gives_way_to_a_temporary_one(tmp_pat
     assert cache.find_folder.__wrapped__() is None
 
 
-def test_short_calls_wait_for_no_compiler_and_import_one_module_each(world):
+def test_short_calls_wait_for_no_compiler_and_leave_the_cache_to_a_thread(world):
     assert not any(choose(20) for _ in range(50)) and not world.children
     assert not any(choose(20) for _ in range(500)) and not choose(10**6)
-    assert (world.children, world.imports, world.n_compiled) == (["regions"], [], 0)
-    world.is_filled, n_calls = True, 0
-    while not choose(20):
-        n_calls += 1
-        assert len(world.imports) == n_calls
-    assert set(world.imports) >= set(cache.list_modules("regions"))
+    assert (world.children, world.threads) == (["regions"], [])
+    world.is_filled = True
+    choose(20)
+    (reader := backend._get_loader("regions")._reader).join()
+    assert choose(20) and world.threads == [reader] and gc.isenabled()
     assert not choose(10**6, torch.float64)
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_a_fork_waits_until_the_cache_is_read(world, monkeypatch):
+    monkeypatch.setattr(cache, "compile_here", lambda _: time.sleep(0.3))
+    world.is_filled = True
+    while backend._get_loader("regions")._reader.ident is None:
+        choose(1000)
+    if not (child := os.fork()):
+        os._exit(0 if backend._get_loader("regions").is_ready else 1)
+    assert os.waitpid(child, 0)[1] == 0
 
 
 def test_a_long_batch_reads_a_filled_cache_at_once(world):
@@ -126,7 +139,7 @@ def test_a_long_batch_reads_a_filled_cache_at_once(world):
 def test_only_a_long_batch_compiles_if_the_child_fails(world):
     world.exit_code = 1
     assert not any(choose(20) for _ in range(200))
-    assert choose(20_000) and world.n_compiled
+    assert choose(20_000) and world.threads == [current_thread()]
 
 
 def test_a_process_that_trains_predicts_with_the_kernels(world):

@@ -2,17 +2,18 @@
 
 The two paths give the same mentions. The kernels are faster, but they run only in float32 on a
 CPU, and take seconds to compile. So a process predicts with torch while a child compiles them, and
-then reads them from the cache, a little in each call.
+a thread then reads them from the cache, in turns that are too short to hold a call up.
 """
 
 import functools
 import gc
 import os
+import sys
 import threading
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from contextvars import ContextVar
-from importlib import import_module
 from subprocess import Popen
 from typing import TYPE_CHECKING
 
@@ -28,8 +29,10 @@ TIE = 1e-3
 _WORK_BEFORE_LOADING = 10_000
 # The fixed cost of a call equals that of about this many tokens.
 _WORK_PER_CALL = 100
-# A batch of this many tokens reads the whole cache, which takes little longer than torch would.
+# A batch of this many tokens waits while the cache is read, which it soon repays.
 _LONG_BATCH = 4_000
+# The thread that reads the cache works and rests in turn, for these many seconds.
+_TURN, _REST = 0.01, 0.02
 
 _uses_kernels: ContextVar[bool] = ContextVar("uses_kernels", default=False)
 _may_wait = False
@@ -44,8 +47,8 @@ class _Loader:
         self._work_done = 0
         # These are keyed by their parent's id, since a forked process cannot watch its sibling.
         self._children: dict[int, Popen | None] = {}
-        # Numba imports SciPy, if that is installed, when it reads its first kernel.
-        self._imports = ["numba", "scipy.linalg", *cache.list_modules(decoder_module)]
+        self._reader = threading.Thread(target=self._read_in_turns, name="spacy-nested")
+        self._is_hurried = False
         self._lock = threading.Lock()
 
     def advance(self, n_tokens: int) -> None:
@@ -65,13 +68,45 @@ class _Loader:
             child = self._children[os.getpid()]
             if is_long and (child is None or child.poll() is not None):
                 self._finish()
-        elif is_long or not self._imports:
+        elif is_long:
             self._finish()
-        else:
-            with _without_collecting(), suppress(ImportError):
-                import_module(self._imports.pop(0))
+        elif self._reader.ident is None:
+            if hasattr(os, "register_at_fork"):
+                os.register_at_fork(before=self._wait_for_reader)
+            self._reader.start()
+
+    def _read_in_turns(self) -> None:
+        """Without rests, this thread would keep the global lock for 5 ms at each call to torch."""
+        end_of_turn = 0.0
+
+        def rest(*_: object) -> None:
+            nonlocal end_of_turn
+            if time.perf_counter() > end_of_turn:
+                if not (self._is_hurried or _may_wait) and threading.main_thread().is_alive():
+                    time.sleep(_REST)
+                end_of_turn = time.perf_counter() + _TURN
+
+        sys.setprofile(rest)
+        # Numba's many objects would set off a full collection, which stops all threads.
+        was_collecting = gc.isenabled()
+        gc.disable()
+        try:
+            self._finish()
+        finally:
+            if not gc.get_freeze_count():
+                # Together, these put the objects among the oldest without making a collection due.
+                gc.freeze()
+                gc.unfreeze()
+            if was_collecting:
+                gc.enable()
+
+    def _wait_for_reader(self) -> None:
+        if self._reader.is_alive() and self._reader is not threading.current_thread():
+            self._is_hurried = True
+            self._reader.join()
 
     def _finish(self) -> None:
+        self._wait_for_reader()
         if child := self._children.pop(os.getpid(), None):
             with child:
                 child.kill()
@@ -80,18 +115,6 @@ class _Loader:
 
 
 _get_loader = functools.cache(_Loader)
-
-
-@contextmanager
-def _without_collecting() -> Iterator[None]:
-    """An import makes enough objects to set off a full collection, which doubles its time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 def choose_kernels(weight: "Tensor", decoder_module: str, *, n_tokens: int, is_train: bool) -> bool:

@@ -31,12 +31,6 @@ with filelock.FileLock(pathlib.Path(folder, "lock")):
 """
 
 
-def list_modules(decoder_module: str) -> list[str]:
-    """List the modules of kernels that prediction needs, given the one for the algorithm."""
-    names = ("matmul", "pooling", "lstm_prediction", "heads", decoder_module)
-    return [f"{__package__}.{name}" for name in names]
-
-
 @functools.cache
 def find_folder() -> Path | None:
     """Give a writable folder for this code on this processor, or None if there is none."""
@@ -65,8 +59,9 @@ def is_filled(decoder_module: str) -> bool:
 
 
 def compile_here(decoder_module: str) -> None:
-    for name in list_modules(decoder_module):
-        import_module(name)
+    """Compile or read the kernels that prediction needs, given the module for the algorithm."""
+    for name in ("matmul", "pooling", "lstm_prediction", "heads", decoder_module):
+        import_module(f".{name}", __package__)
     if folder := find_folder():
         with suppress(OSError):
             (folder / f"{decoder_module}.done").touch()
