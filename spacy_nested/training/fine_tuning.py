@@ -21,7 +21,7 @@ from .privacy import forget_rare_words
 from .progress import Log
 
 # A network that learns new labels from little data overfits, unless it is given this much noise.
-_NOISE = {"swap_rate": 0.4, "adversarial": 0.1, "encoder.dropout": 0.25}
+_NOISE = {"swap_rate": 0.4, "adversarial": 0.2, "encoder.dropout": 0.25}
 
 
 class Source:
