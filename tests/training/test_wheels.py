@@ -1,6 +1,5 @@
 """`nested package`."""
 
-import site
 import venv
 import zipfile
 from importlib import metadata
@@ -55,7 +54,7 @@ def test_the_wheels_install_elsewhere_and_can_be_built_again_there(nested, tmp_p
     install = ["install", "--no-deps", "--no-index", "--no-compile", pipeline, plugin]
     run_python("-m", "pip", "--python", python, *install, cwd=tmp_path, PYTHONPATH="")
     (packages,) = tmp_path.glob("env/lib/*/site-packages")
-    (packages / "borrowed.pth").write_text("\n".join(site.getsitepackages()))
+    (packages / "borrowed.pth").write_text(str(Path(spacy.__file__).parents[1]))
     (installed,) = metadata.distributions(name="spacy-nested", path=[str(packages)])
     original = metadata.distribution("spacy-nested")
     assert set(installed.entry_points) == set(original.entry_points)
