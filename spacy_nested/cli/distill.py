@@ -15,6 +15,7 @@ from ..io.sources import Sources
 from ..pretrained.loading import GLINER_PREFIX, load_pipeline
 from ..reports.tables import draw_table
 from ..training.distillation.run import distill as distill_pipeline
+from .convert import SkipInvalid
 from .errors import echo, fail
 from .gold import load_gold
 from .options import Encoding, GpuId, check_encoding
@@ -58,6 +59,7 @@ def distill(
         str | None, Option(help="The JSON key or table column that holds the text, if not text.")
     ] = None,
     encoding: Encoding = None,
+    skip_invalid: SkipInvalid = False,
     gpu_id: GpuId = -1,
     resume: Annotated[bool, Option("--resume", help="Continue an interrupted run.")] = False,
 ) -> None:
@@ -79,7 +81,9 @@ def distill(
         fail(f"{teacher} has labels of its own. Leave out --labels, which is for gliner:NAME.")
     # Annotated data is read with the teacher's tokenizer.
     gold_docs, dev_docs = (
-        load_gold(part, load_pipeline(teacher, asked, lang=lang)) if part else []
+        load_gold(part, load_pipeline(teacher, asked, lang=lang), skip_invalid=skip_invalid)
+        if part
+        else []
         for part in (gold, dev)
     )
     with offering_to_resume():

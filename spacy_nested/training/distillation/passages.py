@@ -11,6 +11,7 @@ from typing import Any, BinaryIO, NamedTuple
 from spacy.language import Language
 from spacy.tokens import Doc
 
+from ...io.formats.tools.jsonl import span_object
 from ...spans.coverage import Coverage
 from ...spans.groups import make_group, read_gold, token_offsets
 from ...spans.mentions import Extent, Mark
@@ -111,10 +112,7 @@ def write_passages(stream: BinaryIO, passages: Iterable[Passage]) -> None:
 
 
 def _format_mark(mark: Mark) -> dict[str, Any]:
-    span = {name: getattr(mark, name) for name in _SPAN_KEYS}
-    span["score"] = mark.score and round(mark.score, 4)
-    span["head_start"], span["head_end"] = mark.head or (None, None)
-    return {name: value for name, value in span.items() if value is not None}
+    return span_object(mark) | ({} if mark.weight is None else {"weight": mark.weight})
 
 
 def parse_passage(line: bytes) -> Passage:
