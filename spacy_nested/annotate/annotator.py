@@ -16,6 +16,7 @@ from spacy.util import minibatch
 
 from ..component.pipe import NestedMentions
 from ..io.errors import FormatError
+from ..model.predictions import MentionList
 from ..pretrained.loading import PipelineError, load_pipeline
 from ..spans.groups import read_marks, token_offsets
 from ..spans.mentions import KINDS, Mark, Mention
@@ -168,7 +169,9 @@ def _as_marks(
     doc: Doc, mentions: Sequence[Mention], labels: Sequence[str], subtypes: Sequence[str]
 ) -> list[Mark]:
     starts, ends = token_offsets(doc) if mentions else ([], [])
-    scores = array("f", [mention.score for mention in mentions])  # A span group has float32.
+    columns = MentionList.columns_of(mentions)
+    # A span group holds its scores as float32.
+    rows = zip(*columns._replace(score=array("f", columns.score)), strict=True)
     return [
         Mark(
             starts[start],
@@ -180,9 +183,7 @@ def _as_marks(
             None if subtype is None else subtypes[subtype],
             None if first is None or last is None else (starts[first], ends[last - 1]),
         )
-        for (start, end, label, _, anchor, kind, subtype, first, last), score in zip(
-            mentions, scores, strict=True
-        )
+        for start, end, label, score, anchor, kind, subtype, first, last in rows
     ]
 
 
