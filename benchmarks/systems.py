@@ -26,7 +26,7 @@ BATCH_WORDS, N_STEPS = 1000, 100
 def read_sentences(nlp: Language, split: str) -> list[Example]:
     """Make an example of each of LitBank's sentences, as raw text."""
     path = Path("corpus", "litbank", f"{split}.spacy")
-    golds = (piece.reference for piece in make_corpus(path, max_length=1, gold_sentences=True)(nlp))
+    golds = (piece.reference for piece in make_corpus(path, max_length=1)(nlp))
     return [Example(nlp.make_doc(gold.text.strip()), gold) for gold in golds]
 
 

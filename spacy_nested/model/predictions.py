@@ -96,7 +96,7 @@ class MentionList(Sequence[Mention]):
 
     def __iter__(self) -> Iterator[Mention]:
         # This is `Mention._make`, without a call to Python for each mention.
-        return map(tuple.__new__, repeat(Mention), zip(*self.columns_of(self), strict=True))  # type: ignore[arg-type]
+        return map(tuple.__new__, repeat(Mention), zip(*self.columns_of(self), strict=True))
 
     def __getitem__(self, index: Any) -> Any:
         rows = range(self._rows.start, self._rows.stop)[index]

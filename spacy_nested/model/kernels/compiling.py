@@ -6,22 +6,22 @@ from collections.abc import Callable
 from typing import Annotated, Any, get_args, get_origin
 
 import numba
-from numba.types import Tuple, boolean, float32, float64, int64
+from numba import types
 from numpy.typing import NDArray
 
 from .cache import find_folder
 
 Array = NDArray[Any]
-Ints1d = Annotated[Array, int64[::1]]
-Ints2d = Annotated[Array, int64[:, ::1]]
-Bools2d = Annotated[Array, boolean[:, ::1]]
-Bools3d = Annotated[Array, boolean[:, :, ::1]]
-Doubles1d = Annotated[Array, float64[::1]]
-Floats1d = Annotated[Array, float32[::1]]
-Floats2d = Annotated[Array, float32[:, ::1]]
-Floats3d = Annotated[Array, float32[:, :, ::1]]
+Ints1d = Annotated[Array, types.int64[::1]]
+Ints2d = Annotated[Array, types.int64[:, ::1]]
+Bools2d = Annotated[Array, types.boolean[:, ::1]]
+Bools3d = Annotated[Array, types.boolean[:, :, ::1]]
+Doubles1d = Annotated[Array, types.float64[::1]]
+Floats1d = Annotated[Array, types.float32[::1]]
+Floats2d = Annotated[Array, types.float32[:, ::1]]
+Floats3d = Annotated[Array, types.float32[:, :, ::1]]
 # Unlike the others, this need not be contiguous.
-StridedFloats2d = Annotated[Array, float32[:, :]]
+StridedFloats2d = Annotated[Array, types.float32[:, :]]
 
 # Sums may be reordered, so that loops are vectorized. Infinity and NaN keep their meaning.
 _OPTIONS: dict[str, Any] = {
@@ -56,5 +56,5 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
 
 def _to_numba(annotation: Any) -> Any:
     if get_origin(annotation) is tuple:
-        return Tuple([_to_numba(part) for part in get_args(annotation)])
+        return types.Tuple([_to_numba(part) for part in get_args(annotation)])
     return numba.typeof(annotation()) if isinstance(annotation, type) else get_args(annotation)[1]

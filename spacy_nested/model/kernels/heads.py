@@ -28,7 +28,7 @@ def find_heads(
     states = numpy.empty(((extents[:, 1] - extents[:, 0]).max() + 1, len(bias)), float32)
     hidden, shift = numpy.empty((1, len(bias)), float32), numpy.empty(len(bias), float32)
     for i, (start, stop) in enumerate(extents):
-        best, last = -numpy.inf, 0
+        best, last = float32(-numpy.inf), 0
         for k in range(stop - start + 1):
             score, place = zero, min(k, most) * len(distances) + min(stop - start - k, most)
             for j in range(len(bias)):
@@ -40,7 +40,7 @@ def find_heads(
         relu(hidden)
         copy(shift, bias)
         add_product(shift, hidden[0], weight)
-        best, first = -numpy.inf, 0
+        best, first = float32(-numpy.inf), 0
         for k in range(last + 1):
             score, distance = zero, min(last - k, most)
             for j in range(len(bias)):

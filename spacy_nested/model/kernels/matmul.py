@@ -53,7 +53,7 @@ def _make_tile(height: int) -> Any:
         first_lane = ir.VectorType(ir.IntType(32), _N_LANES)(None)
 
         def address(array: Any, *indices: Any, kind: Any = register) -> Any:
-            pointer = cgutils.get_item_pointer(context, builder, *array, indices)
+            pointer = cgutils.get_item_pointer(context, builder, array[0], array[1], indices)
             return builder.bitcast(pointer, kind.as_pointer())
 
         def load_weights(k: Any) -> list[Any]:
