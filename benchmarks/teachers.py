@@ -40,7 +40,7 @@ def read(path: Path) -> list[Doc]:
 
 def list_commonest(docs: Sequence[Doc]) -> dict[str, str]:
     spans = [s for doc in docs for s in doc.spans["nested"] if len(s.text) >= _FEWEST_LETTERS]
-    terms = {}
+    terms: dict[str, str] = {}
     for label in sorted({span.label_ for span in spans}):
         counts = Counter(span.text.lower() for span in spans if span.label_ == label)
         terms |= {term: label for term, _ in counts.most_common(_N_TERMS)}
