@@ -84,7 +84,7 @@ class Source:
 
     def checksum(self) -> str:
         """Compute a checksum of the weights and the model's settings, before any training."""
-        return checksum([checksum_files([self.nlp.path]), self.nlp.config["components"]])  # type: ignore[list-item]
+        return checksum([checksum_files([self.nlp.path]), self.nlp.config["components"]])
 
     @contextmanager
     def lend(self) -> Iterator[None]:

@@ -182,7 +182,7 @@ def complete_config(config: Config) -> Config:
 
 def list_settings(section: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     """Give a config's settings by their dotted names. The places of inputs are not settings."""
-    settings = {}
+    settings: dict[str, Any] = {}
     for key, value in section.items():
         if isinstance(value, dict):
             settings |= list_settings(value, f"{prefix}{key}.")

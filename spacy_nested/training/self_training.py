@@ -81,7 +81,11 @@ def train_with_texts(
     work = [first.best, first.last, folder.data / "labels.jsonl"]
     with folder.claim(record, resume=resume, work=work):
         log("Training the teacher.")
-        own = {"source": source if is_alike else None, "preset": preset, "overrides": overrides}
+        own: Any = {
+            "source": source if is_alike else None,
+            "preset": preset,
+            "overrides": overrides,
+        }
         teacher = spacy.load(train_pipeline(gold, dev, first.path, **own, **options, **shared))
         settings = {k: v for k, v in overrides.items() if is_alike or k == "training.max_steps"}
         labels = data.count_labels(gold, SPANS_KEY)
@@ -94,7 +98,7 @@ def train_with_texts(
             if start.lacks_most(labels):
                 settings = _STUDENT | start.list_noise() | settings
         log("Training the student.")
-        model = {k: None if source else options.get(k) for k in ("algorithm", "vectors")}
+        model: Any = {k: None if source else options.get(k) for k in ("algorithm", "vectors")}
         distill(
             teacher,
             texts,
