@@ -4,6 +4,7 @@ A teacher is trained on the annotations, and distilled on the texts. A student w
 from a teacher just like itself, so a fine-tuned teacher gets a second opinion on each label.
 """
 
+import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -30,6 +31,7 @@ from .distillation.run import SCRATCH, distill
 from .fine_tuning import Source
 from .progress import Log
 from .run import RunFolder
+from .scores import summarize
 from .supervised import LITTLE_DATA, train_pipeline
 
 _SECOND_OPINION = "spacy_nested_second_opinion"
@@ -111,7 +113,9 @@ def train_with_texts(
             **shared,
         )
     if not dev:
-        log(f"Those scores only compare the student with its teacher. For F1, see {first.page}.")
+        log("That dev has the teacher's labels, so it measures only how well the student agrees.")
+        report = json.loads(first.report.read_bytes())
+        log(next(summarize(report, (), where="The teacher, on your annotations")))
     return folder.best
 
 
