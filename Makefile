@@ -28,4 +28,6 @@ test: lint
 
 .venv/installed-dev: .venv/installed
 	$(BIN)/pip install --quiet --editable ".[dev,documents,ray,transformers]"
+# gliner would hold transformers back at an older release than the tested one.
+	$(BIN)/pip install --quiet --no-deps gliner==0.2.29
 	touch $@

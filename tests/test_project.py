@@ -20,6 +20,7 @@ from spacy.util import split_command
 from scripts import fetch
 from scripts.bundled import vectors as bundled_vectors
 from scripts.write_results import PAGE, fill
+from spacy_nested.component.inputs import hash_words
 
 from .helpers import ROOT, blocks, network, read_corpus, run_python, write_corpus
 from .io.formats.ldc import ace_files, ere_files, kbp_files
@@ -116,7 +117,7 @@ def test_the_sample_is_trained_packaged_and_installed(checkout, run, tmp_path_fa
     code = "import spacy; d = spacy.load('en_nested')('The mayor of Oslo left.'); print(d.spans)"
     assert "[The mayor of Oslo, Oslo]" in run_python("-c", code, python=python, cwd=folder).stdout
     command = ["-m", "spacy", "nested", "annotate", "--text", "The son of the old doctor sailed."]
-    assert "└─ PER the old doctor" in run_python(*command, python=python, cwd=folder).stdout
+    assert "└─ person the old doctor" in run_python(*command, python=python, cwd=folder).stdout
 
 
 def test_the_five_commands_of_the_readme_work_in_an_empty_folder(
@@ -300,7 +301,8 @@ def test_a_bundled_pipeline_is_labelled_trained_and_bundled(checkout, run, capsy
     folder = checkout / "spacy_nested" / "pretrained" / "fiction"
     nlp = spacy.load(folder)
     assert nlp.meta["performance"]["spans_nested_f"] == scores("fiction-test")["f"]
-    assert list(network(nlp, "anchor_region").embed.static.rows) == ["the", "Anna", "anna", "The1"]
+    vectors = network(nlp, "anchor_region").embed.static.index
+    assert list(vectors.find(hash_words(["the", "Anna", "anna", "The1", "a"]))) == [0, 1, 2, 3, -1]
     assert not nlp.vocab.vectors_length and "corpus/" not in nlp.config.to_str()
     assert "| hyphenated |" in (folder / "README.md").read_text(encoding="utf-8")
 
