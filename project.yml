@@ -69,6 +69,7 @@ workflows:
   train-ace05: [convert-ace05, fit-ace05]
   train-kbp17: [convert-kbp17, fit-kbp17]
   benchmark: [convert-litbank, fit-benchmark, run-benchmark]
+  biomedical: [fit-biomedical, bundle-biomedical]
   # Each of these converts all three corpora, to keep their dev and test texts out of its training.
   general: [convert-genia, convert-gum, convert-litbank, fit-general, bundle-general]
   genia: [convert-genia, convert-gum, convert-litbank, fit-bundled-genia, bundle-genia]
@@ -439,6 +440,20 @@ commands:
     no_skip: true
     script:
       - python -m scripts bundled bundle genia spacy_nested/pretrained/genia
+
+  - name: fit-biomedical
+    help: Fetch the pinned corpora, and train biomedical on them and on the labels in assets/
+    no_skip: true
+    script:
+      - python -m scripts biomedical fetch
+      - python -m scripts biomedical teach "${vars.bundled_vectors}"
+      - python -m scripts biomedical train
+
+  - name: bundle-biomedical
+    help: Replace the pipeline biomedical inside the package with that student, and score it
+    no_skip: true
+    script:
+      - python -m scripts biomedical bundle spacy_nested/pretrained/biomedical
 
   - name: fit-fiction
     help: Fetch the pinned texts, and train the student fiction on their labels and on LitBank

@@ -5,11 +5,11 @@ from pathlib import Path
 import spacy
 from spacy.language import Language
 
-NAMES = ("general", "genia", "fiction")
+NAMES = ("general", "biomedical", "genia", "fiction")
 
 
 def load(name: str) -> Language:
-    """Load a new copy of the bundled English pipeline "general", "genia" or "fiction".
+    """Load a new copy of the bundled pipeline "general", "biomedical", "genia" or "fiction".
 
     Nothing is downloaded. The pipeline's `meta` has its credit, limits and scores.
     """
