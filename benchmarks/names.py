@@ -45,7 +45,7 @@ Name = tuple[int, int, str]
 
 
 def score_names(name: str, texts: Texts) -> dict[str, Any]:
-    """Score `doc.ents` on whole documents, exactly and with articles and possessives forgiven."""
+    """Score `doc.ents` a sentence at a time, exactly and with articles and possessives forgiven."""
     nlp = load_for_names(name)
     timed = texts.timed[: _N_TIMED.get(name)]
     seconds = time_pipe(nlp, texts.first[: len(timed) // 10], timed)
@@ -64,7 +64,7 @@ def load_for_names(name: str) -> Language:
 def score_ents(nlp: Language) -> dict[str, float]:
     by_type, forgiving = {name: PRFScore() for name in ("PER", "LOC", "ORG")}, PRFScore()
     path = fetch_pin("universal-ner") / "en_ewt-ud-dev.iob2"
-    for doc, gold in nlp.pipe(_read_universal_ner(path), as_tuples=True, batch_size=16):
+    for doc, gold in nlp.pipe(_read_universal_ner(path), as_tuples=True, batch_size=64):
         found = {
             (e.start_char, e.end_char, _TYPES[e.label_]) for e in doc.ents if e.label_ in _TYPES
         }
@@ -103,30 +103,26 @@ def _core(text: str, name: Name) -> Name:
 
 
 def _read_universal_ner(path: Path) -> Iterator[tuple[str, set[Name]]]:
-    """Yield each document, with a space between its sentences, and its names."""
-    for document in path.read_text(encoding="utf-8").split("# newdoc")[1:]:
-        text, names = "", set()
-        for block in document.strip().split("\n\n"):
-            rows = [line.split("\t") for line in block.splitlines() if line[:1].isdigit()]
-            sentence = block.partition("# text = ")[2].partition("\n")[0]
-            names |= _locate([(row[1], row[2]) for row in rows], sentence, len(text))
-            text += f"{sentence} "
-        yield text, names
+    """Yield each sentence with its names. Many end in no full stop, so they are not joined."""
+    for block in path.read_text(encoding="utf-8").strip().split("\n\n"):
+        rows = [line.split("\t") for line in block.splitlines() if line[:1].isdigit()]
+        sentence = block.partition("# text = ")[2].partition("\n")[0]
+        yield sentence, _locate([(row[1], row[2]) for row in rows], sentence)
 
 
 def _read_columns(path: Path) -> Iterator[tuple[str, set[Name]]]:
     for block in path.read_text(encoding="utf-8").strip().split("\n\n"):
         rows = [(line.split("\t")[0], line.split("\t")[1]) for line in block.splitlines()]
         sentence = " ".join(word for word, _ in rows)
-        yield sentence, _locate(rows, sentence, 0)
+        yield sentence, _locate(rows, sentence)
 
 
-def _locate(rows: list[tuple[str, str]], sentence: str, offset: int) -> set[Name]:
-    """Find the tagged names of a sentence, which begins at `offset` of its text."""
+def _locate(rows: list[tuple[str, str]], sentence: str) -> set[Name]:
+    """Find the tagged names of a sentence, in characters."""
     extents, end = [], 0
     for word, _ in rows:
         start = max(sentence.find(word, end), end)
         end = start + len(word)
-        extents.append((offset + start, offset + end))
+        extents.append((start, end))
     entities = tags_to_entities(iob_to_biluo([tag for _, tag in rows]))
     return {(extents[first][0], extents[last][1], name) for name, first, last in entities}

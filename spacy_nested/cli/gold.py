@@ -18,8 +18,8 @@ CorpusPath = Annotated[
     Path,
     typer.Argument(metavar="CORPUS", help="An annotated file, folder or archive, in any format."),
 ]
-_OTHER_OPTION = re.compile(r" --(?!skip-invalid)[a-z]")
-_CONVERT_FIRST = "That is an option of `spacy nested convert`: convert first, and give its output."
+_OTHER_OPTION = re.compile(r" --(?!skip-invalid)[a-z][a-z-]*")
+_CONVERT_FIRST = "is an option of `spacy nested convert`: convert first, and give its output."
 
 
 def load_gold(
@@ -46,7 +46,8 @@ def load_corpora(
     try:
         docs, summary = read_docs(paths, nlp, spans_key=spans_key, options=options)
     except FormatError as error:
-        fail(f"{error} {_CONVERT_FIRST}" if _OTHER_OPTION.search(str(error)) else str(error))
+        option = _OTHER_OPTION.search(str(error))
+        fail(f"{error}{option[0]} {_CONVERT_FIRST}" if option else str(error))
     lines = list(summary.lines())
     if len(lines) > 1:
         echo("\n".join(lines), err=True)

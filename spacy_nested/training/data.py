@@ -14,6 +14,7 @@ from ..io.resuming import checksum
 from ..spans.coverage import Coverage
 from ..spans.examples import cut_example
 from ..spans.groups import make_group, read_gold
+from ..spans.offsets import text_of
 from .progress import Log
 
 # Neighbours in a file often come from one document, so they stay together in blocks of mentions.
@@ -29,7 +30,7 @@ def make_folds(docs: Sequence[Doc], spans_key: str, n_folds: int) -> list[list[D
     only in a closing number, as the sentences "memo-1" and "memo-2" do, if there are enough such
     groups. Corpora that mark different labels are each shared out among all the folds.
     """
-    if len({doc.text for doc in docs if doc.spans[spans_key]}) < 2:
+    if len({text_of(doc) for doc in docs if doc.spans[spans_key]}) < 2:
         docs = [piece.reference for doc in docs for piece in cut_example(Example(doc, doc), 1)]
     stems = [re.sub(r"[\W_][a-z]*\d+$", "", str(doc.user_data.get("id", ""))) for doc in docs]
     has_stems = len({s for s, doc in zip(stems, docs, strict=True) if doc.spans[spans_key]}) >= 5
@@ -37,7 +38,7 @@ def make_folds(docs: Sequence[Doc], spans_key: str, n_folds: int) -> list[list[D
     by_text: dict[str, list[Doc]] = {}
     n_with_stem = Counter(stems)
     for i, doc in enumerate(docs):
-        if (text := " ".join(doc.text.split())) not in by_text:
+        if (text := " ".join(text_of(doc).split())) not in by_text:
             corpus = corpora[Coverage.of(doc.spans[spans_key]).labels]
             # Whole files have a stem too, and are divided if they would swamp a fold.
             is_grouped = has_stems and n_with_stem[stems[i]] * 4 <= len(docs)
@@ -121,7 +122,7 @@ def count_annotated_tokens(doc: Doc, spans_key: str) -> int:
 
 def checksum_gold(docs: Iterable[Doc], spans_key: str) -> str:
     """Compute a checksum of texts and their annotation, by which a resumed run knows its data."""
-    groups = ((doc.text, doc.spans[spans_key]) for doc in docs if spans_key in doc.spans)
+    groups = ((text_of(doc), doc.spans[spans_key]) for doc in docs if spans_key in doc.spans)
     return checksum((text, read_gold(group), Coverage.of(group)) for text, group in groups)
 
 

@@ -84,7 +84,7 @@ def test_an_unusable_corpus_is_explained(nested, tmp_path):
 def test_any_format_is_inspected_and_its_changes_are_shown(nested, tmp_path):
     row = {"note": "In Lyon", "spans": [{"start": 2, "end": 7, "label": "GPE"}]}
     (path := tmp_path / "a.jsonl").write_text(json.dumps(row))
-    assert "--text-field. That is an option of `spacy nested" in nested("inspect", path).stderr
+    assert "--text-field is an option of `spacy nested" in nested("inspect", path).stderr
     path.write_text(json.dumps(row).replace("note", "text"))
     result = nested("inspect", path)
     assert "GPE 'Lyon'" in result.stdout and "trimmed from an edge: 1" in result.stderr

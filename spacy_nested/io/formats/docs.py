@@ -12,9 +12,9 @@ from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
 from ...spans.coverage import Coverage
-from ...spans.groups import make_group
+from ...spans.groups import make_group, token_offsets
 from ...spans.mentions import KINDS, Mark
-from ...spans.offsets import trim
+from ...spans.offsets import text_of, trim
 from ...spans.text.tokenizer import tokenize
 from .offsets import BAD_HEAD
 from .options import Discontinuous, Misaligned, ReadOptions
@@ -62,8 +62,9 @@ def make_doc(nlp: Language, record: Record, options: ReadOptions, key: str = SPA
 
 def list_words(doc: Doc) -> list[Word]:
     """List the tokens of a Doc that are not white space."""
-    text = doc.text
-    return [Word(*trim(text, t.idx, t.idx + len(t))) for t in doc if t.text.strip()]
+    text = text_of(doc)
+    extents = (trim(text, start, end) for start, end in zip(*token_offsets(doc), strict=True))
+    return [Word(start, end) for start, end in extents if start < end]
 
 
 def _find_coverage(record: Record, options: ReadOptions) -> Coverage:
