@@ -16,7 +16,7 @@ from thinc.api import Adam
 
 from spacy_nested.spans.mentions import divide, uncrossed
 from spacy_nested.spans.text.tokenizer import FINE_TOKENIZER
-from spacy_nested.training.distillation.distortions import capitals, hyphenated, lower_case
+from spacy_nested.training.distillation.distortions import DISTORTIONS
 from spacy_nested.training.distillation.passages import Passage
 from spacy_nested.training.presets import make_config, override
 
@@ -57,7 +57,8 @@ def make_sentences(nlp: Language, passages: Iterable[tuple[Passage, float]]) -> 
             labels = {mark.label for mark in sentence.marks}
             factor = _RARE_RATE if labels & _RARE_LABELS else 1 if labels else _EMPTY_RATE
             if random.random() < _DISTORTION_RATE:
-                sentence = random.choice([lower_case, capitals, hyphenated])(sentence, random)
+                way = random.choice(["lower case", "capitals", "hyphenated"])
+                sentence = DISTORTIONS[way](sentence, random)
             doc = sentence.to_doc(nlp)
             sentences.append((Example(doc, doc), rate * factor))
     return sentences
