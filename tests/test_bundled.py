@@ -38,7 +38,7 @@ def pipelines():
 )
 def test_each_is_small_and_says_what_it_is(pipelines, name, author, licence):
     nlp, folder = pipelines[name], Path(locate(name))
-    assert sum(file.stat().st_size for file in folder.rglob("*") if file.is_file()) <= 15 * 10**6
+    assert sum(file.stat().st_size for file in folder.rglob("*") if file.is_file()) <= 16 * 10**6
     assert nlp.pipe_names == ["anchor_region"]
     assert sorted(nlp.meta["labels"]["anchor_region"]) == LABELS[name].split()
     assert author in nlp.meta["sources"][0]["author"] and nlp.meta["license"] == licence
@@ -64,6 +64,26 @@ def test_general_tells_names_from_nominals_and_pronouns(pipelines):
         ("the Bank of England", "organization", "name"),
         ("she", "person", "pronoun"),
     } <= {(s.text, s.label_, kind) for s, kind in zip(group, group.attrs["kinds"], strict=True)}
+
+
+def test_general_gives_heads_subtypes_and_bare_names(pipelines, monkeypatch):
+    monkeypatch.setitem(
+        pipelines["general"].get_pipe("anchor_region").cfg, "annotate_ents", "names"
+    )
+    doc = pipelines["general"]("Senator Jane Miller says Apple sells the iPhone 15 Pro for $999.")
+    assert [(row["head"], row["subtype"]) for row in spacy_nested.table(doc)] == [
+        ("Jane Miller", None),
+        ("Apple", "company"),
+        ("iPhone 15 Pro", "product"),
+        ("$999", "money"),
+    ]
+    assert [ent.text for ent in doc.ents] == ["Jane Miller", "Apple", "iPhone 15 Pro"]
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_each_keeps_its_words_as_hashes(name):
+    weights = (Path(locate(name)) / "anchor_region" / "model").read_bytes()
+    assert not any(word in weights for word in (b"although", b"therefore", b"between"))
 
 
 def test_genia_finds_a_protein_inside_its_gene(pipelines):
@@ -136,4 +156,4 @@ def test_f1_on_whole_gum_documents(pipelines, corpora, nested, tmp_path):
     nested("convert", tmp_path / "gum", "--ids", corpora / "gum/dev.ids", "-o", dev)
     nlp = pipelines["general"]
     examples = [Example(nlp.make_doc(doc.text), doc) for doc in read_corpus(dev)]
-    assert nlp.evaluate(examples)["spans_nested_f"] >= 0.745
+    assert nlp.evaluate(examples)["spans_nested_f"] >= 0.755

@@ -32,7 +32,9 @@ def add_heads(nlp: Language, gold: list[Doc], parser: str) -> None:
     for piece, parsed in zip(pieces, parses, strict=True):
         marks = []
         for mark in read_gold(piece.spans["nested"]):
-            head = _find_head(parsed.char_span(mark.start, mark.end, alignment_mode="expand"))
+            span = parsed.char_span(mark.start, mark.end, alignment_mode="expand")
+            assert span is not None
+            head = _find_head(span)
             is_inside = mark.start <= head.start_char and head.end_char <= mark.end
             marks.append(
                 mark._replace(head=(head.start_char, head.end_char) if is_inside else None)
@@ -45,7 +47,8 @@ def add_heads(nlp: Language, gold: list[Doc], parser: str) -> None:
     shim.ensemble.requires_grad_(False)
     stream = (x for _ in range(_N_EPOCHS) for x in random.sample(examples, len(examples)))
     batches = list(minibatch(stream, _BATCH_SIZE))
-    optimizer = Adam(warmup_linear(0.01, 20, len(batches)))
+    rates: Any = warmup_linear(0.01, 20, len(batches))
+    optimizer = Adam(rates)
     for batch in batches:
         pipe.update(batch, sgd=optimizer)
         optimizer.step_schedules()

@@ -124,8 +124,8 @@ def describe(
             mark = mark if mark.label in labels else mark._replace(label=labels[0])
         if not is_gold and _is_capitalized(name.span):
             mark = mark._replace(kind="name")
-        head = name.span.start_char, name.span.end_char
-        described.append(mark._replace(head=head, subtype=subtype if mark.label in labels else ""))
+        mark = mark._replace(head=(name.span.start_char, name.span.end_char))
+        described.append(mark._replace(subtype=subtype if mark.label in labels else ""))
     if not is_gold:
         described += _add_missing([name for name in names if name.span not in used])
     return list({mark.key: mark for mark in described}.values())

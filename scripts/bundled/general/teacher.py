@@ -47,7 +47,8 @@ def train_teacher(examples: list[Example]) -> Language:
     nlp.initialize(lambda: examples)
     stream = (x for _ in range(_N_EPOCHS) for x in random.sample(examples, len(examples)))
     batches = list(minibatch_by_words(stream, _BATCH_WORDS))
-    optimizer = Adam(warmup_linear(0.003, 50, len(batches)), L2=0.05)
+    rates: Any = warmup_linear(0.003, 50, len(batches))
+    optimizer = Adam(rates, L2=0.05)
     pipe: Any = nlp.get_pipe("anchor_region")
     for batch in batches:
         pipe.update(batch, drop=0.2, sgd=optimizer)

@@ -36,7 +36,10 @@ def test_the_papers_model_learns_and_any_beam_decodes_it(tmp_path):
         loaded = spacy.load(tmp_path, config={"components.nested_transition.beam_width": width})
         assert loaded.get_pipe("nested_transition").cfg["beam_width"] == width
         doc = loaded(TEXTS[0])
-        assert (offsets(doc), list(doc.spans["nested"].attrs)) == (GOLD[0], ["scores", "known_labels"])
+        assert (offsets(doc), list(doc.spans["nested"].attrs)) == (
+            GOLD[0],
+            ["scores", "known_labels"],
+        )
 
 
 def test_crossing_gold_is_counted():
