@@ -191,10 +191,13 @@ def test_the_threshold_is_chosen_on_dev_and_saved(checkout, run):
     run("convert-sample")
     dev = read_corpus(checkout / "corpus/sample/dev.spacy")
     write_corpus(checkout / "corpus/sample/dev.spacy", dev * 3)
-    run("fit-sample", train_options="--training.max_steps 51")
+    # A threshold is changed only for one that is better beyond chance, so the run starts far off.
+    options = "--training.max_steps 51 --components.anchor_region.threshold 0.99"
+    run("fit-sample", train_options=options)
     dev, test = (scores(f"sample-anchor_region-fast-{part}") for part in ("dev", "test"))
     saved = spacy.load("training/sample-anchor_region-fast/model-best").get_pipe("anchor_region")
-    assert saved.cfg["threshold"] == test["threshold"] == dev["best"]["threshold"] != 0.4
+    assert saved.cfg["threshold"] == test["threshold"] == dev["threshold"] < 0.9
+    assert dev["f"] == pytest.approx(dev["best"]["f"])
 
 
 def test_the_baseline_loads_with_the_threshold_chosen_for_it(checkout, run):
@@ -297,12 +300,13 @@ def test_a_bundled_pipeline_is_labelled_trained_and_bundled(checkout, run, capsy
     assert "documents left out for overlap 1 of 2" in output
     options = {"train_options": "--training.max_steps 60 --training.batcher.size 300"}
     run("fit-fiction", bundled_vectors=write_vectors(checkout), **options)
-    run("bundle-fiction")
+    run("bundle-fiction", bundled_parser="vectors")
     folder = checkout / "spacy_nested" / "pretrained" / "fiction"
     nlp = spacy.load(folder)
     assert nlp.meta["performance"]["spans_nested_f"] == scores("fiction-test")["f"]
     vectors = network(nlp, "anchor_region").embed.static.index
     assert list(vectors.find(hash_words(["the", "Anna", "anna", "The1", "a"]))) == [0, 1, 2, 3, -1]
+    assert nlp.get_pipe("anchor_region").has_heads
     assert not nlp.vocab.vectors_length and "corpus/" not in nlp.config.to_str()
     assert "| hyphenated |" in (folder / "README.md").read_text(encoding="utf-8")
 

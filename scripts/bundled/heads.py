@@ -44,7 +44,8 @@ def add_heads(nlp: Language, gold: list[Doc], parser: str) -> None:
     pipe: Any = nlp.get_pipe("anchor_region")
     shim, random = get_shim(pipe.model), Random(0)
     assert shim.ensemble is not None
-    shim.ensemble.requires_grad_(False)
+    for name, parameter in shim.ensemble.named_parameters():
+        parameter.requires_grad_(".attributes.heads." in name)
     stream = (x for _ in range(_N_EPOCHS) for x in random.sample(examples, len(examples)))
     batches = list(minibatch(stream, _BATCH_SIZE))
     rates: Any = warmup_linear(0.01, 20, len(batches))

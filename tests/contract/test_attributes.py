@@ -56,6 +56,8 @@ def nlp(factory):
     examples = [make_example(nlp, text) for text in GOLD]
     nlp.initialize(lambda: examples)
     learn(nlp, examples)
+    for _ in range(60):  # The mentions are learned before their attributes.
+        nlp.update(examples)
     return nlp
 
 
