@@ -64,7 +64,9 @@ def load_for_names(name: str) -> Language:
 def score_ents(nlp: Language) -> dict[str, float]:
     by_type, forgiving = {name: PRFScore() for name in ("PER", "LOC", "ORG")}, PRFScore()
     path = fetch_pin("universal-ner") / "en_ewt-ud-dev.iob2"
-    for doc, gold in nlp.pipe(_read_universal_ner(path), as_tuples=True, batch_size=64):
+    # A transformer pads each batch, so sentences of like length go together.
+    sentences = sorted(_read_universal_ner(path), key=lambda pair: len(pair[0]))
+    for doc, gold in nlp.pipe(sentences, as_tuples=True, batch_size=64):
         found = {
             (e.start_char, e.end_char, _TYPES[e.label_]) for e in doc.ents if e.label_ in _TYPES
         }

@@ -1,4 +1,4 @@
-"""Writes the tables of docs/results.md from the figures that the benchmarks measured.
+"""Writes the tables of docs/results.md, and of general's card, from the benchmarks' figures.
 
 New figures in metrics/ are first merged into docs/figures/, which is what the tables are made of.
 """
@@ -6,13 +6,12 @@ New figures in metrics/ are first merged into docs/figures/, which is what the t
 import re
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from statistics import mean, stdev
 from typing import Any
 
 import srsly
 
 FIGURES, PAGE = Path("docs", "figures"), Path("docs", "results.md")
-ALGORITHMS = ("anchor_region", "nested_transition")
+CARD = Path("spacy_nested", "pretrained", "general", "README.md")
 _BLOCK = re.compile(r"(<!-- table: (\S+) -->\n).*?(<!-- end -->)", re.DOTALL)
 _COLUMNS = "dev", "test", "95% interval", "threshold", "calibration", "minutes"
 _DETAILS = {
@@ -43,33 +42,6 @@ def transformers() -> Rows:
             yield f"`{run['algorithm']}`", f"`{run['encoder']}`", *_cells(run)
 
 
-def seeds() -> Rows:
-    yield "system", "dev", "test", "calibration, worst"
-    for algorithm in ALGORITHMS:
-        names = (f"litbank-{algorithm}-fast{end}" for end in ("", "-seed1", "-seed2"))
-        runs = [read("accuracy")[name] for name in names]
-        scores = ([run[part] for run in runs] for part in ("dev", "test"))
-        worst = max(run["calibration_error"] for run in runs)
-        yield f"`{algorithm}`", *(f"{mean(s):.1f} ± {stdev(s):.1f}" for s in scores), f"{worst:.3f}"
-
-
-def raw_text() -> Rows:
-    yield "run", "gold tokens and sentences", "detokenized and wrapped"
-    for name, run in read("accuracy").items():
-        others = (run.get(form) for form in ("test_gold", "test_wrapped"))
-        if "test_gold" in run:
-            yield name, *("" if f is None else f"{f:.2f} ({f - run['test']:+.2f})" for f in others)
-
-
-def claims() -> Rows:
-    yield "system", "variant", "dev", "test", "minutes"
-    for run in read("accuracy").values():
-        if run["preset"] == "fast" and run["variant"] and not run["variant"].startswith("seed"):
-            yield f"`{run['algorithm']}`", run["variant"], *_f1(run), round(run["cpu_minutes"])
-    for width, run in read("accuracy")["litbank-nested_transition-fast"]["beams"].items():
-        yield "`nested_transition`", f"`beam_width` {width}", *_f1(run), ""
-
-
 def bundled() -> Rows:
     yield "pipeline", *_COLUMNS[:-1], "kinds right", "MB"
     for name, run in read("bundled")["pipelines"].items():
@@ -78,11 +50,29 @@ def bundled() -> Rows:
 
 
 def names() -> Rows:
-    yield "match", "pipeline", "people", "places", "organizations", "all", "words a second"
-    for way in ("exact", "overlap"):
-        for name, row in read("bundled")["names"].items():
-            speed = f"{row['words_per_second']:,}" if way == "exact" else ""
-            yield way, f"`{name}`", *row[way].values(), speed
+    yield "pipeline", "people", "places", "organizations", "all", "all, forgiving", "words a second"
+    for name, row in read("bundled")["names"].items():
+        *scores, speed = row.values()
+        yield f"`{name}`", *scores, f"{speed:,}"
+
+
+def recall() -> Rows:
+    general = read("bundled")["general"]
+    ways = (("depth", "depth {}"), ("length", "{} tokens"))
+    groups: list[Any] = [
+        (t.format(group), *row) for way, t in ways for group, row in general[way].items()
+    ]
+    titles, counts, recalls = zip(*(group for group in groups if group[1] >= 20), strict=True)
+    yield "", *titles
+    yield "gold mentions", *(f"{count:,}" for count in counts)
+    yield "recall", *recalls
+
+
+def subtypes() -> Rows:
+    rows = read("bundled")["subtypes"]
+    yield "", *rows
+    yield "gold names", *(f"{count:,}" for count, _ in rows.values())
+    yield "found", *(f"{share}%" for _, share in rows.values())
 
 
 def speed() -> Rows:
@@ -110,23 +100,11 @@ def start_up() -> Rows:
         yield name, f"{row['import_s']:.2f}", f"{row['load_s']:.2f}", *calls
 
 
-def scale() -> Rows:
-    yield "system", "case", "with punctuation", "without"
-    cases = {
-        "trained": "prediction",
-        "untrained": "prediction, untrained",
-        "training": "one update",
-    }
-    rows = read("scale")
-    for pair in zip(rows[::2], rows[1::2], strict=True):
-        cells = (f"{row['time_ratio']}x, {row['more_mb']} MB" for row in pair)
-        yield f"`{pair[0]['system']}`", cases[pair[0]["task"]], *cells
-
-
 def streaming() -> Rows:
-    yield "records", "`--n-process`", "seconds", "peak MB"
+    yield "system", "processes", "words", "words a second", "peak MB"
     for row in read("streaming"):
-        yield f"{row['records']:,}", row["processes"], round(row["seconds"]), row["peak_mb"]
+        figures = (f"{row[key]:,.0f}" for key in ("words", "words_per_second", "peak_mb"))
+        yield row["system"], row["processes"], *figures
 
 
 def _f1(run: dict[str, Any]) -> tuple[str, str]:
@@ -137,8 +115,8 @@ def _cells(run: dict[str, Any]) -> tuple[str, ...]:
     return *_f1(run), *(form.format(run[key]) for key, form in _DETAILS.items() if key in run)
 
 
-_OF_ACCURACY = (bundled, names, transformers, seeds, raw_text, claims)
-_OF_SPEED = (speed, latency, start_up, scale, streaming)
+_OF_ACCURACY = (bundled, names, recall, subtypes, transformers)
+_OF_SPEED = (speed, latency, start_up, streaming)
 TABLES: dict[str, Callable[[], Rows]] = {t.__name__: t for t in (*_OF_ACCURACY, *_OF_SPEED)}
 
 
@@ -164,7 +142,8 @@ def main() -> None:
         if part == "accuracy" and (FIGURES / "accuracy.json").exists():
             figures = dict(sorted((read(part) | figures).items()))
         srsly.write_json(FIGURES / f"{part}.json", figures)
-    PAGE.write_text(fill(PAGE.read_text(encoding="utf-8")), encoding="utf-8")
+    for page in PAGE, CARD:
+        page.write_text(fill(page.read_text(encoding="utf-8")), encoding="utf-8")
 
 
 if __name__ == "__main__":
