@@ -73,7 +73,9 @@ class TokenTable:
     def find_words(self, pattern: re.Pattern[str]) -> list[int]:
         """List the words in which a pattern is found. It must not match a space."""
         places = [match.start() for match in pattern.finditer(self._joined)]
-        return (self._lengths + 1).cumsum().searchsorted(places).tolist() if places else []
+        if not places:
+            return []
+        return (self._lengths + 1).cumsum().searchsorted(places, side="right").tolist()
 
     def find_docs(self, words: Sequence[int]) -> set[int]:
         """Give the indices of the Docs that have any of these words."""
