@@ -159,7 +159,7 @@ def learn(
     if rate := network.plan.swap_rate:
         is_lower = tokens.for_tokens([text.islower() for text in tokens.texts])
         segments = [
-            new if new is old else _make_representable(network, new)
+            new if new is old else network.keep_learnable(new)
             for old, new in zip(segments, swap_mentions(segments, is_lower, rate), strict=True)
         ]
     total = 0.0
@@ -188,11 +188,6 @@ def predict(
         ]
         results.append(MentionArrays.from_lists(pooled))
     return results
-
-
-def _make_representable(network: Network, segment: TrainingSegment) -> TrainingSegment:
-    learnable = network.decoder.representable(segment.target.mentions, len(segment.tokens))
-    return TrainingSegment(segment.tokens, segment.target.restricted_to(learnable))
 
 
 def _decode(

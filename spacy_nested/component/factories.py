@@ -147,6 +147,7 @@ def make_anchor_region(
     label_thresholds: dict[str, float] | None,
     one_label_per_span: bool,
     follow_layout: bool,
+    follow_abbreviations: bool | None,
     overwrite: bool | None,
 ) -> NestedMentions:
     return NestedMentions(
@@ -162,6 +163,7 @@ def make_anchor_region(
         label_thresholds=label_thresholds,
         one_label_per_span=one_label_per_span,
         follow_layout=follow_layout,
+        follow_abbreviations=follow_abbreviations,
         overwrite=overwrite,
         decoding=AnchorDecoding,
     )
@@ -236,6 +238,7 @@ def make_transition(
     label_thresholds: dict[str, float] | None,
     one_label_per_span: bool,
     follow_layout: bool,
+    follow_abbreviations: bool | None,
     overwrite: bool | None,
 ) -> NestedMentions:
     require_at_least(name, 1, beam_width=beam_width)
@@ -252,6 +255,7 @@ def make_transition(
         label_thresholds=label_thresholds,
         one_label_per_span=one_label_per_span,
         follow_layout=follow_layout,
+        follow_abbreviations=follow_abbreviations,
         overwrite=overwrite,
         decoding=TransitionDecoding,
         beam_width=beam_width,

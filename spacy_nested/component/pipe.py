@@ -48,10 +48,11 @@ DEFAULT_CONFIG = {
     "temperature": None,
     "one_label_per_span": False,
     "follow_layout": True,
+    "follow_abbreviations": None,
     "overwrite": None,
 }
 # A new component has these where its settings are null. A pretrained one has its own.
-_CALIBRATION = {"threshold": 0.4, "temperature": 1.5}
+_UNLESS_PRETRAINED = {"threshold": 0.4, "temperature": 1.5, "follow_abbreviations": False}
 # The corpus is checked in batches of this many examples.
 _AUDIT_BATCH_SIZE = 64
 
@@ -70,12 +71,12 @@ class NestedMentions(MentionFinder):
     def __init__(
         self, nlp: Language, model: Model, name: str, *, pretrained: str | None, **settings: Any
     ) -> None:
-        defaults: dict[str, Any] = _CALIBRATION
+        defaults: dict[str, Any] = _UNLESS_PRETRAINED
         # A saved config gets these values, so that it does not depend on a later release's.
         self._resolved: dict[str, Any] = {}
         if pretrained is not None:
             source, config = _load_pretrained(pretrained, nlp, name, settings["decoding"])
-            model, defaults = source.model, {key: source.cfg[key] for key in _CALIBRATION}
+            model, defaults = source.model, {key: source.cfg[key] for key in _UNLESS_PRETRAINED}
             self._resolved.update(pretrained=None, model=config["model"])
         chosen = {key: value for key, value in defaults.items() if settings[key] is None}
         self._resolved.update(chosen)
@@ -132,7 +133,7 @@ class NestedMentions(MentionFinder):
                 self._learn_about(example)
         self._make_room_for_attributes(examples)
         tokens = TokenTable([example.predicted for example in examples])
-        aligner = self._make_aligner(tokens)
+        aligner = self.make_aligner(tokens)
         targets: dict[int, Target] = {}
         for example, alignment in self._align_annotated(aligner, examples):
             audit.record(example, alignment, may_repeat=True)
@@ -176,7 +177,7 @@ class NestedMentions(MentionFinder):
         audit, n_gold, sources = self._get_audit(), 0, set()
         for examples in minibatch(get_examples(), _AUDIT_BATCH_SIZE):
             self._make_room_for_attributes(examples)
-            aligner = self._make_aligner(TokenTable([example.predicted for example in examples]))
+            aligner = self.make_aligner(TokenTable([example.predicted for example in examples]))
             for example, alignment in self._align_annotated(aligner, examples):
                 audit.record(example, alignment, may_repeat=False)
                 n_gold += alignment.n_gold
@@ -192,7 +193,17 @@ class NestedMentions(MentionFinder):
 
     def align(self, example: Example) -> Alignment:
         """Work out what the component would learn from an annotated example, and what not."""
-        return self._make_aligner(TokenTable([example.predicted])).align(0, example, self.key)
+        return self.make_aligner(TokenTable([example.predicted])).align(0, example, self.key)
+
+    def make_aligner(self, tokens: TokenTable) -> Aligner:
+        return Aligner(
+            tokens,
+            follow_layout=self.cfg["follow_layout"],
+            labels=self.labels,
+            subtypes=self.subtype_names,
+            window=get_shim(self.model).window,
+            representable=self._get_ensemble().members[0].decoder.representable,
+        )
 
     # `cfg` is not saved whole, because it would then overrule the config on loading.
 
@@ -237,16 +248,6 @@ class NestedMentions(MentionFinder):
             window = get_shim(self.model).window
             self._audit = GoldAudit(window=window, decoder_limits=self.decoder_limits)
         return self._audit
-
-    def _make_aligner(self, tokens: TokenTable) -> Aligner:
-        return Aligner(
-            tokens,
-            follow_layout=self.cfg["follow_layout"],
-            labels=self.labels,
-            subtypes=self.subtype_names,
-            window=get_shim(self.model).window,
-            representable=self._get_ensemble().members[0].decoder.representable,
-        )
 
     def _align_annotated(
         self, aligner: Aligner, examples: Sequence[Example]

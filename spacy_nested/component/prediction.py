@@ -65,6 +65,7 @@ class MentionFinder(TrainablePipe):
         temperature: float,
         one_label_per_span: bool,
         follow_layout: bool,
+        follow_abbreviations: bool,
         annotate_ents: str | None,
         overwrite: bool | None,
         scorer: Callable | None,
@@ -85,6 +86,7 @@ class MentionFinder(TrainablePipe):
             temperature=temperature,
             one_label_per_span=one_label_per_span,
             follow_layout=follow_layout,
+            follow_abbreviations=follow_abbreviations,
             annotate_ents=annotate_ents,
             overwrite=overwrite,
             **decoding_settings,
@@ -130,7 +132,8 @@ class MentionFinder(TrainablePipe):
         lenient = replace(own, threshold=lowest_threshold, label_thresholds={})
         ways = [(self._get_decoding(selection), selection) for selection in (own, lenient)]
         if for_anchors := ways[0][0].for_anchors():
-            ways.append((for_anchors, replace(own, one_label_per_span=False)))
+            plain = replace(own, one_label_per_span=False, follow_abbreviations=False)
+            ways.append((replace(for_anchors, threshold=plain.lowest_raw_score), plain))
         found, candidates, *anchors = self._run(docs, ways)
         return Survey(found, candidates, anchors[0] if anchors else None)
 
@@ -225,11 +228,12 @@ class MentionFinder(TrainablePipe):
             label_thresholds=by_label,
             temperature=self.cfg["temperature"],
             one_label_per_span=self.cfg["one_label_per_span"],
+            follow_abbreviations=self.cfg["follow_abbreviations"],
         )
 
     def _get_decoding(self, selection: Selection) -> Decoding:
         settings = {name: self.cfg[name] for name in self._decoding_names}
-        return self._decoding_class(threshold=min(selection.raw_thresholds), **settings)
+        return self._decoding_class(threshold=selection.lowest_raw_score, **settings)
 
     def _get_ensemble(self) -> Ensemble:
         ensemble = get_shim(self.model).ensemble

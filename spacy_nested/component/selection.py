@@ -10,6 +10,7 @@ from ..model.predictions import MISSING, MentionArrays, soften
 from ..spans.mentions import KINDS, Mention
 from ..spans.text.segments import Segments
 from ..spans.text.tokens import Indices, TokenTable
+from .abbreviations import LOWEST_CANDIDATE, follow_abbreviations
 
 FLAT_VIEWS = ("outermost", "innermost", "names")
 _NAME = KINDS.index("name")
@@ -30,6 +31,7 @@ class Selection:
     label_thresholds: Mapping[str, float]
     temperature: float
     one_label_per_span: bool
+    follow_abbreviations: bool
 
     @property
     def raw_thresholds(self) -> list[float]:
@@ -37,8 +39,15 @@ class Selection:
         thresholds = (self.label_thresholds.get(label, self.threshold) for label in self.labels)
         return [soften(threshold, 1 / self.temperature) for threshold in thresholds]
 
-    def apply(self, found: MentionArrays) -> MentionArrays:
-        if self.label_thresholds:
+    @property
+    def lowest_raw_score(self) -> float:
+        """The score down to which the network has to decode."""
+        return min(*self.raw_thresholds, LOWEST_CANDIDATE if self.follow_abbreviations else 1.0)
+
+    def apply(self, found: MentionArrays, tokens: TokenTable) -> MentionArrays:
+        if self.follow_abbreviations:
+            found = follow_abbreviations(found, tokens)
+        if self.label_thresholds or self.follow_abbreviations:
             found = found.select(found.scores >= numpy.array(self.raw_thresholds)[found.labels])
         if self.one_label_per_span:
             found = found.deduplicate(found.ends, found.starts, found.owners)
@@ -57,7 +66,7 @@ def place_in_docs(
     found: MentionArrays, segments: Segments, tokens: TokenTable, selection: Selection
 ) -> Sequence[Sequence[Mention]]:
     """Give each Doc's mentions in its own offsets: by start, then longest first, then label."""
-    found = selection.apply(found.select(segments.owns(found.owners, found.starts, found.ends)))
+    found = found.select(segments.owns(found.owners, found.starts, found.ends))
     firsts, words = segments.firsts[found.owners], segments.words
     docs = tokens.doc_of(words[firsts])
     zeros = tokens.doc_starts[docs]
@@ -74,6 +83,7 @@ def place_in_docs(
         head_starts=place(found.head_starts),
         head_ends=place(found.head_ends, is_end=True),
     )
+    found = selection.apply(found, tokens)
     found = selection.drop_unfit_subtypes(_agree_on_names(found, tokens, selection))
     alphabetical = sorted(selection.labels)
     ranks = numpy.array([alphabetical.index(label) for label in selection.labels])

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from ..spans.mentions import Target
-from .augmentation import backpropagate
+from .augmentation import TrainingSegment, backpropagate
 from .decoder import Decoder, Decoding
 from .layers.attributes import Attributes
 from .layers.bilstm import BiLSTM, BiLSTMSettings
@@ -106,13 +106,22 @@ class Network(nn.Module):
 
         def loss_of(inputs: Tensor) -> Tensor:
             vectors = dropout(self(inputs, lengths), dropout_rate, self.training)
-            loss = self.decoder.loss(vectors, lengths, targets)
-            if self.attributes.is_empty:
-                return loss
-            gold = MentionArrays.from_lists([list(target.mentions.values()) for target in targets])
-            return loss + self.attributes.loss(vectors, lengths, gold)
+            return self.loss(vectors, lengths, targets)
 
         return backpropagate(loss_of, self._embed(tokens), lengths, size=self.plan.adversarial)
+
+    def loss(self, vectors: Tensor, lengths: Tensor, targets: Sequence[Target]) -> Tensor:
+        """Compute the loss of the mentions and their attributes, from the output of `forward`."""
+        loss = self.decoder.loss(vectors, lengths, targets)
+        if self.attributes.is_empty:
+            return loss
+        gold = MentionArrays.from_lists([list(target.mentions.values()) for target in targets])
+        return loss + self.attributes.loss(vectors, lengths, gold)
+
+    def keep_learnable(self, segment: TrainingSegment) -> TrainingSegment:
+        """Make unknown those of a segment's mentions that the algorithm cannot represent."""
+        learnable = self.decoder.representable(segment.target.mentions, len(segment.tokens))
+        return TrainingSegment(segment.tokens, segment.target.restricted_to(learnable))
 
     def decode(self, vectors: Tensor, lengths: Tensor, decoding: Decoding) -> MentionArrays:
         """Find the mentions in the output of `forward`, with the attributes that were learned."""
