@@ -1,7 +1,7 @@
 """The steps that rebuild `biomedical`, which project.yml runs from the project's folder.
 
-A teacher learns from each corpus the labels that it marks, and fills in the others. The student
-starts from the teacher's weights, and learns from the completed corpora and from more abstracts.
+Teachers learn from each corpus the labels that it marks, and fill in the others. The student learns
+from the completed corpora and from more text that the teachers have labelled.
 """
 
 import shutil
@@ -20,19 +20,21 @@ from spacy_nested.spans.coverage import Coverage
 from spacy_nested.training.distillation.passages import Passage
 
 from ..bundled import bundling, packing
+from ..bundled.pooling import pool_marks
 from ..bundled.sources import ASSETS, PINS, Pin
 from ..bundled.vectors import write_vectors
 from ..fetch import download
 from . import card, scoring, training
-from .corpora import CORPORA, PUBTATOR_FILES, Splits, choose_abstracts, read_splits
+from .corpora import CORPORA, PUBTATOR_FILES, Splits, choose_texts, read_splits
 from .nesting import Lexicon, fill, invent_qualified, make_lexicon, nest
 
 VECTORS = Path("training", "biomedical-vectors")
-TEACHER = Path("training", "biomedical-teacher")
 STUDENT = Path("training", "bundled-biomedical")
 LABELS_FILE = Path("assets", "biomedical-labels.xz")
-_ABSTRACTS_RATE = 0.4
+_TEXTS_RATE = 0.5
+_N_VECTORS = 260_000
 _N_INVENTED = 250
+_LOWEST_LABEL = 0.15
 _BIONLP_SETS = ("BioNLP11ID", "BioNLP13CG", "BioNLP13GE", "BioNLP13PC", "Ex-PTM")
 # Each folder gets these files of its pin.
 _SOURCES = {
@@ -48,6 +50,7 @@ _SOURCES = {
         ),
         ["train", "devel", "test"],
     ),
+    "oanc": (PINS["oanc"], []),
     "bionlp": (PINS["pubmed"], [f"{name}-IOB" for name in _BIONLP_SETS]),
 }
 
@@ -60,42 +63,43 @@ def fetch() -> None:
     for name, ((repository, commit, path), files) in _SOURCES.items():
         try:
             if not (ASSETS / name).exists():
-                wanted = [f"{path}/{file}" for file in files]
+                wanted = [f"{path}/{file}" for file in files] or [path]
                 download(ASSETS / name, f"https://github.com/{repository}", commit, path, wanted)
         except (OSError, subprocess.CalledProcessError):
             fail(f"Cannot fetch {path} of {repository} at {commit}. Copy it to {ASSETS / name}.")
 
 
 @app.command()
-def teach(vectors: str, steps: int = 3000) -> None:
-    """Train the teacher on the corpora as they are, with the word vectors of a pipeline."""
+def teach(vectors: str, output: Path, steps: int = 3500, completed: bool = True) -> None:
+    """Train a teacher on the corpora. The labels in assets/ complete them, unless told not to."""
     splits = read_splits(ASSETS)
-    if not VECTORS.exists():
-        write_vectors(vectors, [document.passage.text for document in splits.train], VECTORS)
-    spacy.util.fix_random_seed(0)
-    nlp = training.make_pipeline(str(VECTORS))
-    sentences = training.make_sentences(nlp, list_gold(splits, make_lexicon(splits.train)))
-    training.initialize(nlp, sentences)
-    training.train(nlp, sentences, training.plan_rates(steps), TEACHER)
+    texts = choose_texts(ASSETS, splits)
+    _write_vectors(vectors, splits, texts)
+    passages = list_gold(splits, make_lexicon(splits.train))
+    passages = complete(splits, texts)[: len(passages)] if completed else passages
+    training.train(passages, training.TEACHER, VECTORS, steps, output)
 
 
 @app.command()
-def label() -> None:
-    """Replace the labels in assets/ with those of the teacher."""
+def label(teachers: str) -> None:
+    """Replace the labels in assets/ with the mean of TEACHERS, which has commas between them."""
     splits = read_splits(ASSETS)
-    texts = [document.passage.text for document in splits.train] + choose_abstracts(ASSETS, splits)
-    found = scoring.predict(spacy.load(TEACHER), texts)
-    packing.pack([Passage(*pair) for pair in zip(texts, found, strict=True)], LABELS_FILE)
+    texts = [document.passage.text for document in splits.train] + choose_texts(ASSETS, splits)
+    settings = {"components.anchor_region.follow_abbreviations": True}
+    pipelines = (spacy.load(folder, config=settings) for folder in teachers.split(","))
+    found = zip(*(scoring.predict(nlp, texts) for nlp in pipelines), strict=True)
+    pooled = (pool_marks(by_teacher, _LOWEST_LABEL) for by_teacher in found)
+    packing.pack(list(map(Passage, texts, pooled)), LABELS_FILE)
 
 
 @app.command()
-def train(steady_steps: int = 1750, falling_steps: int = 3000) -> None:
-    """Train the student on the corpora and the abstracts, completed by the labels in assets/."""
-    splits, nlp = read_splits(ASSETS), spacy.load(TEACHER)
+def train(vectors: str, steps: int = 9000) -> None:
+    """Train the student on the corpora and on more text, completed by the labels in assets/."""
+    splits = read_splits(ASSETS)
+    texts = choose_texts(ASSETS, splits)
+    _write_vectors(vectors, splits, texts)
     spacy.util.fix_random_seed(0)
-    passages = complete(splits, choose_abstracts(ASSETS, splits))
-    rates = training.plan_rates(steady_steps, falling_steps)
-    training.train(nlp, training.make_sentences(nlp, passages), rates, STUDENT)
+    training.train(complete(splits, texts), training.STUDENT, VECTORS, steps, STUDENT)
 
 
 @app.command()
@@ -132,22 +136,26 @@ def list_gold(splits: Splits, lexicon: Lexicon) -> list[tuple[Passage, float]]:
     return [(nest(document, lexicon), CORPORA[document.corpus].rate) for document in splits.train]
 
 
-def complete(splits: Splits, abstracts: list[str]) -> list[tuple[Passage, float]]:
+def complete(splits: Splits, texts: list[str]) -> list[tuple[Passage, float]]:
     lexicon = make_lexicon(splits.train)
     known = list_gold(splits, lexicon)
-    known += [(Passage(text, [], Coverage(labels=())), _ABSTRACTS_RATE) for text in abstracts]
+    known += [(Passage(text, [], Coverage(labels=())), _TEXTS_RATE) for text in texts]
     labelled = packing.unpack(LABELS_FILE, [passage.text for passage, _ in known])
     pairs = zip(known, labelled, strict=True)
     filled = [(fill(passage, found.marks, lexicon), rate) for (passage, rate), found in pairs]
-    sentences = [x for passage, _ in filled for x in training.split_sentences(passage)]
-    return filled + [(passage, 1.0) for passage in invent_qualified(sentences, _N_INVENTED)]
+    invented = invent_qualified([passage for passage, _ in filled], _N_INVENTED)
+    return filled + [(passage, 1.0) for passage in invented]
+
+
+def _write_vectors(source: str, splits: Splits, texts: list[str]) -> None:
+    if not VECTORS.exists():
+        gold = [document.passage.text for document in splits.train]
+        write_vectors(source, gold + texts, VECTORS, _N_VECTORS)
 
 
 def _describe(nlp: Language, threshold: float, test: scoring.Scores) -> None:
     pipe: Any = nlp.get_pipe("anchor_region")
     pipe.cfg["threshold"] = threshold
-    # It learned from single sentences, so it needs no warning when another component sets them.
-    pipe.model.attrs["sentence_sources"] = []
     main = test["BioRED"][scoring.ALL]
     values = main.precision, main.recall, main.fscore
     nlp.meta.update(

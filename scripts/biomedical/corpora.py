@@ -3,21 +3,21 @@
 import re
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 from spacy_nested.spans.coverage import Coverage
 from spacy_nested.spans.mentions import Mark
-from spacy_nested.training.distillation.passages import Passage
+from spacy_nested.training.distillation.passages import Passage, cut_text
 
-from ..bundled.sources import read_abstracts
+from ..bundled.sources import read_abstracts, read_oanc
 
 LABELS = ("gene", "chemical", "disease", "species", "variant", "cell_line", "cell", "anatomy")
 # AnatEM counts tumours and lesions as anatomy. Here they are diseases, and "lung" is anatomy.
 LESION = "lesion"
 _DEV_ONE_IN = 12
-_N_ABSTRACTS = 1500
+# The openings of an article are most like an abstract. It gives so many passages of this length.
+_N_OPENINGS, _OPENING_WORDS = 2, 600
 # A document that shares a run of this many words with a held-out one is left out.
 _OVERLAP_LENGTH = 13
 _LINE_NAME = re.compile(r".*\d.*|[A-Z][a-z]*[A-Z]\w*(?<!s)|Jurkat|Vero")
@@ -95,13 +95,25 @@ def read_splits(assets: Path) -> Splits:
     return Splits([d for d in train if held_out.isdisjoint(hash_runs([d.passage.text]))], dev, test)
 
 
-def choose_abstracts(assets: Path, splits: Splits) -> list[str]:
+def choose_texts(assets: Path, splits: Splits) -> list[str]:
     """Choose unlabelled text. It has no ids, so what a corpus holds is found by its words."""
     other = _read_pubtator(assets / "aioner" / "Linnaeus_Test.PubTator")
     texts = [d.passage.text for part in splits for d in part] + [text for _, text, _ in other]
-    options = sorted(set(read_abstracts(assets / "bionlp")), key=_checksum)
-    known = hash_runs(texts)
-    return list(islice((x for x in options if known.isdisjoint(hash_runs([x]))), _N_ABSTRACTS))
+    options, known = set(read_abstracts(assets / "bionlp")), hash_runs(texts)
+    for folder in ("biomed", "plos"):
+        for article in read_oanc(f"{folder}/*.txt")(assets / "oanc"):
+            if known.isdisjoint(hash_runs([article])):
+                options.update(_cut_openings(article))
+    return [x for x in sorted(options, key=_checksum) if known.isdisjoint(hash_runs([x]))]
+
+
+def _cut_openings(article: str) -> list[str]:
+    passages, n_words = [""] * _N_OPENINGS, 0
+    for part in cut_text(article):
+        if n_words < _N_OPENINGS * _OPENING_WORDS:
+            passages[n_words // _OPENING_WORDS] += part + " "
+        n_words += len(part.split())
+    return [passage.strip() for passage in passages if passage]
 
 
 def hash_runs(texts: Iterable[str]) -> set[int]:

@@ -3,9 +3,10 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from random import Random
 
-from spacy_nested.spans.mentions import Extent, Mark
+from spacy_nested.spans.mentions import Extent, Mark, divide, uncrossed
 from spacy_nested.training.distillation.passages import Passage
 
 from .corpora import LESION, Document
@@ -19,14 +20,14 @@ INNER_LABELS = {
     LESION: {"anatomy", "cell"},
 }
 # A teacher's mention is taught from this score on. Where a less likely one lies, nothing is known.
-_SURE = 0.55
+_SURE = 0.5
 # A phrase is in the lexicon if it has one label in this share of the places where that is marked.
 _LEXICON_SHARE = 0.5
 _LONGEST_PHRASE = 4
 _TOO_GENERAL = {"cell", "cells", "cellular", "cell line", "cell lines", "tissue", "body", "organ"}
 _WORD = re.compile(r"[^\W_]+")
 _SYMBOL = re.compile(r"(?=.*[A-Za-z])(?=.*\d|.*[A-Z].*[A-Z])\S{2,12}")
-_ABBREVIATION = re.compile(r" \(([^\s()]{2,12})\)")
+_SENTENCE_END = re.compile(r"(?<![A-Z])[.?!]\s+(?=[A-Z])|\n+")
 _QUALIFIERS = ("associated", "related", "positive", "mutated")
 _QUALIFIER = re.compile(rf"-(?:{'|'.join(_QUALIFIERS)}) ")
 # BioRED marks these as the species human, and SPECIES does not.
@@ -79,16 +80,10 @@ def fill(gold: Passage, predicted: Sequence[Mark], lexicon: Lexicon) -> Passage:
     """Complete a passage with a teacher's mentions of the labels that its corpus does not mark."""
     text, marks, marked = gold.text, list(gold.marks), gold.coverage.labels or ()
     ranked = sorted(predicted, key=lambda mark: -(mark.score or 0))
-    sure = [mark._replace(score=None) for mark in ranked if (mark.score or 0) >= _SURE]
-
-    def add(mark: Mark) -> None:
-        if mark.label not in marked and all(_can_coexist(mark, other) for other in marks):
-            marks.append(mark)
-
-    for mark in sure:
-        add(mark)
-    for mark in _spread(text, marks):
-        add(mark)
+    for mark in ranked:
+        is_wanted = (mark.score or 0) >= _SURE and mark.label not in marked
+        if is_wanted and all(_can_coexist(mark, other) for other in marks):
+            marks.append(mark._replace(score=None))
     for outer in marks[len(gold.marks) :]:
         marks += [
             mark
@@ -117,9 +112,10 @@ def add_qualified(passage: Passage) -> Passage:
     return passage._replace(marks=[*marks, *joined])
 
 
-def invent_qualified(sentences: Sequence[Passage], n_sentences: int) -> list[Passage]:
+def invent_qualified(passages: Sequence[Passage], n_sentences: int) -> list[Passage]:
     """Put a gene before a disease in some sentences, since the corpora have few such phrases."""
     random, invented = Random(0), []
+    sentences = [x for passage in passages for x in _list_known_sentences(passage)]
     genes = [x.text[m.start : m.end] for x in sentences for m in x.marks if m.label == "gene"]
     symbols = sorted(set(filter(_SYMBOL.fullmatch, genes)))
     places = [
@@ -127,7 +123,6 @@ def invent_qualified(sentences: Sequence[Passage], n_sentences: int) -> list[Pas
         for sentence in sentences
         for mark in sentence.marks
         if mark.label == "disease"
-        and sentence.coverage.is_complete
         and sentence.text.endswith((" of ", " in ", " with "), 0, mark.start)
         and not any(other.start < mark.start < other.end for other in sentence.marks)
     ]
@@ -140,22 +135,13 @@ def invent_qualified(sentences: Sequence[Passage], n_sentences: int) -> list[Pas
     return invented
 
 
-def _spread(text: str, marks: Sequence[Mark]) -> list[Mark]:
-    """Give an abbreviation the label of its long form, and a symbol its label all over the text."""
-    labels: dict[str, str] = {}
-    for start, end, label in sorted((mark.key for mark in marks), key=lambda key: key.length):
-        if _SYMBOL.fullmatch(text[start:end]):
-            labels.setdefault(text[start:end], label)
-    for start, end, label in sorted((mark.key for mark in marks), key=lambda key: key.length):
-        short = _ABBREVIATION.match(text, end)
-        if short and _SYMBOL.fullmatch(short[1]) and short[1][0].lower() == text[start].lower():
-            labels[short[1]] = label
-    return [
-        Mark(*match.span(), label)
-        for symbol, label in labels.items()
-        for match in re.finditer(rf"{re.escape(symbol)}(?!\w)", text)
-        if not text[match.start() - 1 : match.start()].isalnum()
-    ]
+def _list_known_sentences(passage: Passage) -> Iterator[Passage]:
+    text, marks, coverage = passage
+    cuts = uncrossed([match.end() for match in _SENTENCE_END.finditer(text)], marks)
+    edges = sorted({0, *cuts, len(text)})
+    for (start, end), some in zip(pairwise(edges), divide(marks, edges[:-1]), strict=True):
+        if coverage.ranges is None or any(a <= start and end <= b for a, b in coverage.ranges):
+            yield Passage(text[start:end], some)
 
 
 def _can_coexist(a: Mark, b: Mark) -> bool:
