@@ -71,7 +71,7 @@ workflows:
   benchmark: [convert-litbank, fit-benchmark, run-benchmark]
   biomedical: [fit-biomedical, bundle-biomedical]
   # Each of these converts all three corpora, to keep their dev and test texts out of its training.
-  general: [convert-genia, convert-gum, convert-litbank, fit-general, bundle-general]
+  general: [convert-genia, convert-gum, convert-litbank, fit-general, refine-general, bundle-general]
   genia: [convert-genia, convert-gum, convert-litbank, fit-bundled-genia, bundle-genia]
   fiction: [convert-genia, convert-gum, convert-litbank, fit-fiction, bundle-fiction]
   check-claims: [convert-litbank, fit-benchmark, fit-seeds, fit-ablations]
@@ -420,11 +420,17 @@ commands:
         python -m scripts bundled train general "${vars.bundled_vectors}" --gpu-id ${vars.gpu_id}
         ${vars.train_options}
 
+  - name: refine-general
+    help: Train that student further, with hints from its teachers. It needs en_core_web_trf
+    no_skip: true
+    script:
+      - python -m scripts bundled refine
+
   - name: bundle-general
     help: Replace the pipeline general inside the package with that student, and score it
     no_skip: true
     script:
-      - python -m scripts bundled bundle general spacy_nested/pretrained/general
+      - python -m scripts bundled bundle general spacy_nested/pretrained/general --student model-refined
 
   - name: fit-bundled-genia
     help: Fetch the pinned texts, and train the student genia on their labels and on GENIA
@@ -446,8 +452,7 @@ commands:
     no_skip: true
     script:
       - python -m scripts biomedical fetch
-      - python -m scripts biomedical teach "${vars.bundled_vectors}"
-      - python -m scripts biomedical train
+      - python -m scripts biomedical train "${vars.bundled_vectors}"
 
   - name: bundle-biomedical
     help: Replace the pipeline biomedical inside the package with that student, and score it

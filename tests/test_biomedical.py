@@ -9,7 +9,7 @@ import pytest
 import spacy
 
 import spacy_nested
-from scripts.biomedical import commands, corpora, nesting, scoring, training
+from scripts.biomedical import commands, corpora, nesting, scoring
 from spacy_nested.pretrained import locate
 from spacy_nested.spans.coverage import Coverage
 from spacy_nested.spans.mentions import Mark
@@ -67,21 +67,18 @@ def test_a_known_phrase_is_marked_inside_gold_where_its_label_may_lie():
 
 
 def test_a_teacher_fills_in_only_the_unmarked_labels_and_its_doubts_stay_unknown():
-    gold = passage("[disease Pain], fever, nitric oxide (NO), NO, rats", "disease")
+    gold = passage("[disease Pain], fever, nitric oxide, rats", "disease")
     predicted = scored("[gene Pain], [disease fever], [chemical nitric oxide]")
-    predicted += scored("Pain, fever, nitric oxide (NO), NO, [species rats]", 0.3)
+    predicted += scored("Pain, fever, nitric oxide, [species rats]", 0.3)
     filled = nesting.fill(gold, predicted, {})
-    assert keys(filled) == keys(
-        passage("[disease Pain], fever, [chemical nitric oxide] ([chemical NO]), [chemical NO]")
-    )
+    assert keys(filled) == keys(passage("[disease Pain], fever, [chemical nitric oxide]"))
     assert filled.coverage == Coverage(None, ((0, gold.text.index("rats")),))
 
 
-def test_a_sentence_keeps_its_own_mentions_and_gaps():
-    whole = passage("It is [gene p53]. So is [gene p21] here.")._replace(coverage=Coverage())
-    first, second = training.split_sentences(whole.with_unknown([(11, 13)]))
-    assert first.coverage.is_complete and keys(first) == [(6, 9, "gene")]
-    assert second.coverage.ranges == ((2, 15),) and keys(second) == [(6, 9, "gene")]
+def test_an_abbreviation_has_the_label_of_its_long_form(nlp):
+    for long_form, label in (("cerebral palsy", "disease"), ("cyclophosphamide", "chemical")):
+        doc = nlp(f"We studied {long_form} (CP) in rats. CP was then measured.")
+        assert [found for found in mentions(doc) if found[0] == "CP"] == [("CP", label)] * 2
 
 
 def test_only_the_outermost_mentions_of_a_corpus_own_labels_are_scored():
@@ -101,7 +98,7 @@ def assets(tmp_path, monkeypatch):
     """Every corpus has ids of its own. Id 1 and the words of id 2 are also in a test file."""
     monkeypatch.chdir(tmp_path)
     folder = tmp_path / "assets" / "texts"
-    for name in ("aioner", "anatem/train", "anatem/test", "bionlp/Ex-PTM-IOB"):
+    for name in ("aioner", "anatem/train", "anatem/test", "bionlp/Ex-PTM-IOB", "oanc/plos"):
         (folder / name).mkdir(parents=True)
     for i, file in enumerate(corpora.PUBTATOR_FILES, start=1):
         corpus = corpora.CORPORA.get(file.split("_")[0], corpora.CORPORA["SPECIES"])
@@ -118,6 +115,7 @@ def assets(tmp_path, monkeypatch):
     for seed in (2, 5):
         rows = "".join(f"{word}\tO\n" for word in filler(seed).split())
         (folder / "bionlp" / "Ex-PTM-IOB" / f"{seed}.tsv").write_text(rows)
+        (folder / "oanc" / "plos" / f"{seed}.txt").write_text(f"It rose. {filler(seed)}")
     return folder
 
 
@@ -125,7 +123,7 @@ def test_no_test_document_is_trained_on_by_its_id_or_by_its_words(assets):
     splits = corpora.read_splits(assets)
     train, dev, test = ({document.id for document in part} for part in splits)
     assert train and dev and not train & (dev | test | {"1", "2"}) and not dev & test
-    assert corpora.choose_abstracts(assets, splits) == [filler(5)]
+    assert set(corpora.choose_texts(assets, splits)) == {filler(5), f"It rose. {filler(5)}"}
 
 
 @pytest.mark.slow
@@ -134,9 +132,9 @@ def test_the_steps_build_a_pipeline_with_its_card(assets, tmp_path):
     source.vocab.set_vector("rose", numpy.ones(4, "float32"))
     source.to_disk("vectors")
     commands.fetch()
-    commands.teach("vectors", steps=3)
-    commands.label()
-    commands.train(steady_steps=0, falling_steps=3)
+    commands.teach("vectors", Path("teacher"), steps=2, completed=False)
+    commands.label("teacher")
+    commands.train("vectors", steps=2)
     commands.bundle(tmp_path / "built")
     built = spacy.load(tmp_path / "built")
     assert built.get_pipe("anchor_region").labels == corpora.LABELS

@@ -38,6 +38,12 @@ SOURCES = [
             "Each set's own",
         ),
         (
+            "The Open American National Corpus, its biomedical articles (unlabelled text)",
+            "The American National Corpus project",
+            "https://anc.org",
+            "Unrestricted",
+        ),
+        (
             "Explosion Vectors, from en_core_web_lg 3.8.0",
             "Explosion",
             "https://github.com/explosion/spacy-vectors-builder",
@@ -56,11 +62,11 @@ _MEANINGS = """| label | marks |
 | cell | Cells, such as "T cells" and "HeLa cells" |
 | anatomy | Organs, tissues, body fluids and parts of cells, and adjectives such as "renal" |"""
 _WEAKNESSES = [
-    "It reads one sentence at a time, so it guesses an abbreviation that was defined in another.",
+    "It guesses an abbreviation that the text does not define in brackets.",
     "Its corpora are flat. Most inner mentions that it learned were model-labelled, or matched "
     "from a list of the corpora's own terms, and no gold measures them.",
     "Where it is unsure of a mention's extent, it can give two extents, one inside the other.",
-    "It learned from abstracts and captions, and has seen no clinical notes.",
+    "It learned from abstracts, captions and articles, and has seen no clinical notes.",
     "Its tokenizer splits at every punctuation mark, so use that tokenizer with it.",
 ]
 

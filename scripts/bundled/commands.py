@@ -11,16 +11,19 @@ from spacy.tokens import DocBin
 from spacy_nested import __version__
 from spacy_nested.cli.errors import fail, reporting_problems
 from spacy_nested.cli.overrides import WITH_OVERRIDES, split_overrides
+from spacy_nested.io.corpus_reader import make_corpus
+from spacy_nested.io.resuming import checksum
 from spacy_nested.pretrained.loading import load_pipeline
 from spacy_nested.spans.groups import make_group
-from spacy_nested.training.distillation.passages import read_passages, write_passages
+from spacy_nested.training.distillation.passages import Passage, read_passages, write_passages
 from spacy_nested.training.distillation.student import configure_student, train_student
 from spacy_nested.training.distillation.teacher import Teacher, label_texts, speed_up
 
 from . import bundling, packing
 from .card import write_card
-from .general.labelling import label_general
+from .general.labelling import GOLD_LENGTH, label_general, prepare_teacher
 from .general.names import choose_named_passages
+from .general.refining import refine as refine_general
 from .heads import add_heads
 from .pooling import pool
 from .recipes import RECIPES
@@ -32,6 +35,7 @@ MAX_BYTES = 16_000_000
 # For general, a fine-tuned transformer's labels are only one input of `describe`, which has had the
 # time for so many of its passages.
 _TRANSFORMER, _N_DESCRIBED = "general-transformer", 16_000
+_TEACHERS = Path("training", "general-teachers")
 
 app = typer.Typer()
 
@@ -61,8 +65,9 @@ def label(name: str, teachers: str) -> None:
     """
     n_passages, name = RECIPES[name].n_passages, _TRANSFORMER if name == "general" else name
     texts, paths = _read_texts(name)[:n_passages], []
-    for i, folder in enumerate(teachers.split(",")):
-        paths.append(_texts_path(name).with_suffix(f".teacher-{i}.jsonl"))
+    for folder in teachers.split(","):
+        # Other texts or another teacher get another file, so that neither resumes this one.
+        paths.append(_texts_path(name).with_suffix(f".{checksum([folder, *texts])[:8]}.jsonl"))
         with reporting_problems():
             teacher = Teacher(speed_up(load_pipeline(folder)))
             label_texts(teacher, texts, paths[-1], typer.echo)
@@ -80,9 +85,7 @@ def describe(parser: str = "en_core_web_trf") -> None:
     earlier = {passage.text: passage.marks for passage in labelled}
     wanted = set(texts)
     named = [passage for passage in choose_named_passages(ASSETS) if passage.text in wanted]
-    passages, gold = label_general(
-        texts, named, earlier, parser, Path("training", "general-teachers")
-    )
+    passages, gold = label_general(texts, named, earlier, parser, _TEACHERS)
     packing.pack(passages, _packed_path("general"))
     packing.pack(gold, _packed_path("general-gold"))
 
@@ -110,16 +113,38 @@ def train(context: typer.Context, name: str, vectors: str, gpu_id: int = -1) -> 
 
 
 @app.command()
-def bundle(name: str, output: Path) -> None:
+def refine(parser: str = "en_core_web_trf", steps: int = 15_000) -> None:
+    """Train the student general further, with hints from its teachers, as model-refined."""
+    texts, nlp = _read_texts("general"), spacy.load(_run_path("general") / "model-best")
+    prepare_teacher(spacy.blank("en"), texts, parser, _TEACHERS)
+    labelled, known = (
+        packing.unpack(_packed_path(_TRANSFORMER), _read_texts(_TRANSFORMER)),
+        set(texts),
+    )
+    gold = make_corpus(_prepare_gold("general"), max_length=GOLD_LENGTH)(nlp)
+    spacy.util.fix_random_seed(0)
+    refine_general(
+        nlp,
+        described=list(packing.unpack(_packed_path("general"), texts)),
+        plain=[passage for passage in labelled if passage.text not in known],
+        gold=[Passage.of_gold(example.reference, "nested") for example in gold],
+        teachers=_TEACHERS,
+        n_steps=steps,
+    )
+    nlp.to_disk(_run_path("general") / "model-refined")
+
+
+@app.command()
+def bundle(name: str, output: Path, student: str = "model-best") -> None:
     """Write the trained student to OUTPUT, with its credit, its scores and its card."""
     recipe, nlp = (
         RECIPES[name],
-        bundling.shrink(_run_path(name) / "model-best", _vectors_path(name)),
+        bundling.shrink(_run_path(name) / student, _vectors_path(name)),
     )
     if (size := len(nlp.to_bytes())) > MAX_BYTES:
         fail(f"The pipeline takes {size:,} bytes, and may take {MAX_BYTES:,}. Shrink it.")
     # Scoring adds words to the vocab, so a copy is scored.
-    scored = bundling.shrink(_run_path(name) / "model-best", _vectors_path(name))
+    scored = bundling.shrink(_run_path(name) / student, _vectors_path(name))
     dev, test = (bundling.read_split(scored, recipe.corpus, part) for part in ("dev", "test"))
     bundling.calibrate(scored, dev)
     reports = {"dev": bundling.score(scored, dev), "test": bundling.score(scored, test)}

@@ -17,6 +17,7 @@ SELECTION = Selection(
     label_thresholds={},
     temperature=1.0,
     one_label_per_span=False,
+    follow_abbreviations=False,
 )
 PER, ORG, COMPANY = 0, 1, 1
 

@@ -24,7 +24,7 @@ from .names import NamedPassage
 from .tagger import NameTagger, train_tagger
 from .teacher import train_teacher
 
-_GOLD_LENGTH = 150
+GOLD_LENGTH = 150
 _BATCH_SIZE = 64
 
 
@@ -42,13 +42,7 @@ def label_general(
     folder: Keeps the encoded passages and the teachers, so that a stopped run resumes.
     """
     blank = spacy.blank("en")
-    gum = read_split(blank, "gum", "train")
-    pieces = [[x.reference for x in cut_example(Example(doc, doc), _GOLD_LENGTH)] for doc in gum]
-    gold = [piece for some in pieces for piece in some]
-    encode_missing(parser, [*(piece.text for piece in gold), *texts], folder / "encoded")
-    docs = {doc.text: doc for doc in read_encoded(folder / "encoded", blank.vocab)}
-    if not (folder / "teacher").exists():
-        train_teacher([Example(docs[x.text], x) for x in gold]).to_disk(folder / "teacher")
+    pieces, docs = prepare_teacher(blank, texts, parser, folder)
     if not (folder / "tagger.pt").exists():
         cased = [passage for passage in named if not passage.text.islower()]
         torch.save(train_tagger(cased, [docs[x.text] for x in cased]), folder / "tagger.pt")
@@ -63,6 +57,23 @@ def label_general(
         marks = describe(doc, resolve_rivals(doc, marks), found, is_gold=False)
         labelled.append(Passage(text, marks))
     return labelled, [_describe_gold(some, docs, tagger) for some in pieces]
+
+
+def prepare_teacher(
+    blank: Language, texts: Sequence[str], parser: str, folder: Path
+) -> tuple[list[list[Doc]], dict[str, Doc]]:
+    """Encode the texts and GUM, and train GUM's teacher, as far as the folder lacks those.
+
+    The results are the pieces of each of GUM's documents, and the encoded Doc of each text.
+    """
+    gum = read_split(blank, "gum", "train")
+    pieces = [[x.reference for x in cut_example(Example(doc, doc), GOLD_LENGTH)] for doc in gum]
+    gold = [piece for some in pieces for piece in some]
+    encode_missing(parser, [*(piece.text for piece in gold), *texts], folder / "encoded")
+    docs = {doc.text: doc for doc in read_encoded(folder / "encoded", blank.vocab)}
+    if not (folder / "teacher").exists():
+        train_teacher([Example(docs[x.text], x) for x in gold]).to_disk(folder / "teacher")
+    return pieces, docs
 
 
 def _predict(teacher: Language, docs: Sequence[Doc]) -> Iterator[tuple[Doc, list[Mark]]]:

@@ -62,6 +62,11 @@ def make_student_corpus(
     )
 
 
+def distort(passage: Passage, random: Random) -> Passage:
+    names, weights = zip(*_DISTORTION_WEIGHTS.items(), strict=True)
+    return _DISTORTIONS[random.choices(names, weights)[0]](passage, random)
+
+
 @dataclass
 class _StudentCorpus:
     labels: Path
@@ -75,10 +80,9 @@ class _StudentCorpus:
 
     def __call__(self, nlp: Language) -> Iterator[Example]:
         random, sentencizer = Random(self.seed), Sentencizer()
-        names, weights = zip(*_DISTORTION_WEIGHTS.items(), strict=True)
         for passage in self._mix(nlp, random):
             if random.random() < self.distortion_rate:
-                passage = _DISTORTIONS[random.choices(names, weights)[0]](passage, random)
+                passage = distort(passage, random)
             doc = passage.to_doc(nlp)
             if random.random() < _SENTENCIZED_SHARE:
                 sentencizer(doc)
