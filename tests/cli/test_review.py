@@ -56,12 +56,14 @@ def test_a_warning_is_printed_in_words(nested, tmp_path):
 
 @pytest.mark.slow
 def test_cross_validation_finds_planted_errors(nested, tmp_path):
-    markups = [f"On day {i} [PER the old doctor] left [GPE Lyon]." for i in range(36)]
-    markups[4] = "On day 4 the old doctor left [GPE Lyon]."
-    markups[15] = "On day 15 the [PER old doctor] left [GPE Lyon]."
-    markups[26] = "On day 26 [PER the old doctor] left [PER Lyon]."
+    sentences = ["[PER The old doctor] left [GPE Lyon]."] * 36
+    sentences[4] = "The old doctor left [GPE Lyon]."
+    sentences[15] = "The [PER old doctor] left [GPE Lyon]."
+    sentences[26] = "[PER The old doctor] left [PER Lyon]."
+    # A model that could read the number would learn an error by it, and repeat that on other days.
+    markups = [f"On day {i} it rained. {sentence}" for i, sentence in enumerate(sentences)]
     data, output = write_records(tmp_path / "a.jsonl", markups), tmp_path / "out.jsonl"
-    result = nested("review", data, "-o", output, "--folds", 2, "--max-steps", 30)
+    result = nested("review", data, "-o", output, "--folds", 2, "--max-steps", 60)
     assert result.exit_code == 0, result.output
     assert {(row["id"], row["finding"]) for row in read_rows(output)} == {
         ("d4", "missed"),
