@@ -158,7 +158,7 @@ def decode_greedily(
             pack(history.of_states),
         ),
         (pack(from_state), output if classifier.hidden else output[:0]),
-        tuple(tabulate(system)),
+        tabulate(system),
         mentions,
         scores,
     )

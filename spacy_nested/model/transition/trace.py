@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from ...spans.mentions import Target
-from .rules import StateSummary, legal_actions
+from .rules import legal_actions, summarize
 from .stack_lstm import NOTHING
 from .system import EMPTY, SHIFT, UNARY, System, apply, oracle, split_action
 
@@ -53,7 +53,7 @@ def trace_gold(system: System, targets: Sequence[Target], lengths: Tensor) -> Tr
             left = NOTHING if move in (SHIFT, UNARY) else stack.pop()
             children.append((left, right))
             weights.append(1.0 if mention is None else target.mentions[mention].score)
-            summary = StateSummary.of(state, length)
+            summary = summarize(state, length)
             steps.append((segment, action, state.end, top, stack[-1], len(stack) - 1, *summary))
             stack.append(len(steps) - 1)
             state = apply(state, action)

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from spacy_nested.model.transition.beam import Stacks
-from spacy_nested.model.transition.rules import StateSummary, legal_actions
+from spacy_nested.model.transition.rules import legal_actions, summarize
 from spacy_nested.model.transition.system import (
     EMPTY,
     REDUCE,
@@ -90,7 +90,7 @@ def test_random_walks_finish_as_forests_and_the_tensor_twin_agrees(length, k, se
     while state.end <= length:
         options = legal(system, state, length)
         mask = stacks.legal_actions(tops, torch.tensor([length]))
-        assert mask.equal(legal_actions(system, torch.tensor([StateSummary.of(state, length)])))
+        assert mask.equal(legal_actions(system, torch.tensor([summarize(state, length)])))
         assert mask[0].nonzero()[:, 0].tolist() == options
         actions.append(options[0] if rng.random() < shift_rate else rng.choice(options))
         state = apply(state, actions[-1])
