@@ -13,7 +13,7 @@ from spacy.training import Example
 from .coverage import Coverage
 from .groups import read_gold
 from .mentions import ANY_LABEL, KINDS, Mark, Mention, MentionKey, Target
-from .offsets import map_offsets, project_spans, text_of, trim
+from .offsets import map_offsets, text_of, trim
 from .text.segments import Segments
 from .text.sentences import find_sentences
 from .text.tokens import TokenTable
@@ -71,11 +71,11 @@ class Aligner:
 
     def align(self, i: int, example: Example, spans_key: str) -> Alignment:
         """Align the example whose predicted Doc is Doc i of the batch."""
-        place = map_offsets(example)
-        marks = (mark.move(place) for mark in read_gold(example.reference.spans[spans_key]))
+        group, place = example.reference.spans[spans_key], map_offsets(example)
+        marks = (mark.move(place) for mark in read_gold(group))
         gold = dict(sorted({mark.key: mark for mark in marks}.items()))
         words = _Words(self._tokens, self.segments, i, self._doc_firsts[i : i + 2])
-        unknown = self._find_unannotated(example, spans_key, words)
+        unknown = self._find_unannotated(Coverage.of(group).move(place), words)
         problems: dict[MentionKey, Cause] = {}
         sources: dict[MentionKey, MentionKey] = {}
         for span in gold:
@@ -128,18 +128,15 @@ class Aligner:
             return mention._replace(head_start=first, head_end=last)
         return mention
 
-    def _find_unannotated(
-        self, example: Example, spans_key: str, words: "_Words"
-    ) -> list[MentionKey]:
-        coverage = Coverage.of(example.reference.spans[spans_key])
+    def _find_unannotated(self, coverage: Coverage, words: "_Words") -> list[MentionKey]:
         unknown = []
         if coverage.labels is not None:
             others = (i for label, i in self._label_ids.items() if label not in coverage.labels)
             unknown += [MentionKey(words.first, words.end, label) for label in others]
         if coverage.ranges is not None:
             known_until = words.first
-            for known in project_spans(example, [MentionKey(*r, "") for r in coverage.ranges]):
-                first, last = words.touching(known.start, known.end)
+            for start, end in coverage.ranges:
+                first, last = words.touching(start, end)
                 unknown.append(MentionKey(known_until, first, ANY_LABEL))
                 known_until = max(known_until, last)
             unknown.append(MentionKey(known_until, words.end, ANY_LABEL))

@@ -1,6 +1,6 @@
 """How much of a document is annotated: for which labels, and in which ranges of its text."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -35,6 +35,10 @@ class Coverage:
         if self.labels is not None and label not in self.labels:
             return False
         return self.ranges is None or any(a <= start and end <= b for a, b in self.ranges)
+
+    def move(self, place: Callable[[int, int], tuple[int, int]]) -> "Coverage":
+        """Put each range where `place` says, given a start and an end."""
+        return Coverage(self.labels, self.ranges and tuple(sorted(place(*r) for r in self.ranges)))
 
     def as_attrs(self) -> dict[str, Any]:
         """Give the coverage as attributes of a span group, which are also its keys in JSONL."""

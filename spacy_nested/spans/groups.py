@@ -26,10 +26,11 @@ def read_marks(spans: SpanGroup | Iterable[Span]) -> list[Mark]:
     if not spans:
         return []
     starts, ends = token_offsets(spans.doc)
-    columns = [read_scores(spans), *(read_attr(spans, name) for name in SPAN_ATTRS[1:])]
+    columns = [read_attr(spans, name) for name in SPAN_ATTRS]
     marks = []
     for span, score, anchor, kind, subtype, head, weight in zip(spans, *columns, strict=True):
         _require_same_tokens(span, starts, ends)
+        score = None if score is None or isnan(score) else float(score)
         anchor = None if anchor is None else (starts[anchor], ends[anchor])
         head = None if head is None else _locate_head(span, head, starts, ends)
         key = span.start_char, span.end_char, span.label_
@@ -108,12 +109,6 @@ def merge_groups(predicted: SpanGroup, earlier: SpanGroup) -> SpanGroup:
             attrs[name] = sorted(known)
     ordered = [spans[key] for key in keys]
     return SpanGroup(predicted.doc, name=predicted.name, attrs=attrs, spans=ordered)
-
-
-def read_scores(group: SpanGroup) -> list[float | None]:
-    """List the score of each span, with None for a span that has no score."""
-    scores = read_attr(group, "scores")
-    return [None if score is None or isnan(score) else float(score) for score in scores]
 
 
 def read_attr(group: SpanGroup, name: str) -> list[Any]:

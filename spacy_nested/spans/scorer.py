@@ -15,7 +15,7 @@ from spacy.util import registry
 
 from .coverage import Coverage
 from .mentions import MentionKey
-from .offsets import gold_char_spans, project_spans, text_of
+from .offsets import map_offsets
 
 
 @registry.scorers("spacy_nested.Scorer.v1")
@@ -39,10 +39,12 @@ def score_mentions(examples: Iterable[Example], *, spans_key: str, **_: Any) -> 
             stacklevel=1,
         )
     per_type: dict[str, PRFScore] = defaultdict(PRFScore)
-    coverages = [gold_coverage(example, spans_key) for example in annotated]
-    n_unjudged = 0
-    for example, coverage in zip(annotated, coverages, strict=True):
-        gold = set(gold_char_spans(example, spans_key))
+    n_unjudged, is_partial = 0, False
+    for example in annotated:
+        group, place = example.reference.spans[spans_key], map_offsets(example)
+        coverage = Coverage.of(group).move(place)
+        is_partial |= not coverage.is_complete
+        gold = {MentionKey(*place(span.start_char, span.end_char), span.label_) for span in group}
         found = {
             MentionKey(span.start_char, span.end_char, span.label_)
             for span in example.predicted.spans.get(spans_key, ())
@@ -61,16 +63,6 @@ def score_mentions(examples: Iterable[Example], *, spans_key: str, **_: Any) -> 
     if per_type:
         scores = dict(sum(per_type.values(), PRFScore()).to_dict())
         scores["per_type"] = {label: per_type[label].to_dict() for label in sorted(per_type)}
-    if not all(coverage.is_complete for coverage in coverages):
+    if is_partial:
         scores["n_unjudged"] = n_unjudged
     return {f"spans_{spans_key}_{name}": value for name, value in scores.items()}
-
-
-def gold_coverage(example: Example, spans_key: str) -> Coverage:
-    """Read how much of an example is annotated, with ranges in the predicted Doc's offsets."""
-    coverage = Coverage.of(example.reference.spans[spans_key])
-    if not coverage.ranges:
-        return coverage
-    length = len(text_of(example.reference))
-    ranges = [MentionKey(start, min(end, length), "") for start, end in coverage.ranges]
-    return Coverage(coverage.labels, tuple(span[:2] for span in project_spans(example, ranges)))
