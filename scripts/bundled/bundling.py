@@ -10,10 +10,10 @@ from spacy.language import Language
 from spacy.tokens import Doc, DocBin
 from spacy.training import Example
 
-from spacy_nested.analysis.evaluation import evaluate_pipeline
+from spacy_nested.analysis.evaluation import make_report
+from spacy_nested.analysis.predictions import predict_raw
 from spacy_nested.component.bridge import get_shim
 from spacy_nested.component.inputs import keep_vectors
-from spacy_nested.io.corpus_reader import make_example
 from spacy_nested.model.predictions import soften
 from spacy_nested.training.distillation.distortions import DISTORTIONS
 from spacy_nested.training.distillation.passages import Passage
@@ -62,7 +62,7 @@ def calibrate(nlp: Language, dev: list[Doc]) -> None:
 
 
 def score(nlp: Language, docs: list[Doc]) -> dict[str, Any]:
-    return evaluate_pipeline(nlp, [make_example(nlp, doc, as_given=False) for doc in docs])
+    return make_report(predict_raw(nlp, docs, "nested"))
 
 
 def score_distortions(nlp: Language, docs: list[Doc]) -> dict[str, float]:

@@ -1,46 +1,25 @@
 """Gathers the figures of a pipeline on a corpus as plain values. docs/evaluation.md has each."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from math import inf
 from typing import Any
 
-from spacy.language import Language
 from spacy.scorer import PRFScore
-from spacy.training import Example
 
 from ..spans.mentions import KINDS, LENGTH_GROUPS, MentionKey, length_group
 from .anchors import score_anchors
 from .confidence import Outcome, best_point, bootstrap, calibrate, trace_curve
 from .documents import ERROR_TYPES, Document
 from .examples import find_worst
-from .predictions import Predictions, keep_outermost, predict
-
-
-def evaluate_pipeline(
-    nlp: Language,
-    examples: Iterable[Example],
-    spans_key: str = "nested",
-    *,
-    outermost: bool = False,
-    n_worst: int = 0,
-) -> dict[str, Any]:
-    """Compute the JSON report. The pipeline and the examples are not changed.
-
-    outermost: Score as for a flat corpus. See `keep_outermost`.
-    n_worst: Add the key "worst", for the page. It is not in the JSON, since it quotes the corpus.
-    """
-    examples = list(examples)
-    if not any(example.reference.spans.get(spans_key) for example in examples):
-        raise ValueError(
-            f"No example has a gold mention in doc.spans[{spans_key!r}]. Pass the gold's key."
-        )
-    predictions = predict(nlp, examples, spans_key)
-    return make_report(keep_outermost(predictions) if outermost else predictions, n_worst=n_worst)
+from .predictions import Predictions
 
 
 def make_report(predictions: Predictions, *, n_worst: int = 0) -> dict[str, Any]:
-    """Compute the report that `evaluate_pipeline` describes, from finished predictions."""
+    """Compute the JSON report.
+
+    n_worst: Add the key "worst", for the page. It is not in the JSON, since it quotes the corpus.
+    """
     documents, threshold = predictions.documents, predictions.threshold
     by_document = [document.count(document.spans) for document in documents]
     overall = _describe(sum(by_document, PRFScore()))

@@ -6,7 +6,8 @@ import spacy
 from spacy.language import Language
 from spacy.tokens import SpanGroup
 
-from spacy_nested.analysis.evaluation import evaluate_pipeline
+from spacy_nested.analysis.evaluation import make_report
+from spacy_nested.analysis.predictions import keep_outermost, predict
 
 from ..helpers import make_examples, parse
 
@@ -42,6 +43,11 @@ def canned(markups, **config):
         rows = [(start, end, *label.partition(":")[::2]) for start, end, label in spans]
         pipe.outputs[text] = [(*row[:3], float(row[3]) if row[3] else None) for row in rows]
     return nlp
+
+
+def evaluate_pipeline(nlp, examples, spans_key="nested", *, outermost=False, n_worst=0):
+    predictions = predict(nlp, examples, spans_key)
+    return make_report(keep_outermost(predictions) if outermost else predictions, n_worst=n_worst)
 
 
 def report_on(gold, predicted, n_worst=0):

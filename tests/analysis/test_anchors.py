@@ -1,11 +1,11 @@
 import pytest
 
 import spacy_nested
-from spacy_nested.analysis.evaluation import evaluate_pipeline
 from spacy_nested.component.prediction import Survey
 from spacy_nested.spans.mentions import Mention
 
 from ..helpers import TEXTS, initialized, make_examples, network, parse, snapshot
+from .canned import evaluate_pipeline
 
 
 def test_an_anchor_counts_in_a_bag_of_its_type(monkeypatch):
