@@ -42,7 +42,7 @@ def review(
         str | None,
         Option("--from", metavar="PIPELINE", help="Fine-tune this pipeline for each fold."),
     ] = None,
-    folds: Annotated[int, Option(min=2, help="The number of models to train.")] = N_FOLDS,
+    folds: Annotated[int, Option(min=2, help="The most models to train.")] = N_FOLDS,
     max_steps: Annotated[
         int | None, Option(min=1, help="The steps for each fold. By default they suit the data.")
     ] = None,
