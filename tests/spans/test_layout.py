@@ -2,10 +2,11 @@
 
 import textwrap
 import unicodedata
+from itertools import pairwise
 
 import pytest
 import spacy
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from spacy.tokens import Span
 from spacy.training import Example
@@ -99,6 +100,12 @@ def test_running_text_stays_whole(text):
     assert segments(tokenize(STOCK, text)) == [" ".join(text.split())]
 
 
+@pytest.mark.parametrize("gap", ["\n\u200b\n", "\r\n\ufeff \r\n", "\r\r", "\u2029"])
+def test_a_heading_ends_however_the_gap_after_it_is_written(gap):
+    lines = ["Early Years", "Rowntree was born in a village near Whitby."]
+    assert segments(STOCK(gap.join(lines))) == lines
+
+
 def test_the_layout_also_divides_given_sentences():
     doc = STOCK("Members\n\nIngrid Solberg\nKwame Mensah\n\nIt rained. We left")
     for token in doc[1:]:
@@ -158,6 +165,44 @@ def test_decomposed_accents_change_no_mention(general):
     composed, doc = general(text), general(unicodedata.normalize("NFD", text))
     assert doc.text != text and ("Bogotá", "place") in mentions(composed)
     assert [(normalize(words), label) for words, label in mentions(doc)] == mentions(composed)
+
+
+_PASSAGES = [
+    *NAMES,
+    "Early Years",
+    "- Ingrid Solberg\n- Kwame Mensah",
+    "1. Li Na\n2. Joan Ferris",
+    "Li Na | Treasurer | li@example.org",
+    "Edith Rowntree.[1] She left Dundee[2][3] with her aunt².",
+    'He said, "Go to Leith." (Nobody went.)',
+    "the storm hit leeds. we left. so did they.",
+    "The World Health Organization (WHO) met. WHO agreed.",
+    "Rene\u0301e left Lyon,\u200b too.",
+    textwrap.fill(PROSE[:140], 45),
+    "",
+]
+_GAPS = [" ", "\n", "\n\n", "\r\n", "\n\u200b\n", "\t", ""]
+_TEXTS = st.lists(st.tuples(*map(st.sampled_from, (_GAPS, _PASSAGES))).map("".join), max_size=4)
+
+
+@pytest.mark.slow
+@settings(max_examples=60)
+@given(st.lists(_TEXTS.map("".join), min_size=2, max_size=5), st.sampled_from([STOCK, FINE]))
+def test_a_text_is_read_the_same_alone_as_in_any_batch(general, texts, blank):
+    def read(texts):
+        docs = list(general.pipe(map(blank, texts)))
+        tokens = TokenTable(docs)
+        words, cuts = find_sentences(tokens)
+        sentences = [[] for _ in docs]
+        for first, end in pairwise(cuts):
+            (i,) = set(tokens.doc_of(words[first:end]))
+            sentences[i].append((words[first:end] - tokens.doc_starts[i]).tolist())
+        return [
+            ([t.text for t in doc], some, [(s.start, s.end, s.label_) for s in doc.spans["nested"]])
+            for doc, some in zip(docs, sentences, strict=True)
+        ]
+
+    assert read(texts) == [read([text])[0] for text in texts]
 
 
 def test_a_mention_over_several_lines_can_be_learned_without_the_layout():

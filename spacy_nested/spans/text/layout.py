@@ -29,7 +29,7 @@ FOOTNOTE = re.compile(
 _FOOTNOTE_CLUE = re.compile(rf"[\[{_RAISED}]")
 # A word that holds part of a mark, and something else.
 JOINED_FOOTNOTE_CLUE = re.compile(rf"[\[\]{_RAISED}](?:(?<=\S[^\]])|(?<=\])\S|(?<=[{_RAISED}])\S)")
-_LINES_CLUE = re.compile("[\n\r\t\v\f\u2028|•·@]")
+_LINES_CLUE = re.compile("[\n\r\t\v\f\u2028\u2029|•·@]")
 
 _BULLET = re.compile(r"(?:[-*+•·▪■◦●○‣►✓\u2013\u2014]|#{1,6}|\(?(\d{1,3}|[a-z])[.)])(?=\s+\S)")
 _CONTACT = (

@@ -139,11 +139,15 @@ def _start_in_run(tokens: TokenTable, run: list[int], *, is_lower_case: bool) ->
 
 
 def _after_blank_lines(tokens: TokenTable, is_wanted: Mask) -> Indices:
-    blanks = tokens.is_blank.nonzero()[0].tolist()
-    breaks = numpy.array([i for i in blanks if tokens.text(i).count("\n") > 1], dtype=numpy.int64)
-    docs = tokens.doc_of(breaks)
-    inside = (docs == tokens.doc_of(breaks + 1)) & is_wanted[docs]
-    docs, starts = docs[inside], breaks[inside] + 1
+    """Find the tokens that follow a blank line, which invisible characters may have divided."""
+    blanks, visible = tokens.is_blank.nonzero()[0], (~tokens.is_blank).nonzero()[0]
+    n_breaks = [text.count("\n") or text.count("\r") for text in map(tokens.text, blanks.tolist())]
+    # Entry i counts the line breaks between visible token i and the next.
+    between = numpy.bincount(visible.searchsorted(blanks), n_breaks)[1 : len(visible)]
+    (gaps,) = (between > 1).nonzero()
+    docs, starts = tokens.doc_of(visible[gaps]), visible[gaps + 1]
+    inside = (docs == tokens.doc_of(starts)) & is_wanted[docs]
+    docs, starts = docs[inside], starts[inside]
     interrupts = numpy.array([tokens.text(i)[:1].islower() for i in starts.tolist()], dtype=bool)
     is_double = numpy.bincount(docs, interrupts) > _DOUBLE_SPACED_SHARE * numpy.bincount(docs)
     return starts[~interrupts & ~is_double[docs]]
