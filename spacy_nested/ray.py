@@ -37,7 +37,8 @@ class AnnotateBatch:
         fields = _SPAN | ({"kind": "string"} if schema.has_kinds else {})
         fields |= {"subtype": "string"} if schema.has_subtypes else {}
         fields |= {"head_start": "int64", "head_end": "int64"} if schema.has_heads else {}
-        self._spans_type = pyarrow.list_(pyarrow.struct(fields.items()))
+        spans_type = pyarrow.list_(pyarrow.struct(fields.items()))
+        self._types = dict.fromkeys(schema.fields, spans_type) | {"spans_error": pyarrow.string()}
 
     def __call__(self, batch: pyarrow.Table | Mapping[str, Any]) -> pyarrow.Table:
         table = batch if isinstance(batch, pyarrow.Table) else pyarrow.table(batch)
@@ -55,12 +56,8 @@ class AnnotateBatch:
                 {"spans_error": failures[i]} if i in failures else next(found)
                 for i in range(len(some))
             ]
-        types = {
-            **dict.fromkeys(self._annotator.schema.fields, self._spans_type),
-            "spans_error": pyarrow.string(),
-        }
-        table = table.drop_columns([name for name in types if name in table.column_names])
-        for name, type_ in types.items():
+        table = table.drop_columns([name for name in self._types if name in table.column_names])
+        for name, type_ in self._types.items():
             table = table.append_column(name, pyarrow.array([row.get(name) for row in rows], type_))
         return table
 

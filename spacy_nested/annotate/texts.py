@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
-from ..io.documents import PAGE_SUFFIXES, is_page, load_docs, read_page, read_pdf, read_word
+from ..io.corpus_reader import load_docs
+from ..io.documents import PAGE_SUFFIXES, is_page, read_page, read_pdf, read_word
 from ..io.errors import FormatError, quote
 from ..io.files import LINE_END, STANDARD_INPUT, File, Pipe, stream_lines
 from ..io.formats.reading import read_articles
@@ -18,7 +19,7 @@ from ..io.formats.record import Record
 from ..io.json_rows import JSON_SUFFIXES, Value, looks_like_json, stream_rows
 from ..io.resuming import checksum, checksum_files
 from ..io.sources import Sources
-from ..io.tables import TABLE_SUFFIXES, column_names, find_key, find_tables
+from ..io.tables import TABLE_SUFFIXES, find_key, find_tables
 from ..spans.offsets import text_of
 
 MAX_LENGTH = 10_000_000
@@ -150,12 +151,10 @@ class TextReader:
             yield Document(str(file), LINE_END.sub("\n", file.read()), {"id": str(file)})
 
     def _is_table(self, file: File) -> bool:
-        if file.suffix in TABLE_SUFFIXES:
-            return True
         # A table may come through a pipe, and spreadsheets save tab-separated text as .txt.
-        if not (file.named and self.text_field):
-            return False
-        return find_key(column_names(file, self.text_field), self.text_field) is not None
+        if file.suffix not in TABLE_SUFFIXES and file.named and self.text_field:
+            return bool(find_key(find_tables(file, self.text_field)[0].names, self.text_field))
+        return file.suffix in TABLE_SUFFIXES
 
     def _read_tables(self, file: File) -> _Found:
         wanted = self.text_field or "text"

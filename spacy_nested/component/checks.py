@@ -9,12 +9,12 @@ from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.training import Example
 
+from ..io.corpus_reader import READER
 from ..spans.alignment import Alignment, Cause
 from ..spans.mentions import MentionKey
 from ..spans.text.sentences import has_sentences
 from ..spans.text.tokenizer import FINE_TOKENIZER
 
-READER = "spacy_nested.Corpus.v1"
 # A Doc's sentences are given or guessed. The weights record which of these training has seen.
 GIVEN, GUESSED = "given", "guessed"
 # `nlp.initialize()` passes one Doc with this text when it is given no examples.

@@ -1,22 +1,23 @@
-"""A corpus reader that keeps `doc.spans`, which `spacy.Corpus.v1` drops when it cuts a Doc."""
+"""Reads DocBins as a corpus that keeps `doc.spans`, which `spacy.Corpus.v1` drops when it cuts."""
 
 import functools
+import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
 import numpy
 from spacy.language import Language
-from spacy.tokens import Doc
+from spacy.tokens import Doc, DocBin
 from spacy.training import Example
 from spacy.util import registry
+from spacy.vocab import Vocab
 from srsly.msgpack import msgpack_decoders, msgpack_encoders
 
 from ..spans.examples import cut_example
 from ..spans.text.tokenizer import tokenize
-from .documents import load_docs
+from .errors import FormatError
 from .files import File
 from .sources import walk
 
@@ -42,16 +43,30 @@ def make_corpus(
         raise ValueError(
             f"{READER}: gold_sentences is {gold_sentences}. Use true, false or a share from 0 to 1."
         )
-    return _Corpus(
-        unescape_path(path),
-        max_length,
-        gold_tokens,
-        gold_sentences,
-        gold_pos,
-        limit,
-        augmenter,
-        cache,
-    )
+    source = unescape_path(path)
+
+    def make_examples(nlp: Language) -> Iterator[Example]:
+        for i, (place, reference) in enumerate(islice(_read(source, nlp), limit or None)):
+            predicted = _tokenize(nlp, reference, gold_tokens)
+            wanted = gold_sentences == 1 or reference.has_annotation("SENT_START")
+            if wanted and int((i + 1) * gold_sentences) > int(i * gold_sentences):
+                _copy_sentences(reference, predicted, place)
+            if gold_pos:
+                _copy_tags(reference, predicted, place)
+            example = Example(predicted, reference)
+            is_long = 0 < max_length < len(predicted) and not _is_one_sentence(reference)
+            yield from cut_example(example, max_length) if is_long else [example]
+
+    # spaCy reads a corpus again for each epoch, and copies an example before it annotates it.
+    @functools.lru_cache(maxsize=1)
+    def list_examples(nlp: Language) -> list[Example]:
+        return list(make_examples(nlp))
+
+    def read_corpus(nlp: Language) -> Iterator[Example]:
+        for example in list_examples(nlp) if cache else make_examples(nlp):
+            yield from augmenter(nlp, example) if augmenter else [example]
+
+    return read_corpus
 
 
 def escape_path(path: Path | str) -> str:
@@ -79,52 +94,29 @@ def fast_span_groups() -> Iterator[None]:
             del vars(some)["get_all"]
 
 
-@dataclass
-class _Corpus:
-    path: Path
-    max_length: int
-    gold_tokens: bool
-    gold_sentences: float
-    gold_pos: bool
-    limit: int
-    augmenter: Callable | None
-    cache: bool
-    _cached: tuple[Language, list[Example]] | None = None
+def load_docs(file: File, vocab: Vocab) -> Iterator[Doc]:
+    """Yield the file's Docs with their user data. The file is held in memory meanwhile."""
+    data = file.read_bytes()
+    try:
+        yield from DocBin(store_user_data=True).from_bytes(data).get_docs(vocab)
+    except (zlib.error, ValueError, LookupError, TypeError, AssertionError):
+        raise FormatError(
+            f"{file} is not a DocBin, or is damaged. Make one with `spacy nested convert`."
+        ) from None
 
-    def __call__(self, nlp: Language) -> Iterator[Example]:
-        # spaCy reads a corpus again for each epoch, and copies an example before it annotates it.
-        if self.cache and (self._cached is None or self._cached[0] is not nlp):
-            self._cached = nlp, list(self._make_examples(nlp))
-        for example in self._cached[1] if self._cached else self._make_examples(nlp):
-            yield from self.augmenter(nlp, example) if self.augmenter else [example]
 
-    def _make_examples(self, nlp: Language) -> Iterator[Example]:
-        share = self.gold_sentences
-        for i, (place, reference) in enumerate(islice(self._read(nlp), self.limit or None)):
-            predicted = _tokenize(nlp, reference, self.gold_tokens)
-            wanted = share == 1 or reference.has_annotation("SENT_START")
-            if wanted and int((i + 1) * share) > int(i * share):
-                _copy_sentences(reference, predicted, place)
-            if self.gold_pos:
-                _copy_tags(reference, predicted, place)
-            example = Example(predicted, reference)
-            is_long = 0 < self.max_length < len(predicted) and not _is_one_sentence(reference)
-            yield from cut_example(example, self.max_length) if is_long else [example]
-
-    def _read(self, nlp: Language) -> Iterator[tuple[str, Doc]]:
-        found = walk(self.path)[0] if self.path.is_dir() else [self.path]
-        files = [file for file in found if file.suffix == ".spacy" and file.is_file()]
-        if not files:
-            raise ValueError(
-                f"{READER}: there is no .spacy file at {self.path}. Correct the path, or make the "
-                "file with `python -m spacy nested convert`."
-            )
-        for file in files:
-            with fast_span_groups():
-                docs = list(load_docs(File(file, str(file)), nlp.vocab))
-            for number, doc in enumerate(docs, start=1):
-                if len(doc):
-                    yield f"{file}, document {number}", doc
+def _read(path: Path, nlp: Language) -> Iterator[tuple[str, Doc]]:
+    found = walk(path)[0] if path.is_dir() else [path]
+    files = [file for file in found if file.suffix == ".spacy" and file.is_file()]
+    if not files:
+        raise ValueError(
+            f"{READER}: there is no .spacy file at {path}. Correct the path, or make the file with "
+            "`python -m spacy nested convert`."
+        )
+    for file in files:
+        with fast_span_groups():
+            docs = list(load_docs(File(file, str(file)), nlp.vocab))
+        yield from ((f"{file}, document {i}", doc) for i, doc in enumerate(docs, 1) if len(doc))
 
 
 def make_example(nlp: Language, reference: Doc, *, as_given: bool) -> Example:

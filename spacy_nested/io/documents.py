@@ -1,16 +1,12 @@
-"""Reads the files that hold whole documents: HTML pages, Word files, PDFs and DocBins."""
+"""Reads the files that hold whole documents: HTML pages, Word files and PDFs."""
 
 import io
 import re
-import zlib
-from collections.abc import Iterator
 from typing import Any
 
 import html_text
 import lxml.etree
 import lxml.html
-from spacy.tokens import Doc, DocBin
-from spacy.vocab import Vocab
 
 from .errors import FormatError
 from .files import SURROGATE, File, parsing
@@ -77,14 +73,3 @@ def read_pdf(file: File) -> list[str]:
 
         pages = pypdf.PdfReader(io.BytesIO(file.read_bytes())).pages
         return [SURROGATE.sub("\ufffd", page.extract_text()).strip() for page in pages]
-
-
-def load_docs(file: File, vocab: Vocab) -> Iterator[Doc]:
-    """Yield the file's Docs with their user data. The file is held in memory meanwhile."""
-    data = file.read_bytes()
-    try:
-        yield from DocBin(store_user_data=True).from_bytes(data).get_docs(vocab)
-    except (zlib.error, ValueError, LookupError, TypeError, AssertionError):
-        raise FormatError(
-            f"{file} is not a DocBin, or is damaged. Make one with `spacy nested convert`."
-        ) from None

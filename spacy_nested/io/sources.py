@@ -46,16 +46,16 @@ class Sources(ExitStack):
         """
         if path.is_dir():
             paths, links = walk(path)
+            self.skipped_links += map(str, links)
             if paths and all(map(is_archive, paths)):
-                self.skipped_links += map(str, links)
                 return [file for archive in paths for file in self.add(archive)]
-            return self._add_folder(path, path, paths, links)
+            return [self._add_file(held, str(held)) for held in paths]
         if not path.is_file():
             raise FormatError(f"{path} does not exist, or is not a file. Check the path.")
         if is_archive(path):
             folder = Path(self.enter_context(tempfile.TemporaryDirectory()))
             self.skipped_links += [f"{path}/{name}" for name in _unpack(path, folder)]
-            return self._add_folder(folder, path, *walk(folder))
+            return [self._add_file(x, str(path / x.relative_to(folder))) for x in walk(folder)[0]]
         file = self._add_file(path, str(path))
         file.named = True
         return [file]
@@ -71,12 +71,6 @@ class Sources(ExitStack):
 
     def with_id(self, id_: str) -> list[File]:
         return self._by_id.get(id_, [])
-
-    def _add_folder(
-        self, folder: Path, shown: Path, paths: list[Path], links: list[Path]
-    ) -> list[File]:
-        self.skipped_links += map(str, links)
-        return [self._add_file(path, str(shown / path.relative_to(folder))) for path in paths]
 
     def _add_file(self, path: Path, shown: str) -> File:
         key = path.parent.resolve() / path.name

@@ -53,11 +53,6 @@ def read_table(file: File, column: str | None = None) -> Iterator[Value | Format
     return (row for table in find_tables(file, column) for row in table.rows)
 
 
-def column_names(file: File, column: str | None = None) -> list[str]:
-    """Return the keys that `read_table` gives to the records."""
-    return [name for table in find_tables(file, column) for name in table.names]
-
-
 def find_key(keys: Sequence[str], wanted: str) -> str | None:
     """Return the key that is `wanted`, or else the first that differs only in letter case."""
     alike = (key for key in keys if key.strip().casefold() == wanted.casefold())

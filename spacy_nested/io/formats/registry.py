@@ -9,32 +9,19 @@ from ..errors import FormatError
 from ..files import File
 from ..json_rows import JSON_SUFFIXES, stream_rows
 from .corpora import (
-    ace,
     bioc,
     columns,
     conll2012,
     conllu,
-    ere,
     genia,
     huggingface,
-    kbp,
+    ldc,
     pubtator,
     three_line,
     token_json,
 )
 from .record import Job, Record
-from .tools import (
-    brat,
-    docbin,
-    doccano,
-    jsonl,
-    label_studio,
-    prodigy,
-    spacy2,
-    spreadsheet,
-    uima,
-    webanno,
-)
+from .tools import brat, docbin, doccano, jsonl, label_studio, spacy2, spreadsheet, uima, webanno
 
 
 class Format(NamedTuple):
@@ -69,14 +56,14 @@ class Format(NamedTuple):
 _JSON, _COLUMNS = JSON_SUFFIXES, (".bio", ".conll", ".iob", ".iob2", ".tsv")
 # A file that shows the signs of several formats is in the first of them.
 FORMATS = {
-    "ace": Format(None, (".apf.xml",), root="source_file", read_all=ace.read),
+    "ace": Format(None, (".apf.xml",), root="source_file", read_all=ldc.read_ace),
     "brat": Format(brat.read, (".ann",)),
     "docbin": Format(docbin.read, (".spacy",)),
-    "ere": Format(None, (".rich_ere.xml", ".ere.xml"), root="deft_ere", read_all=ere.read),
+    "ere": Format(None, (".rich_ere.xml", ".ere.xml"), root="deft_ere", read_all=ldc.read_ere),
     "genia": Format(genia.read, root="set"),
     "webanno": Format(None, (".tsv",), line=webanno.HEADER, share=0, read_all=webanno.read),
     "pubtator": Format(pubtator.read, (".pubtator",), line=pubtator.PASSAGE, share=0),
-    "kbp": Format(line=kbp.ROW, read_all=kbp.read),  # LDC releases hold other .tab files too
+    "kbp": Format(line=ldc.KBP_ROW, read_all=ldc.read_kbp),  # Releases hold other .tab files too.
     "conllu": Format(conllu.read, (".conllu",), line=conllu.ROW),
     "conll2012": Format(conll2012.read, ("_conll",), line=conll2012.ROW),
     "three-line": Format(three_line.read, (".data",), line=three_line.MENTIONS, share=0.05),
@@ -87,8 +74,8 @@ FORMATS = {
     "gliner": Format(token_json.read_gliner, _JSON, [{"tokenized_text"}]),
     "oneie": Format(token_json.read_spert, _JSON, [{"tokens", "entity_mentions"}]),
     "label-studio": Format(label_studio.read, _JSON, label_studio.KEYS),
-    "prodigy": Format(prodigy.read, _JSON, [{"spans", "answer"}, {"_task_hash"}, {"_view_id"}]),
-    "jsonl": Format(prodigy.read, _JSON, [{"spans"}, {"annotated_labels"}, {"annotated_ranges"}]),
+    "prodigy": Format(jsonl.read, _JSON, [{"spans", "answer"}, {"_task_hash"}, {"_view_id"}]),
+    "jsonl": Format(jsonl.read, _JSON, [{"spans"}, {"annotated_labels"}, {"annotated_ranges"}]),
     "spert": Format(token_json.read_spert, _JSON, [{"tokens", "entities"}]),
     "bioc": Format(bioc.read, (".bioc",), bioc.KEYS, root="collection"),
     "uima": Format(None, (".xmi",), [{"%FEATURE_STRUCTURES"}], root="XMI", read_all=uima.read),
@@ -102,7 +89,7 @@ WRITERS = {
     "doccano": doccano.WRITER,
     "jsonl": jsonl.WRITER,
     "label-studio": label_studio.WRITER,
-    "prodigy": prodigy.WRITER,
+    "prodigy": jsonl.PRODIGY_WRITER,
     "pubtator": pubtator.WRITER,
     "webanno": webanno.WRITER,
 }

@@ -7,6 +7,7 @@ import spacy
 
 from spacy_nested.io.formats.reading import read_docs
 from spacy_nested.io.formats.tools.jsonl import read_span, span_object
+from spacy_nested.io.json_rows import Value
 from spacy_nested.spans.mentions import Mark
 
 from ...helpers import mentions
@@ -18,7 +19,7 @@ ROW = {"text": "the mayor of Lyon", "spans": [SPAN, {"start": 13, "end": 17, "la
 
 def test_a_mark_comes_back_from_its_json_object():
     for mark in (Mark(0, 9, "X"), Mark(0, 9, "X", 0.5, kind="name", subtype="", head=(0, 3))):
-        assert read_span(span_object(mark)) == mark
+        assert read_span(Value(span_object(mark), "")) == mark
 
 
 def test_heads_and_subtypes_pass_through_jsonl_and_docbin(convert, tmp_path):

@@ -1,1 +1,1 @@
-"""Reads the formats of published corpora and of research code. None of them has a writer."""
+"""Reads the formats of published corpora and of research code, and writes PubTator and BioC."""

@@ -8,7 +8,7 @@ from typing import Any
 from ...errors import FormatError
 from ...files import File
 from ...json_rows import Value
-from ...tables import read_table
+from ...tables import open_parquet, read_table
 from ..options import OptionError
 from ..record import Job, Record
 from .sentences import TAGS, Sentence, complete_tags, group_sentences
@@ -108,10 +108,8 @@ def _name_tag(value: Value, names: Sequence[str]) -> Value:
 
 def _stored_names(file: File) -> dict[str, list[str]]:
     """Read the names of the tags that the `datasets` library stores in a Parquet file."""
-    import pyarrow.parquet
-
-    with file.open() as stream:
-        metadata = pyarrow.parquet.read_schema(stream).metadata or {}
+    with open_parquet(file) as table:
+        metadata = table.schema_arrow.metadata or {}
     features = json.loads(metadata.get(b"huggingface", "{}")).get("info", {}).get("features", {})
     inner = {k: v[0] if isinstance(v, list) else v.get("feature", {}) for k, v in features.items()}
     return {key: feature["names"] for key, feature in inner.items() if "names" in feature}

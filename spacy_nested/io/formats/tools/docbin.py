@@ -6,7 +6,7 @@ from spacy.tokens import Doc
 
 from ....spans.coverage import Coverage
 from ....spans.groups import read_marks
-from ...documents import load_docs
+from ...corpus_reader import load_docs
 from ...errors import FormatError
 from ...files import File
 from ..options import OptionError

@@ -1,11 +1,10 @@
-"""Reads and writes this package's own JSONL, which has a text and its `spans` on each line.
+"""Reads and writes this package's own JSONL, and Prodigy's, which adds tokens and an answer to it.
 
-Prodigy's format only adds to it, so the reader in `prodigy.py` puts these parts together for both.
-The readers of other tools' JSON use some of them too.
+Each line has a text and its `spans`. The readers of other tools' JSON use some of these parts too.
 """
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from math import isfinite
 from pathlib import Path
 from typing import Any
@@ -13,14 +12,20 @@ from typing import Any
 from ....spans.coverage import Coverage
 from ....spans.mentions import Extent, Mark
 from ...errors import FormatError
-from ...json_rows import Value
+from ...files import File
+from ...json_rows import Value, row_id
 from ...tables import find_key
-from ..export import ATTRIBUTES, Writer, json_line
+from ..export import ATTRIBUTES, Writer, color_labels, json_line
 from ..offsets import Quotation, add_mentions
 from ..options import ReadOptions
-from ..record import Record, Word
+from ..record import SPANS_KEY, Job, Record, Word
 
 _KEYS = ("id", "text", "spans", "entities", "tokens", "annotated_labels", "annotated_ranges")
+_PRODIGY_KEYS = ("answer", "_input_hash", "_task_hash", "_view_id", "_timestamp")
+# In these of Prodigy's interfaces the annotator judges the spans shown, and looks for no others.
+_BINARY_VIEWS = ("ner", "spans")
+# In these the answer is about the whole text.
+_TEXT_VIEWS = ("classification", "choice", "text", "text_input", "html", "diff", "compare")
 
 
 def span_object(mark: Mark) -> dict[str, Any]:
@@ -37,9 +42,8 @@ def span_object(mark: Mark) -> dict[str, Any]:
     return span
 
 
-def read_span(span: Value | dict[str, Any]) -> Mark:
+def read_span(span: Value) -> Mark:
     """Undo `span_object`. Other names for its keys are read too, and `[start, end, label]`."""
-    span = span if isinstance(span, Value) else Value(span, "A span")
     if not isinstance(span.data, dict):
         return Mark(*span.triple())
     has_head = span.first("head_start", "head_end")
@@ -97,17 +101,62 @@ def unrelated_fields(data: dict[str, Any]) -> dict[str, Any]:
     return {key: data[key] for key in names if isinstance(data[key], str | int | float)}
 
 
-def start_record(id_: str, row: Value, options: ReadOptions) -> Record:
-    """Read all of a row but its mentions and tokens."""
-    key = text_key(row, options)
-    record = Record(id_, row.place, row[key].text(), fields=other_fields(row, {key, *_KEYS}))
-    record.fields |= unrelated_fields(row.data)
+def read(file: File, job: Job) -> Iterator[Record]:
+    """Read the accepted tasks. The binary tasks about one text make one partly annotated record."""
+    binary: dict[str, Record] = {}
+    for number, row in enumerate(job.rows(file), start=1):
+        with job.skipping():
+            record = _read_task(row_id(file, number, row, "id", "_input_hash"), row, job)
+            if row["answer"].data != "accept" or not _is_binary(row):
+                yield record
+                continue
+            first = binary.setdefault(record.text, record)
+            first.notes["Binary tasks, which annotate only the spans that were accepted"] += 1
+            if record is not first:
+                first.mentions += record.mentions
+                first.dropped.update(record.dropped)
+    for record in binary.values():
+        # Only the accepted spans are annotated, unless "no entities" was accepted.
+        if record.mentions:
+            labels = tuple(sorted({mention.label for mention in record.mentions}))
+            record.coverage = Coverage(labels, tuple((m.start, m.end) for m in record.mentions))
+        record.is_annotated = bool(record.mentions) or not record.dropped.total()
+        yield record
+
+
+def _read_task(id_: str, row: Value, job: Job) -> Record:
+    key, given = text_key(row, job.options), row.first("spans", "entities")
+    spans, is_answered = given.items(), row["answer"].data == "accept"
+    fields = other_fields(row, {key, *_KEYS, *(_PRODIGY_KEYS if is_answered else ())})
+    record = Record(id_, row.place, row[key].text(), fields=fields | unrelated_fields(row.data))
     labels, ranges = row["annotated_labels"], row["annotated_ranges"]
     record.coverage = Coverage(
         tuple(label.name() for label in labels.items()) if labels else None,
         tuple(_read_range(value, len(record.text)) for value in ranges.items()) if ranges else None,
     )
+    record.is_annotated = bool(given) or is_answered or not record.coverage.is_complete
+    if not _is_accepted(row):
+        record.left_out = True
+        record.notes["Tasks rejected or ignored, and left out"] += 1
+        record.dropped["In a task that was not accepted"] += len(spans)
+    elif row["_view_id"].data in _TEXT_VIEWS:
+        record.is_annotated = False
+        record.dropped["In a task that asked about the text, not its spans"] += len(spans)
+    elif record.is_annotated:
+        _add_spans(record, row, list(filter(_is_accepted, spans)), job.options)
+        record.dropped["Rejected"] += len(spans) - len(record.mentions)
     return record
+
+
+def _is_accepted(value: Value) -> bool:
+    return not isinstance(value.data, dict) or value["answer"].data not in ("reject", "ignore")
+
+
+def _is_binary(row: Value) -> bool:
+    """Tell a binary task by its interface, or in older files by the rank of its suggestion."""
+    if row["_view_id"]:
+        return row["_view_id"].data in _BINARY_VIEWS
+    return any(isinstance(span.data, dict) and span["rank"] for span in row["spans"].items())
 
 
 def _read_range(value: Value, length: int) -> Extent:
@@ -117,7 +166,7 @@ def _read_range(value: Value, length: int) -> Extent:
     return edges[0], min(edges[1], length)
 
 
-def add_spans(record: Record, row: Value, spans: list[Value], options: ReadOptions) -> None:
+def _add_spans(record: Record, row: Value, spans: list[Value], options: ReadOptions) -> None:
     """Check the spans against the text, and add them to the record with the row's tokens."""
     given = row["tokens"].items() if isinstance(row["tokens"].data, list) else []
     given = [token for token in given if isinstance(token.data, dict) and token["start"]]
@@ -151,4 +200,32 @@ def _render(records: list[Record], output: Path, lost: Counter[str]) -> dict[Pat
     return {output: "".join(lines)}
 
 
+def _render_tasks(records: list[Record], output: Path, lost: Counter[str]) -> dict[Path, str]:
+    """Return the tasks with their tokens and spans, and the list of labels."""
+    lines = []
+    for record in records:
+        assert record.doc is not None
+        tokens = [
+            {"text": t.text, "start": t.idx, "end": t.idx + len(t), "id": t.i}
+            | {"ws": bool(t.whitespace_)}
+            for t in record.doc
+        ]
+        lost["Other fields of records"] += "tokens" in record.fields
+        row = {"id": record.id, **record.fields, "text": record.text, "tokens": tokens}
+        if record.is_annotated:
+            row["spans"] = [
+                span_object(mark) | {"token_start": span.start, "token_end": span.end - 1}
+                for mark, span in zip(record.mentions, record.doc.spans[SPANS_KEY], strict=True)
+            ]
+        lines.append(json_line(row))
+    label_list = "".join(f"{label}\n" for label in color_labels(records))
+    return {output: "".join(lines), output.with_suffix(".labels.txt"): label_list}
+
+
 WRITER = Writer(_render, ".jsonl", (*ATTRIBUTES, "fields", "coverage", "is_annotated"))
+PRODIGY_WRITER = Writer(
+    _render_tasks,
+    ".jsonl",
+    (*ATTRIBUTES, "fields", "is_annotated"),
+    "Run: prodigy spans.manual DATASET blank:LANG {output} --label {labels}",
+)

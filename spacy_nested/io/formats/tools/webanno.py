@@ -99,11 +99,8 @@ def _fill(
         for row in sentence.rows:
             start, end = at(row.start - base), at(row.end - base)
             values = _read_values(row, text[start:end] if start >= 0 else "", columns)
-            start, end, tag = (
-                first + start,
-                first + end,
-                values.get(Feature("POS", "PosValue"), "_"),
-            )
+            start, end = first + start, first + end
+            tag = values.get(Feature("POS", "PosValue"), "_")
             if not row.is_subtoken:
                 record.words.append(Word(start, end, "" if tag in ("_", "*") else _unescape(tag)))
             for value in _STACKED.findall(values.get(chosen, "") if chosen else ""):
