@@ -129,7 +129,7 @@ class TextReader:
             text = self._read_pdf(file) if file.suffix == ".pdf" else read_word(file)
             yield Document(str(file), text, {"id": str(file)})
         elif not self.text_field and (articles := read_articles(file)):
-            yield from map(_as_document, articles)
+            yield from map(self._read_article, articles)
         elif file.suffix == ".xml" and not file.named:
             self.notes["XML files in folders that are not BioC, and were not read"] += 1
         elif file.suffix in JSON_SUFFIXES or (
@@ -169,6 +169,12 @@ class TextReader:
         else:
             yield _no_such_field(str(file), wanted, [x for table in tables for x in table.names])
 
+    def _read_article(self, article: Record | FormatError) -> Document | FormatError:
+        if isinstance(article, FormatError):
+            return article
+        self.notes.update(article.notes)
+        return Document(article.place, article.text, {"id": article.id, **article.fields})
+
     def _read_pdf(self, file: File) -> str:
         pages = read_pdf(file)
         if not any(pages):
@@ -204,12 +210,6 @@ class TextReader:
             is_whole = type(fields[key]) is float and fields[key].is_integer()
             fields = {**fields, "id": int(fields[key]) if is_whole else fields[key]}
         return Document(row.place, text, fields)
-
-
-def _as_document(article: Record | FormatError) -> Document | FormatError:
-    if isinstance(article, FormatError):
-        return article
-    return Document(article.place, article.text, {"id": article.id, **article.fields})
 
 
 def _is_binary(head: str) -> bool:

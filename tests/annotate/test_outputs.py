@@ -65,15 +65,18 @@ def test_docbins_in_and_out(nested, fiction, tmp_path, workers):
 def test_pubtator_and_bioc_go_in_and_out(nested, annotate, fiction, tmp_path):
     title, abstract = TEXT.split("\n")
     (folder := tmp_path / "in").mkdir()
-    article = f"17|t|{title}\n17|a|{abstract}\n17\t0\t3\tThe\tOld\t-\n"
+    article = f"17|t|{title}\n17|a|{abstract}\n17\t0\t3\tThe\tOld\t-\n17\tCID\tD1\tD2\n"
     (folder / "a.txt").write_text(article, encoding="utf-8")
     (folder / "other.xml").write_text("<other/>")
     for name in ("o.pubtator", "o.xml"):
         result = nested("annotate", folder, "-o", tmp_path / name)
         assert result.exit_code == 0 and "are not BioC, and were not read: 1" in result.stderr
+        counts = re.findall(r"(\w+) that PubTator or BioC .*: (\d+)", result.stderr)
+        assert sorted(counts) == [("Mentions", "1"), ("Relations", "1")]
         nested("convert", tmp_path / name, "-o", tmp_path / "o.spacy")
         assert list(map(offsets, read_corpus(tmp_path / "o.spacy"))) == [offsets(fiction(TEXT))]
-        (record,), _ = annotate(tmp_path / name)
+        (record,), messages = annotate(tmp_path / name)
+        assert f"which were not kept: {len(record['spans'])}" in messages
         assert (record["id"], record["text"]) == ("17", TEXT)
         assert [part["infons"]["type"] for part in record["passages"]] == ["title", "abstract"]
 

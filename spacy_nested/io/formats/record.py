@@ -23,6 +23,8 @@ R = TypeVar("R")
 SPANS_KEY = "nested"
 # The most mentions over one character. Past it, work would no longer be linear in the input.
 MAX_DEPTH = 100
+UNREAD_MENTIONS = "Mentions that PubTator or BioC files came with, which were not kept"
+UNREAD_RELATIONS = "Relations that PubTator or BioC files came with, which were not kept"
 # The LDC's names for the kinds of mention.
 LDC_KINDS = {"NAM": "name", "NOM": "nominal", "PRO": "pronoun"}
 

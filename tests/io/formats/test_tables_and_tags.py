@@ -197,11 +197,12 @@ def test_bioc_passages_as_xml_and_json(convert, start):
         "</offset><text>A title</text></passage><passage><offset>10</offset><sentence><offset>10"
         "</offset><text>é IL-2 acts</text><annotation id='1'><infon key='type'>Gene</infon>"
         f"<location offset='{start}' length='4'/><text>IL-2</text></annotation></sentence>"
-        "</passage></document></collection>"
+        "</passage><relation id='r'/></document></collection>"
     )
-    as_json = {"source": "", "documents": [{"id": "d", "passages": passages}]}
+    as_json = {"source": "", "documents": [{"id": "d", "passages": passages, "relations": [{}]}]}
     for files in ({"a.xml": xml}, {"a.json": as_json}):
         result = convert(files)
+        assert "came with, which were not kept: 1" in result.output
         assert (result.doc.text, result.mentions) == (
             "A title\n\n\né IL-2 acts",
             [("IL-2", "Gene")],

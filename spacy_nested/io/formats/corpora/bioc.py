@@ -21,7 +21,7 @@ from ...json_rows import read_rows
 from ..export import ATTRIBUTES, Writer
 from ..markup import Element, read_xml, xml_safe
 from ..offsets import Quotation, add_mentions, fits, remove_white_space
-from ..record import Job, Record, mark_over
+from ..record import UNREAD_MENTIONS, UNREAD_RELATIONS, Job, Record, mark_over
 
 KEYS = [{"documents", "source"}, {"passages", "infons"}, {"PubTator3"}]
 START = re.compile(
@@ -45,7 +45,7 @@ def read(file: File, job: Job) -> Iterator[Record]:
 
 
 def read_texts(file: File) -> Iterator[Record | FormatError]:
-    """Yield each document without its mentions, or an error in place of a broken one."""
+    """Yield each document with only a count of its mentions, or an error in place of a broken one."""
     for number, document in enumerate(_load(file), start=1):
         try:
             yield _read_document(file, number, document, with_mentions=False)
@@ -80,9 +80,10 @@ def _load(file: File) -> Iterator[Any]:
 
 
 def _with_defaults(part: dict[str, Any]) -> dict[str, Any]:
-    """Fill in the empty lists that writers leave out, which bioc requires. Relations are unread."""
+    """Fill in the empty lists that writers leave out, which bioc requires. Relations are blank."""
     inner = {k: [_with_defaults(p) for p in part.get(k) or ()] for k in ("passages", "sentences")}
-    return {"id": "", "infons": {}, "annotations": [], **part, **inner, "relations": []}
+    inner["relations"] = [{"id": "", "infons": {}, "nodes": []}] * len(part.get("relations") or ())
+    return {"id": "", "infons": {}, "annotations": [], **part, **inner}
 
 
 def _read_document(file: File, number: int, document: Any, *, with_mentions: bool) -> Record:
@@ -101,8 +102,10 @@ def _read_document(file: File, number: int, document: Any, *, with_mentions: boo
         if document.infons:
             record.fields["infons"] = dict(document.infons)
         holders = [part for passage in document.passages for part in (passage, *passage.sentences)]
-        for holder in (document, *holders) if with_mentions else ():
-            for annotation in holder.annotations:
+        for holder in (document, *holders):
+            record.notes[UNREAD_RELATIONS] += len(holder.relations)
+            record.notes[UNREAD_MENTIONS] += 0 if with_mentions else len(holder.annotations)
+            for annotation in holder.annotations if with_mentions else ():
                 _add_annotation(record, annotation)
     return record
 

@@ -11,7 +11,7 @@ from ...errors import FormatError, quote
 from ...files import File
 from ..export import Writer
 from ..offsets import Quotation, add_mentions
-from ..record import Job, Record
+from ..record import UNREAD_MENTIONS, UNREAD_RELATIONS, Job, Record
 
 PASSAGE = re.compile(r"([^\s|]+)\|([ta])\|(.*)")
 TITLE = re.compile(r"\s*[^\s|]+\|t\|")
@@ -26,10 +26,13 @@ def read(file: File, job: Job) -> Iterator[Record]:
 
 
 def read_texts(file: File) -> Iterator[Record | FormatError]:
-    """Yield each article without its mentions, or an error in place of a broken one."""
+    """Yield each article with only a count of its mentions, or an error in place of a broken one."""
     for lines in _split(file):
         try:
-            yield _read_article([lines[0], *(x for x in lines[1:] if not _MENTION.fullmatch(x[1]))])
+            rest = [x for x in lines[1:] if not _MENTION.fullmatch(x[1])]
+            record = _read_article([lines[0], *rest])
+            record.notes[UNREAD_MENTIONS] += len(lines) - 1 - len(rest)
+            yield record
         except FormatError as error:
             yield error
 
@@ -63,7 +66,9 @@ def _read_article(lines: list[tuple[str, str]]) -> Record:
         elif mention and mention[1] == record.id and TITLE.match(lines[0][1]):
             mark = Mark(int(mention[2]), int(mention[3]), mention[5])
             quotations.append(Quotation(place, mark, mention[4]))
-        elif not (line.startswith(f"{record.id}\t") and _RELATION.fullmatch(line.rstrip())):
+        elif line.startswith(f"{record.id}\t") and _RELATION.fullmatch(line.rstrip()):
+            record.notes[UNREAD_RELATIONS] += 1
+        else:
             raise FormatError(
                 f"{place}: {quote(line)} is not a PubTator line of the document above it. After "
                 "'ID|t|title' and 'ID|a|abstract', write 'ID<tab>start<tab>end<tab>text<tab>type'."
