@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -12,6 +13,7 @@ from spacy.tokens import Doc
 from ..io.errors import FormatError
 from ..io.formats.options import ReadOptions
 from ..io.formats.reading import read_docs
+from ..training.progress import show_progress
 from .errors import echo, fail
 
 CorpusPath = Annotated[
@@ -44,7 +46,10 @@ def load_corpora(
     """
     options = ReadOptions(skip_invalid=skip_invalid)
     try:
-        docs, summary = read_docs(paths, nlp, spans_key=spans_key, options=options)
+        with show_progress(partial(echo, err=True), unit="Document", total=None) as counter:
+            docs, summary = read_docs(
+                paths, nlp, spans_key=spans_key, options=options, advance=counter.update
+            )
     except FormatError as error:
         option = _OTHER_OPTION.search(str(error))
         fail(f"{error}{option[0]} {_CONVERT_FIRST}" if option else str(error))

@@ -9,19 +9,23 @@ from pathlib import Path
 
 import numpy
 from spacy.language import Language
+from spacy.pipeline import Sentencizer
 from spacy.tokens import Doc, DocBin
 from spacy.training import Example
 from spacy.util import registry
 from spacy.vocab import Vocab
 from srsly.msgpack import msgpack_decoders, msgpack_encoders
+from tqdm import tqdm
 
 from ..spans.examples import cut_example
+from ..spans.offsets import text_of
 from ..spans.text.tokenizer import tokenize
 from .errors import FormatError
 from .files import File
 from .sources import walk
 
 READER = "spacy_nested.Corpus.v1"
+_ENDS = frozenset([*Sentencizer.default_punct_chars, "\n"])
 
 
 @registry.readers(READER)
@@ -60,7 +64,7 @@ def make_corpus(
     # spaCy reads a corpus again for each epoch, and copies an example before it annotates it.
     @functools.lru_cache(maxsize=1)
     def list_examples(nlp: Language) -> list[Example]:
-        return list(make_examples(nlp))
+        return list(tqdm(make_examples(nlp), unit=" examples", delay=2, leave=False, disable=None))
 
     def read_corpus(nlp: Language) -> Iterator[Example]:
         for example in list_examples(nlp) if cache else make_examples(nlp):
@@ -130,21 +134,24 @@ def make_example(nlp: Language, reference: Doc, *, as_given: bool) -> Example:
 
 
 def _is_one_sentence(doc: Doc) -> bool:
-    return bool((doc.to_array("SENT_START")[1:].astype("int64") == -1).all())
+    """Tell cheaply that a Doc is marked as one sentence, or has nothing that could end another."""
+    marks = set(doc.to_array("SENT_START")[1:].astype("int64").tolist())
+    return marks <= {-1} or (marks == {0} and _ENDS.isdisjoint(text_of(doc).rstrip(' .!?"')))
 
 
 def _tokenize(nlp: Language, reference: Doc, gold_tokens: bool) -> Doc:
     if gold_tokens or reference.has_unknown_spaces:
         spaces = [bool(token.whitespace_) for token in reference]
         return Doc(nlp.vocab, words=[token.text for token in reference], spaces=spaces)
-    return tokenize(nlp, reference.text)
+    return tokenize(nlp, text_of(reference))
 
 
 def _copy_sentences(reference: Doc, predicted: Doc, place: str) -> None:
     if not reference.has_annotation("SENT_START"):
         raise ValueError(f"{place} has no sentence boundaries. Set gold_sentences = false.")
     starts = {sentence.start_char for sentence in reference.sents}
-    marks = numpy.array([1 if token.idx in starts else -1 for token in predicted]).astype("uint64")
+    offsets = predicted.to_array("IDX").tolist()
+    marks = numpy.array([1 if offset in starts else -1 for offset in offsets]).astype("uint64")
     predicted.from_array(["SENT_START"], marks)  # type: ignore[arg-type]
 
 

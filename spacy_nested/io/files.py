@@ -123,7 +123,7 @@ class File:
     def lines(self) -> Iterator[tuple[str, str]]:
         """Yield each line's place and text. `splitlines` would also cut at characters in words."""
         for number, line in enumerate(LINE_END.split(self.read()), start=1):
-            yield f"{self}, line {number}", line.lstrip(BYTE_ORDER_MARK)
+            yield f"{self.shown}, line {number}", line.lstrip(BYTE_ORDER_MARK)
 
     def head(self) -> str:
         """Return the start of the text, which is enough to tell the format by."""

@@ -14,7 +14,7 @@ _BETWEEN = re.compile(r"(?:[\s,\ufeff]+|(?:#|//)[^\r\n]*)*+")
 _DECODER = json.JSONDecoder(strict=False)
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Value:
     """A JSON record, or a part of one, whose methods check its type and say where it is wrong.
 
@@ -38,7 +38,10 @@ class Value:
 
     def first(self, *keys: str) -> "Value":
         """Return the value of the first of these keys that has one."""
-        return next(filter(None, (self[key] for key in keys)), self[keys[0]])
+        for key in keys if isinstance(self.data, dict) else ():
+            if self.data.get(key) is not None:
+                return self[key]
+        return self[keys[0]]
 
     def items(self) -> list["Value"]:
         """Return the items of a list. An absent list counts as empty."""

@@ -3,11 +3,12 @@
 import re
 import unicodedata
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
 from spacy.language import Language
 from spacy.parts_of_speech import IDS as UNIVERSAL_TAGS
+from spacy.tokenizer import Tokenizer
 from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
@@ -32,17 +33,21 @@ def make_doc(nlp: Language, record: Record, options: ReadOptions, key: str = SPA
 
     The Doc has the source's own tokens if there are any, and else `nlp`'s.
     """
-    text, tokens = record.text, list_words(tokenize(nlp, record.text))
+    text = record.text
     if options.pretokenized and not record.words:
         record.words = [Word(*match.span()) for match in re.finditer(r"\S+", text)]
         line_starts = [match.start() for match in re.finditer(r"\S.*", text)]
         record.sentence_starts = record.sentence_starts or line_starts
+    tokens = [] if record.words else list_words(tokenize(nlp, text))
     record.words = record.words or tokens
     record.coverage = _find_coverage(record, options)
     marks = _distinct(record, _rename(record, _close_gaps(record, options.discontinuous), options))
     record.mentions = marks = _distinct(record, _align(record, marks, options.misaligned))
-    reachable = _edges(tokens)
-    record.notes[UNREACHABLE] += len([m for m in marks if not {m.start, m.end} <= reachable])
+    # spaCy's rules always cut at white space, so a text with its own words may need no tokenizing.
+    is_joined = any((text[m.start - 1 : m.start] + text[m.end : m.end + 1]).strip() for m in marks)
+    if is_joined or not isinstance(nlp.tokenizer, Tokenizer):
+        reachable = _edges(tokens or list_words(tokenize(nlp, text)))
+        record.notes[UNREACHABLE] += len([m for m in marks if not {m.start, m.end} <= reachable])
 
     doc = record.doc or _build(nlp.vocab, record)
     doc.user_data["id"] = record.id
@@ -151,8 +156,8 @@ def _distinct(record: Record, marks: Iterable[Mark]) -> list[Mark]:
     return [distinct[key] for key in sorted(distinct)]
 
 
-def _edges(extents: Iterable[Word | Mark]) -> set[int]:
-    return {edge for extent in extents for edge in (extent.start, extent.end)}
+def _edges(extents: Sequence[Word | Mark]) -> set[int]:
+    return {extent.start for extent in extents} | {extent.end for extent in extents}
 
 
 def _build(vocab: Vocab, record: Record) -> Doc:

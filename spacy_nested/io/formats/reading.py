@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import accumulate
 from pathlib import Path
 from typing import TypeVar
@@ -78,11 +78,12 @@ def read_docs(
     *,
     spans_key: str = SPANS_KEY,
     options: ReadOptions | None = None,
+    advance: Callable[[], object] = lambda: None,
 ) -> tuple[list[Doc], Summary]:
     """Read annotated files, folders and archives as Docs, with their mentions under `spans_key`.
 
     A Doc that was saved with that key is returned as it was saved, unless the options change its
-    labels or coverage. Bad input raises `FormatError`.
+    labels or coverage. Bad input raises `FormatError`. `advance` is called after each Doc.
     """
     options, summary, docs = options or ReadOptions(), Summary(), []
     changes = options.labels != LabelMap() or options.annotated_labels or options.annotated_ranges
@@ -93,6 +94,7 @@ def read_docs(
             docs.append(make_doc(nlp, record, options, spans_key))
         summary.count_changes(record)
         summary.places.append(record.place)
+        advance()
     return docs, summary
 
 
@@ -162,12 +164,16 @@ def _read(job: Job, formats: Mapping[File, str]) -> Iterator[tuple[str, Record]]
     for name in dict.fromkeys(formats.values()):
         files = [file for file in formats if formats[file] == name]
         for record in FORMATS[name].read_files(job._replace(files=files)):
-            keys = {mark.key for mark in record.mentions}
-            steps = sorted(step for key in keys for step in ((key.start, 1), (key.end, -1)))
             with job.skipping():
-                if max(accumulate(change for _, change in steps), default=0) > MAX_DEPTH:
+                if len(record.mentions) > MAX_DEPTH and _measure_depth(record) > MAX_DEPTH:
                     raise too_deep(record.place)
                 yield name, record
+
+
+def _measure_depth(record: Record) -> int:
+    keys = {mark.key for mark in record.mentions}
+    steps = sorted(step for key in keys for step in ((key.start, 1), (key.end, -1)))
+    return max(accumulate(change for _, change in steps))
 
 
 def _read_listed(job: Job, formats: dict[File, str], ids: Path) -> Iterator[tuple[str, Record]]:

@@ -45,7 +45,7 @@ def read(file: File, job: Job) -> Iterator[Record]:
 
 
 def read_texts(file: File) -> Iterator[Record | FormatError]:
-    """Yield each document with only a count of its mentions, or an error in place of a broken one."""
+    """Yield each document with only a count of its mentions, or an error if it is broken."""
     for number, document in enumerate(_load(file), start=1):
         try:
             yield _read_document(file, number, document, with_mentions=False)

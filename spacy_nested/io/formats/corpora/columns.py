@@ -6,7 +6,8 @@ The tags may be layered, ragged or joined by "|", and stand under a header and a
 import csv
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
@@ -29,18 +30,14 @@ _CHUNKS = {"NP", "VP", "PP", "ADJP", "ADVP", "SBAR", "PRT", "CONJP", "INTJ", "LS
 _SAMPLE_LINES, _MAX_TITLE_ROWS = 1000, 5
 
 
-class _Row(NamedTuple):
-    """One line, split into cells. A blank line has none."""
+@dataclass(eq=False)
+class _Row:
+    """A line, split into cells. Most lines repeat, so those that are equal share one row."""
 
-    place: str
-    cells: list[str]
+    cells: list[str]  # A blank line has none.
+    is_token: bool = False  # whether it is a word's
     document: str | None = None  # the id of the document that starts here
-
-    @property
-    def is_token(self) -> bool:
-        """Whether the row is a word's. "#" starts a comment, unless a tag follows it."""
-        first = self.cells[0] if self.cells else "-DOCSTART-"
-        return first != "-DOCSTART-" and (not first.startswith("#") or _has_tag(self.cells))
+    tags: Sequence[str] = ()  # filled in once the row has been checked
 
     def get(self, column: int | None) -> str:
         return self.cells[column] if column is not None and column < len(self.cells) else ""
@@ -61,12 +58,13 @@ def read(file: File, job: Job) -> Iterator[Record]:
     lines = list(file.lines())
     notes: Counter[str] = Counter()
     split = _choose_splitter([line for _, line in lines])
-    rows = [_make_row(place, line, split) for place, line in lines]
+    known: dict[str, _Row] = {}
+    rows = [known.get(x) or known.setdefault(x, _make_row(place, x, split)) for place, x in lines]
     header = _remove_header(rows, notes)
-    tokens = [row for row in rows if row.is_token]
+    tokens = Counter(row for row in rows if row.is_token)
     _complete_tags(tokens, _find_column(header, _WORD_NAMES) or 0)
     layout = _find_layout(file, tokens, header, job.options.layer, notes)
-    found = _split_sentences(file, rows, header, layout)
+    found = _split_sentences(file, [place for place, _ in lines], rows, header, layout)
     # In a spreadsheet, an empty cell is an ordinary way to write "O".
     blank = "O" if header or split is not _split_at_white_space else ""
     sentences = job.each(found, lambda pair: _make_sentence(*pair, layout, blank))
@@ -115,30 +113,35 @@ def _split_csv(separator: str, line: str) -> list[str]:
 
 def _make_row(place: str, line: str, split: Callable[[str], list[str]]) -> _Row:
     if comment := _DOCUMENT_COMMENT.match(line):
-        return _Row(place, [], comment[1])
+        return _Row([], document=comment[1])
     cells = split(line)
     if len(cells) == 1 and line.startswith('"') and line.count('"') == 1:
         raise FormatError(f"{place}: a quoted cell is not closed on its line. Join its lines.")
-    return _Row(place, cells if any(cells) else [])
+    if not any(cells):
+        return _Row([])
+    is_comment = cells[0].startswith("#") and not _has_tag(cells)
+    return _Row(cells, is_token=not is_comment and cells[0] != "-DOCSTART-")
 
 
 def _remove_header(rows: list[_Row], notes: Counter[str]) -> list[str]:
     """Return the header, if any, and blank out its row, its repeats and any title above it."""
     first = next((i for i, row in enumerate(rows) if _has_tag(row.cells)), 0)
     above = [row for row in rows[:first] if row.is_token]
-    labels = {cell[2:] for row in rows for cell in row.cells[1:] if TAGS.fullmatch(cell)} - {""}
+    cells = {cell for row in set(rows) for cell in row.cells[1:]}
+    labels = {cell[2:] for cell in cells if TAGS.fullmatch(cell)} - {""}
     # A row such as "Lyon GPE" is no header, but a word whose tag has no prefix.
     while above and not labels and any(above[-1].cells[1:]) and not _has_names(above[-1]):
         above.pop()
     if not above or len(above) > _MAX_TITLE_ROWS:
         return []
-    header = list(above[-1].cells)
+    header = above[-1].cells
     if (labels | {"_"}) & set(header[1:]) and not _has_names(above[-1]):
         return []
     example = quote(" ".join(above[0].cells))
     notes[f"Rows read as a title or header, such as {example}"] += len(above)
-    for row in [*above, *(row for row in rows if row.cells == header)]:
-        row.cells.clear()
+    for i, row in enumerate(rows):
+        if row.cells == header or (i < first and row in above):
+            rows[i] = _Row([])
     return header if len(list(filter(None, header))) > 1 else []
 
 
@@ -150,30 +153,37 @@ def _find_column(header: Sequence[str], names: re.Pattern[str]) -> int | None:
     return next((i for i, name in enumerate(header) if names.fullmatch(name)), None)
 
 
-def _holds(column: Sequence[str], pattern: re.Pattern[str], share: float = 0.5) -> bool:
+def _count_cells(rows: Counter[_Row]) -> dict[int, Counter[str]]:
+    """Count the cells of each column, given how often each row occurs."""
+    columns: dict[int, Counter[str]] = defaultdict(Counter)
+    for row, n in rows.items():
+        for i, cell in enumerate(row.cells):
+            columns[i][cell] += n
+    return columns
+
+
+def _holds(column: Counter[str], pattern: re.Pattern[str], share: float = 0.5) -> bool:
     """Tell whether more than a share of a column's filled cells match the pattern."""
-    filled = [cell for cell in column if cell not in ("", "_")]
-    return len(list(filter(pattern.fullmatch, filled))) > share * len(filled)
+    filled = {cell: n for cell, n in column.items() if cell not in ("", "_")}
+    n_matches = sum(n for cell, n in filled.items() if pattern.fullmatch(cell))
+    return n_matches > share * sum(filled.values())
 
 
-def _complete_tags(rows: Sequence[_Row], word: int) -> None:
+def _complete_tags(rows: Counter[_Row], word: int) -> None:
     """Spell out tags that lack their prefixes or their labels. "O" shows their columns."""
-    outside = Counter(i for row in rows for i, cell in enumerate(row.cells) if cell == "O")
-    columns = [i for i, n in outside.items() if i != word and n >= 0.1 * len(rows)]
-    full = complete_tags(row.get(i) for row in rows for i in columns)
+    cells = _count_cells(rows)
+    columns = [i for i in cells if i != word and cells[i]["O"] >= 0.1 * rows.total()]
+    full = complete_tags(cell for i in columns for cell in cells[i])
     for row in rows if full else ():
         row.cells[:] = [full.get(c, c) if i in columns else c for i, c in enumerate(row.cells)]
 
 
 def _find_layout(
-    file: File, rows: Sequence[_Row], header: list[str], layer: str | None, notes: Counter[str]
+    file: File, rows: Counter[_Row], header: list[str], layer: str | None, notes: Counter[str]
 ) -> _Layout:
     """Find the columns. `layer` names the only columns of tags to read."""
-    columns: dict[int, list[str]] = defaultdict(list)
-    for row in rows:
-        for i, cell in enumerate(row.cells):
-            columns[i].append(cell)
-    widths = Counter(len(row.cells) - (row.cells[-1] == "") for row in rows)
+    columns = _count_cells(rows)
+    widths = Counter(len(row.cells) - (row.cells[-1] == "") for row in rows.elements())
     width = max(widths, key=lambda n: (widths[n], -n), default=0)
     word, pos = _find_column(header, _WORD_NAMES), _find_column(header, _POS_NAMES)
     tagged = [i for i, column in columns.items() if i != (word or 0) and _holds(column, TAGS)]
@@ -182,7 +192,7 @@ def _find_layout(
         # The word may follow its number. A cell after it, or after its lemma, is its POS.
         word = int(first > 1 and _holds(columns[0], re.compile(r"\d[\d.-]*"), 0.75))
         pos = first - 1 if first - word in (2, 3) else None
-        if len(rows) > 2 and _holds(columns[0], TAGS):
+        if rows.total() > 2 and _holds(columns[0], TAGS):
             raise FormatError(
                 f"{file}: most rows start with a tag, and not a word. Put the words first, or call "
                 "their column 'word' in a header."
@@ -201,61 +211,74 @@ def _find_layout(
             names = ", ".join(header[i] for i in named.values())
             raise OptionError(f"{file}: choose the columns of tags with --layer, from {names}.")
     elif tags[1:] and pos is not None and {"NP"} <= labels <= _CHUNKS:
-        notes["Rows whose tag for a syntactic chunk was not read"] += len(rows)
+        notes["Rows whose tag for a syntactic chunk was not read"] += rows.total()
         del tags[0]
     return _Layout(word, pos, tags, others, max(width, len(header)))
 
 
 def _split_sentences(
-    file: File, rows: Sequence[_Row], header: list[str], layout: _Layout
-) -> Iterator[tuple[str | None, list[_Row]]]:
-    """Yield the rows of each sentence, with the id of its document if the file marks documents."""
+    file: File, places: Iterable[str], rows: list[_Row], header: list[str], layout: _Layout
+) -> Iterator[tuple[str | None, dict[str, _Row]]]:
+    """Yield each sentence's document, if the file marks documents, and its rows by their places."""
     id_columns = [_find_column(header, names) for names in (_SENTENCE_NAMES, _DOCUMENT_NAMES)]
-    is_marked = any(row.get(0) == "-DOCSTART-" for row in rows)
+    is_marked = any(row.get(0) == "-DOCSTART-" for row in set(rows))
+    is_plain = id_columns == [None, None] and not layout.others  # A word then ends no sentence.
     document, ids = f"{file.id}:1" if is_marked else None, ["", ""]
     finished: set[str | None] = set()
-    pending: list[_Row] = []
-    for row in [*rows, _Row("", [])]:
+    pending: dict[str, _Row] = {}
+    for place, row in zip([*places, ""], [*rows, _Row([])], strict=True):
+        if is_plain and row.is_token:
+            pending[place] = row
+            continue
         is_docstart = row.get(0) == "-DOCSTART-"
         if row.cells and not row.is_token and not is_docstart:
             continue
         # An id need stand only in the first row of its sentence or document.
         earlier, ids = ids, [row.get(i) or id_ for i, id_ in zip(id_columns, ids, strict=True)]
         # HIPE's automatic ends of sentences can cut a mention.
-        is_flagged = pending and _has_flag(pending[-1], layout, "EndOfSentence")
+        last = next(reversed(pending.values()), None)
+        is_flagged = last and _has_flag(last, layout, "EndOfSentence")
         is_end = is_flagged and not any(cell.startswith("I-") for cell in row.cells[1:])
         if pending and (not row.is_token or ids != earlier or is_end):
             yield document, pending
             finished.add(document)
-            pending = []
+            pending = {}
         named = row.document or row.get(id_columns[1]) or document
         document = f"{file.id}:{len(finished) + 1}" if is_docstart else named
         if row.is_token:
-            pending.append(row)
+            pending[place] = row
 
 
 def _has_flag(row: _Row, layout: _Layout, flag: str) -> bool:
     return any(flag in row.get(i).split("|") for i in layout.others)
 
 
-def _make_sentence(document: str | None, rows: list[_Row], layout: _Layout, blank: str) -> Sentence:
-    cells = [[row.cells[i] or blank for i in layout.tags if i < len(row.cells)] for row in rows]
-    cells = [list(filter(None, tags)) for tags in cells]
-    for row, tags in zip(rows, cells, strict=True):
-        shown = f"{row.place}: {quote(' '.join(row.cells))}"
-        # In a short row, the first tag would be taken for the word or its part of speech.
-        is_shifted = _has_tag(["", row.get(layout.pos or layout.word)])
-        if (is_shifted and len(row.cells) < layout.width) or not row.get(layout.word):
-            raise FormatError(
-                f"{shown} lacks a word or another column before its tags. Fill it in, or remove it."
-            )
-        if not tags or not all(map(TAGS.fullmatch, tags)):
-            raise FormatError(
-                f"{shown} should have tags such as O, B-PER or I-PER from column "
-                f"{layout.tags[0] + 1} on, as the other rows do. Correct it."
-            )
+def _make_sentence(
+    document: str | None, by_place: dict[str, _Row], layout: _Layout, blank: str
+) -> Sentence:
+    for place, row in by_place.items():
+        row.tags = row.tags or _read_tags(place, row, layout, blank)
+    rows = by_place.values()
     words, pos = ([row.get(column) for row in rows] for column in (layout.word, layout.pos))
-    sentence = Sentence(rows[0].place, words, pos, document)
-    sentence.unspaced = {i for i, row in enumerate(rows) if _has_flag(row, layout, "NoSpaceAfter")}
-    sentence.decode(cells)
+    sentence = Sentence(next(iter(by_place)), words, pos, document)
+    flagged = enumerate(rows if layout.others else ())
+    sentence.unspaced = {i for i, row in flagged if _has_flag(row, layout, "NoSpaceAfter")}
+    sentence.decode([row.tags for row in rows])
     return sentence
+
+
+def _read_tags(place: str, row: _Row, layout: _Layout, blank: str) -> list[str]:
+    """Return a row's tags, or raise an error if it lacks them or its word."""
+    tags = list(filter(None, [row.cells[i] or blank for i in layout.tags if i < len(row.cells)]))
+    # In a short row, the first tag would be taken for the word or its part of speech.
+    is_shifted = _has_tag(["", row.get(layout.pos or layout.word)])
+    if (is_shifted and len(row.cells) < layout.width) or not row.get(layout.word):
+        problem = "lacks a word or another column before its tags. Fill it in, or remove it."
+    elif not tags or not all(map(TAGS.fullmatch, tags)):
+        problem = (
+            f"should have tags such as O, B-PER or I-PER from column {layout.tags[0] + 1} on, as "
+            "the other rows do. Correct it."
+        )
+    else:
+        return tags
+    raise FormatError(f"{place}: {quote(' '.join(row.cells))} {problem}")

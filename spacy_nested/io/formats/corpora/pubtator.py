@@ -26,7 +26,7 @@ def read(file: File, job: Job) -> Iterator[Record]:
 
 
 def read_texts(file: File) -> Iterator[Record | FormatError]:
-    """Yield each article with only a count of its mentions, or an error in place of a broken one."""
+    """Yield each article with only a count of its mentions, or an error if it is broken."""
     for lines in _split(file):
         try:
             rest = [x for x in lines[1:] if not _MENTION.fullmatch(x[1])]

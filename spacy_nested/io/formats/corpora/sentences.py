@@ -70,6 +70,8 @@ class Sentence:
         is_layered = len({len(row) for row in (*rows, *cells)}) == 1
         opened: list[_Open] = []
         for i, row in enumerate([*rows, []]):
+            if not opened and row == ["O"]:
+                continue
             if len(row) > MAX_DEPTH:
                 raise too_deep(self.place)
             tags = [(column, tag[0], tag[2:]) for column, tag in enumerate(row) if len(tag) > 1]
@@ -132,11 +134,13 @@ def join_sentences(id_: str, sentences: Sequence[Sentence]) -> Record:
         tags = sentence.tags or [""] * len(sentence.words)
         for i, (word, tag) in enumerate(zip(sentence.words, tags, strict=True)):
             is_attached = i - 1 in sentence.unspaced or not parts
-            if not is_attached and not _UNSPACED_PAIR.fullmatch(parts[-1][-1:] + word[:1]):
+            if not (is_attached or word.isascii()):
+                is_attached = bool(_UNSPACED_PAIR.match(parts[-1][-1:] + word))
+            if not is_attached:
                 parts.append(" ")
                 length += 1
             parts.append(word)
-            words.append(Word(length, length := length + len(word), tag, pos=tag))
+            words.append(Word(length, length := length + len(word), tag, tag))
         record.sentence_starts += [word.start for word in words[first : first + 1]]
         for label, pieces, kind in sentence.mentions:
             extents = [(words[first + a].start, words[first + b - 1].end) for a, b in pieces]

@@ -6,6 +6,7 @@ from spacy.tokens import Doc
 
 from ....spans.coverage import Coverage
 from ....spans.groups import read_marks
+from ....spans.offsets import text_of
 from ...corpus_reader import load_docs
 from ...errors import FormatError
 from ...files import File
@@ -21,7 +22,7 @@ def read(file: File, job: Job) -> Iterator[Record]:
     key = _choose_key(file, docs, job.options.layer, job.spans_key)
     for number, doc in enumerate(docs, start=1):
         id_ = str(doc.user_data.get("id", f"{file.id}:{number}"))
-        record = Record(id_, f"{file}, document {number}", doc.text, doc=doc, layer=key)
+        record = Record(id_, f"{file}, document {number}", text_of(doc), doc=doc, layer=key)
         # The other keys of user data are tuples, which belong to extension attributes.
         record.fields = {k: v for k, v in doc.user_data.items() if type(k) is str and k != "id"}
         record.is_annotated = key in doc.spans or (key == ENTS and doc.has_annotation("ENT_IOB"))
