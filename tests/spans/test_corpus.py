@@ -37,6 +37,19 @@ def test_cutting_keeps_all_text_and_spans(tmp_path, max_length, n_pieces):
     assert not any(eg.predicted.spans or has_sentences(eg.predicted) for eg in examples)
 
 
+@pytest.mark.parametrize(
+    ("text", "n_pieces"),
+    [
+        ('It rained, "a lot."', 1),
+        ("It rained\n\nWe left", 2),
+        ("Go! $ up", 2),
+        ("下雨 。 走 。", 2),
+    ],
+)
+def test_only_a_doc_that_cannot_be_cut_is_spared_the_search(tmp_path, text, n_pieces):
+    assert len(read(tmp_path, [NLP(text)], max_length=1)) == n_pieces
+
+
 def test_an_unannotated_doc_stays_unannotated(tmp_path):
     examples = read(tmp_path, [NLP("It rained. We left.")], max_length=1)
     assert [dict(example.reference.spans) for example in examples] == [{}, {}]

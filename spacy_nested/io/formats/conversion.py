@@ -5,11 +5,13 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import accumulate, chain, count
 from pathlib import Path
 
 from spacy.language import Language
 from spacy.tokens import DocBin
+from tqdm import tqdm
 
 from ...spans.mentions import divide
 from ..errors import FormatError, quote
@@ -63,13 +65,14 @@ def convert_files(
 ) -> tuple[Files, Summary]:
     """Return the content of each file to write. Without a writer, the outputs are DocBins."""
     summary, files = Summary(), {}
-    records = list(read_records(inputs, nlp, options, summary))
+    watch = partial(tqdm, unit=" documents", delay=2, leave=False, disable=None)
+    records = list(watch(read_records(inputs, nlp, options, summary)))
     if options.empty is None and not any(m.label for r in records for m in r.mentions):
         _check_empty(inputs, records, writer, summary)
     parts = [records] if split is None else _split(records, split)
     for output, part in zip(outputs, parts, strict=False):
         docbin = DocBin(store_user_data=True)
-        for record in part:
+        for record in watch(part):
             doc = make_doc(nlp, record, options)
             summary.count_changes(record, output)
             if writer is None:
