@@ -63,10 +63,6 @@ def has_bfloat16() -> bool:
     return _has_instructions("avx512_bf16") or _has_instructions("amx_bf16")
 
 
-def has_int8() -> bool:
-    return _has_instructions("avx512_vnni")
-
-
 def _has_instructions(name: str) -> bool:
     # Older releases of torch do not list the CPU's capabilities.
     capabilities: dict[str, Any] = getattr(torch.cpu, "get_capabilities", dict)()
