@@ -14,7 +14,7 @@ from .corpora import LESION, Document
 
 LOWEST_SCORE = 0.06
 ALL = "all"
-_THRESHOLDS = (0.35, 0.4, 0.45, 0.5, 0.55, 0.6)
+_THRESHOLDS = (0.4, 0.45, 0.5, 0.55, 0.6, 0.65, 0.7, 0.75)
 
 # This holds the score of each corpus, by label and for `ALL`.
 Scores = dict[str, dict[str, PRFScore]]
