@@ -32,12 +32,14 @@ def main(
     domains: str = "ai,literature,music",
     sizes: str = "10,20,50,100",
     texts: bool = True,
+    preset: str = "fast",
     test: bool = True,
 ) -> None:
     """Train on the first sentences of each domain, and print F1 and CPU seconds.
 
     The largest size is also trained with dev's sentences as raw texts, unless --no-texts is given.
-    With --no-test, half of dev takes the place of the test file, for designing a recipe.
+    --preset describes the teacher of that run. With --no-test, half of dev takes the place of the
+    test file, for designing a recipe.
     """
     torch.set_num_threads(1)
     nlp, numbers = load_pipeline(source), sorted(map(int, sizes.split(",")))
@@ -50,7 +52,7 @@ def main(
             with TemporaryDirectory() as scratch:
                 run, start = Path(scratch, "run"), time.process_time()
                 if texts and size == numbers[-1]:
-                    options.update(preset="fast", overrides={}, spans_key="nested", gpu_id=-1)
+                    options.update(preset=preset, overrides={}, spans_key="nested", gpu_id=-1)
                     raw = [doc.text for doc in dev]
                     train_with_texts(train[:size], [], run, texts=raw, resume=False, **options)
                     # The teacher is the pipeline that the command makes without texts.

@@ -26,7 +26,7 @@ from .loop import Trainer
 from .presets import complete_config, format_config, list_settings
 from .privacy import save_pipeline
 from .progress import Log, show_progress
-from .scores import choose_threshold, standard_error, summarize
+from .scores import choose_threshold, find_margin, summarize
 
 SECONDS_BETWEEN_CHECKPOINTS = 60
 # A large model is saved less often, so that saving takes at most this share of the time.
@@ -132,8 +132,7 @@ def find_trained_component(nlp: Language) -> Any:
 def _train(trainer: Trainer, folder: RunFolder, n_dev_mentions: int, log: Log) -> None:
     """Take the remaining steps. Unlike `spacy train`, evaluate the last step and not the first.
 
-    Later steps are better as a rule, so an evaluated one becomes `model-best` unless it falls
-    short of the peak on dev by more than a standard error.
+    An evaluated step becomes `model-best` unless it falls short of the peak on dev beyond chance.
     """
     nlp, settings = trainer.nlp, trainer.settings
     n_done = read_progress(folder.checkpoint)["step"] if folder.checkpoint else 0
@@ -149,7 +148,7 @@ def _train(trainer: Trainer, folder: RunFolder, n_dev_mentions: int, log: Log) -
                 info["score"], info["other_scores"] = trainer.evaluate()
                 progress["score"] = score = info["score"]
                 peak = dict(progress) if score >= peak["score"] else peak
-                is_best = peak["score"] - score <= standard_error(peak["score"], n_dev_mentions)
+                is_best = peak["score"] - score <= find_margin(peak["score"], n_dev_mentions)
             progress["peak"], start = peak, time.monotonic()
             # `model-best` comes first, so that no kill leaves a better model in `model-last` alone.
             with replacing_folder(folder.best if is_best else folder.last) as partial:

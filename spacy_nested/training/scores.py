@@ -10,10 +10,20 @@ from ..analysis.predictions import Predictions
 
 # A difference counts once it is this many standard errors, which is the 95% level.
 _Z = 1.96
+_ENOUGH_MENTIONS = 1000
 
 
 def standard_error(f1: float, n_gold: int) -> float:
     return sqrt(max(f1 * (1 - f1), 0) / max(n_gold, 1))
+
+
+def find_margin(peak: float, n_gold: int) -> float:
+    """Give the F1 by which a later checkpoint may fall short of the peak, and still be preferred.
+
+    On a small dev set the peak is mostly luck. A large one shows where overfitting begins, and
+    passing over that cost LitBank a point.
+    """
+    return standard_error(peak, n_gold) if n_gold < _ENOUGH_MENTIONS else 0.0
 
 
 def choose_threshold(predictions: Predictions) -> float | None:
