@@ -20,6 +20,7 @@ from spacy_nested.training.distillation.passages import Passage
 from spacy_nested.training.presets import make_config
 
 _TEMPERATURES = (0.8, 0.9, 1.0, 1.1, 1.2, 1.35, 1.5)
+_TIE = 0.001
 
 
 def shrink(trained: Path, vectors: Path | None = None) -> Language:
@@ -48,9 +49,13 @@ def shrink(trained: Path, vectors: Path | None = None) -> Language:
 
 
 def calibrate(nlp: Language, dev: list[Doc]) -> None:
-    """Choose the temperature with the least calibration error on dev, keeping the same mentions."""
-    settings = _get_pipe(nlp).cfg
-    raw_threshold = soften(score(nlp, dev)["best"]["threshold"], 1 / settings["temperature"])
+    """Choose the threshold on dev, and then the temperature with the least calibration error.
+
+    Of the thresholds whose F1 ties with the best, the lowest finds the most long mentions.
+    """
+    settings, report = _get_pipe(nlp).cfg, score(nlp, dev)
+    tied = (at["threshold"] for at in report["curve"] if at["f"] >= report["best"]["f"] - _TIE)
+    raw_threshold = soften(min(tied), 1 / settings["temperature"])
 
     def use(temperature: float) -> float:
         settings.update(
