@@ -30,7 +30,7 @@ from spacy_nested.pretrained.loading import load_pipeline
 from spacy_nested.training.distillation.passages import Passage
 from spacy_nested.training.distillation.run import measure
 
-_N_LISTED_ABSTRACTS, _N_TERMS, _FEWEST_LETTERS = 150, 100, 5
+N_LISTED_ABSTRACTS, _N_TERMS, _FEWEST_LETTERS = 150, 100, 5
 _N_DEV = {"bc5cdr": 150, "crossner": 100}
 
 
@@ -58,7 +58,7 @@ def main() -> None:
     folder = arguments.folder
     if arguments.corpus == "bc5cdr":
         docs, test_path = read(folder / "BC5CDR_TrainDev.PubTator"), folder / "BC5CDR_Test.PubTator"
-        terms, raw = list_commonest(docs[:_N_LISTED_ABSTRACTS]), docs[_N_LISTED_ABSTRACTS:]
+        terms, raw = list_commonest(docs[:N_LISTED_ABSTRACTS]), docs[N_LISTED_ABSTRACTS:]
     else:
         spans = (span for doc in read(folder / "train.txt") for span in doc.spans["nested"])
         terms = {span.text: span.label_ for span in spans}
