@@ -35,7 +35,8 @@ def main(corpus: Path, output: Path, steps: int = 600) -> None:
     rows.sort(key=lambda row: len(row["tokenized_text"]))
     batches = list(minibatch(rows, _BATCH_SENTENCES))
     collate = model.data_collator_class(model.config, data_processor=model.data_processor)
-    encoder, others = [], []
+    encoder: list[torch.nn.Parameter] = []
+    others: list[torch.nn.Parameter] = []
     for name, weights in model.named_parameters():
         if weights.requires_grad_("word_embeddings" not in name).requires_grad:
             (encoder if "bert_layer" in name else others).append(weights)
