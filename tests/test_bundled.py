@@ -156,4 +156,4 @@ def test_f1_on_whole_gum_documents(pipelines, corpora, nested, tmp_path):
     nested("convert", tmp_path / "gum", "--ids", corpora / "gum/dev.ids", "-o", dev)
     nlp = pipelines["general"]
     examples = [Example(nlp.make_doc(doc.text), doc) for doc in read_corpus(dev)]
-    assert nlp.evaluate(examples)["spans_nested_f"] >= 0.755
+    assert nlp.evaluate(examples)["spans_nested_f"] >= 0.765

@@ -67,13 +67,13 @@ def label(name: str, teachers: str) -> None:
     texts, paths = _read_texts(name)[:n_passages], []
     for folder in teachers.split(","):
         # Other texts or another teacher get another file, so that neither resumes this one.
-        paths.append(_texts_path(name).with_suffix(f".{checksum([folder, *texts])[:8]}.jsonl"))
+        paths.append(_texts_path(name).with_suffix(f".{checksum([folder, *texts])[-8:]}.jsonl"))
         with reporting_problems():
             teacher = Teacher(speed_up(load_pipeline(folder)))
             label_texts(teacher, texts, paths[-1], typer.echo)
     passages = pool([read_passages(path) for path in paths])
     packing.pack(list(passages), _packed_path(name))
-    for path in paths:
+    for path in set(paths):
         path.unlink()
 
 
