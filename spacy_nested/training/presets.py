@@ -84,7 +84,9 @@ def override(config: Config, overrides: Mapping[str, Any]) -> Config:
             raise ValueError(
                 f"There is no setting {key}. [{section}] has: {', '.join(config[section])}."
             )
-    return load_config_from_str(config.to_str(), overrides=dict(overrides), interpolate=False)
+    # Writing doubles each dollar sign, and reading without interpolation does not undo that.
+    text = config.to_str().replace("$$", "$")
+    return load_config_from_str(text, overrides=dict(overrides), interpolate=False)
 
 
 def plan_steps(

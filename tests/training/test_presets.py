@@ -14,7 +14,7 @@ from typer.testing import CliRunner
 
 from scripts.write_configs import render_configs
 from spacy_nested.training import encoder
-from spacy_nested.training.presets import ALGORITHMS, list_presets
+from spacy_nested.training.presets import ALGORITHMS, configure, list_presets, override
 from spacy_nested.training.run import read_progress
 
 from ..helpers import ROOT, make_examples, weights
@@ -147,3 +147,9 @@ def test_a_transformer_preset_says_what_to_install(nested, export, monkeypatch):
     monkeypatch.setitem(sys.modules, "spacy_transformers", None)
     result = nested("train", export, "-o", "run", "--preset", "transformer")
     assert "pip install spacy-transformers" in result.stderr
+
+
+def test_a_dollar_sign_in_a_setting_survives_later_overrides():
+    config = configure("anchor_region", "fast", vectors="US$ vectors")
+    config = override(override(config, {"training.dropout": 0.2}), {})
+    assert config.interpolate()["initialize"]["vectors"] == "US$ vectors"
