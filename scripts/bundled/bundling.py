@@ -14,6 +14,7 @@ from spacy_nested.analysis.evaluation import make_report
 from spacy_nested.analysis.predictions import predict_raw
 from spacy_nested.component.bridge import get_shim
 from spacy_nested.component.inputs import keep_vectors
+from spacy_nested.model.kernels.backend import WEIGHT_STEP
 from spacy_nested.model.predictions import soften
 from spacy_nested.training.distillation.distortions import DISTORTIONS
 from spacy_nested.training.distillation.passages import Passage
@@ -24,7 +25,7 @@ _TIE = 0.001
 
 
 def shrink(trained: Path, vectors: Path | None = None) -> Language:
-    """Move the word vectors into the component, and round its weights to float16.
+    """Move the word vectors into the component, and round its weights.
 
     A run saves no strings, so the words come from the folder of the `vectors` that it read.
     """
@@ -36,9 +37,7 @@ def shrink(trained: Path, vectors: Path | None = None) -> Language:
     if source.vocab.vectors_length:
         words = [source.vocab.strings[key] for key in source.vocab.vectors.key2row]
         keep_vectors(ensemble, source.vocab, words)
-    with torch.no_grad():
-        for parameter in ensemble.parameters():
-            parameter.copy_(parameter.half())
+    round_weights(ensemble)
     # The student's corpus is not shipped, so the training settings become those of a preset.
     config = make_config("anchor_region", "fast")
     config["nlp"], config["components"] = source.config["nlp"], source.config["components"]
@@ -46,6 +45,15 @@ def shrink(trained: Path, vectors: Path | None = None) -> Language:
     nlp = spacy.util.load_model_from_config(config, auto_fill=True)
     _get_pipe(nlp).from_bytes(_get_pipe(source).to_bytes(exclude=["vocab"]), exclude=["vocab"])
     return nlp
+
+
+@torch.no_grad()
+def round_weights(network: torch.nn.Module) -> None:
+    """Round all weights to float16, and the matrices after the embedding to the kernels' steps."""
+    for name, parameter in network.named_parameters():
+        if parameter.ndim == 2 and ".embed." not in name:
+            parameter.div_(WEIGHT_STEP).round_().mul_(WEIGHT_STEP)
+        parameter.copy_(parameter.half())
 
 
 def calibrate(nlp: Language, dev: list[Doc]) -> None:

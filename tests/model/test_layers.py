@@ -10,7 +10,7 @@ from torch.nn.utils.rnn import pack_sequence, unpack_sequence
 from torch.testing import assert_close
 
 from spacy_nested.model.kernels.arithmetic import tanh
-from spacy_nested.model.kernels.backend import using_kernels
+from spacy_nested.model.kernels.backend import WEIGHT_STEP, using_kernels
 from spacy_nested.model.layers.attributes import Extents, HeadFinder
 from spacy_nested.model.layers.bilstm import BiLSTM
 from spacy_nested.model.layers.blocks import Convolution, dropout
@@ -92,6 +92,20 @@ def test_convolution_equals_torchs(window):
 def test_the_tiled_product_equals_torchs(n_rows, input_width, width):
     layer, inputs = nn.Linear(input_width, width), torch.randn(n_rows, input_width)
     assert_close(linear(inputs, layer.weight, layer.bias), layer(inputs))
+
+
+@given(st.integers(500, 560), st.integers(1, 70), st.integers(1, 100), st.sampled_from([1, 9, 70]))
+@torch.no_grad()
+def test_weights_in_whole_steps_give_torchs_product_to_16_bits(n_rows, input_width, width, size):
+    """The larger sizes would overflow a sum, or a weight, if they were multiplied as integers."""
+    weight = (torch.rand(width, input_width) * size / WEIGHT_STEP).round() * WEIGHT_STEP
+    weight[::2] *= -1
+    inputs, bias = torch.randn(n_rows, input_width) * torch.rand(n_rows, 1) ** 8, torch.randn(width)
+    inputs[0], inputs[1] = 0, -1000
+    with using_kernels(True):
+        found = linear(inputs, weight, bias)
+    errors = (found - nn.functional.linear(inputs, weight, bias)).abs()
+    assert (errors <= 2e-5 * inputs.abs().amax(1, keepdim=True) * weight.abs().sum(1) + 1e-5).all()
 
 
 @pytest.mark.parametrize(("input_width", "width"), [(1, 1), (19, 45), (64, 96)])

@@ -167,14 +167,15 @@ class AnchorRegionDecoder(Decoder[AnchorDecoding]):
             self.n_slots,
             self.region_width,
         )
+        pack_layer = partial(pack, n_rows=len(vectors))
         hidden, output, pointers = (
-            pack(layer.weight, layer.bias)
+            pack_layer(layer.weight, layer.bias)
             for layer in (detector.hidden, detector.output, regions.pointers)
         )
         if regions.distances is None:
             distances = pack(torch.zeros(n_slots * 2 * N_DISTANCES, width))
         else:
-            distances = pack(regions.distances.weight, regions.distances.bias)
+            distances = pack_layer(regions.distances.weight, regions.distances.bias)
         convolution = regions.convolution.linear
         columns = convolution.weight.split(width, dim=1)
         buckets = distance_buckets(torch.arange(int(lengths.max())))
@@ -186,7 +187,7 @@ class AnchorRegionDecoder(Decoder[AnchorDecoding]):
             *as_arrays(lengths),
             as_arrays(vectors[:, : self.anchor_width], vectors[:, -width:]),
             (hidden, output, n_slots, len(detector.output.bias)),
-            (pack(torch.cat(columns)), *as_arrays(convolution.bias), len(columns)),
+            (pack_layer(torch.cat(columns)), *as_arrays(convolution.bias), len(columns)),
             (pointers, distances, buckets.numpy(), N_DISTANCES),
             min_anchor,
             mentions,

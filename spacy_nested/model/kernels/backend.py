@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 
 # Scores that differ by less than this are a tie, because rounding varies with the batch and path.
 TIE = 1e-3
+# Bundling rounds weights to multiples of this, so that the kernels can multiply them as integers.
+WEIGHT_STEP = 2**-9
 
 # A process turns to the kernels after this much work, counted in tokens.
 _WORK_BEFORE_LOADING = 10_000

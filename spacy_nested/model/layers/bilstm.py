@@ -39,8 +39,9 @@ class BiLSTM(nn.Module):
         if not uses_kernels():
             yield from (self(take(words, tokens), lengths) for tokens, lengths in groups)
             return
-        first = PackedLSTMs(self._layers()[0], (False, True), words)
-        others = [PackedLSTMs(layer, (False, True)) for layer in self._layers()[1:]]
+        n_rows = sum(len(tokens) for tokens, _ in groups)
+        first = PackedLSTMs(self._layers()[0], (False, True), words, n_rows=n_rows)
+        others = [PackedLSTMs(layer, (False, True), n_rows=n_rows) for layer in self._layers()[1:]]
         for word_of_token, lengths in groups:
             vectors = first(word_of_token, lengths)
             for layer in others:

@@ -15,6 +15,8 @@ from .padding import take
 
 # With fewer rows than this, packing the weights costs more than our kernel saves.
 _FEWEST_ROWS = 128
+# The same holds for packing them as integers.
+_FEWEST_ROWS_TO_ROUND = 500
 _VALUES_IN_CACHE_LINE = 16
 # These are blocks of memory that are not in use, by the logarithm of their size.
 _spare_blocks: dict[int, list[NDArray[numpy.float32]]] = defaultdict(list)
@@ -43,13 +45,16 @@ def make_buffer(*shape: int) -> NDArray[numpy.float32]:
     return values.reshape(shape)
 
 
-def pack(weight: Tensor, bias: Tensor | None = None) -> NDArray[numpy.float32]:
-    """Lay a linear layer out as the panels that `kernels/matmul.py` reads."""
+def pack(weight: Tensor, bias: Tensor | None = None, *, n_rows: int = 0) -> NDArray[numpy.float32]:
+    """Lay a linear layer out as the panels that `kernels/matmul.py` reads.
+
+    `n_rows` is about how many rows a prediction applies it to. For many, it may become integers.
+    """
     from ..kernels.matmul import TILE_WIDTH, fill_panels
 
-    panels = make_buffer(-(-len(weight) // TILE_WIDTH), weight.shape[1] + 1, TILE_WIDTH)
+    panels = make_buffer(-(-len(weight) // TILE_WIDTH), weight.shape[1] + 2, TILE_WIDTH)
     biases = numpy.empty(0, numpy.float32) if bias is None else as_arrays(bias)[0]
-    fill_panels(panels, weight.detach().numpy(), biases)
+    fill_panels(panels, weight.detach().numpy(), biases, n_rows >= _FEWEST_ROWS_TO_ROUND)
     return panels
 
 
@@ -60,7 +65,8 @@ def linear(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor
         return nn.functional.linear(inputs, weight, bias)
     if torch.is_grad_enabled():
         return _Linear.apply(inputs, weight, bias)
-    return _multiply(inputs, weight, bias)
+    # Gathered rows are contiguous, and only those are rounded fast.
+    return _multiply(inputs, weight, bias, torch.arange(len(inputs))[:, None])
 
 
 def linear_of_rows(layer: nn.Linear, vectors: Tensor, rows: Tensor) -> Tensor:
@@ -82,7 +88,7 @@ def _multiply(
 ) -> Tensor:
     from ..kernels.matmul import TILE_WIDTH, apply_linear, apply_to_rows
 
-    panels = pack(weight, bias)
+    panels = pack(weight, bias, n_rows=0 if rows is None else len(rows))
     outputs = make_buffer(len(inputs if rows is None else rows), len(panels) * TILE_WIDTH)
     if rows is None:
         apply_linear(outputs, inputs.detach().numpy(), panels)

@@ -56,10 +56,16 @@ class PackedLSTMs:
 
     Over half of an LSTM's work is the projection of its input. Given `words`, which is (n_words,
     input_width), that is done once for each word, and an input is then the index of a word.
+    `n_rows` is as in `pack`.
     """
 
     def __init__(
-        self, lstms: Sequence[nn.LSTM], backwards: Sequence[bool], words: Tensor | None = None
+        self,
+        lstms: Sequence[nn.LSTM],
+        backwards: Sequence[bool],
+        words: Tensor | None = None,
+        *,
+        n_rows: int = 0,
     ) -> None:
         self._width, self._backwards, self._layers = lstms[0].hidden_size, backwards, []
         for of_inputs, of_states, bias in map(Weights.of, lstms):
@@ -67,7 +73,7 @@ class PackedLSTMs:
                 table, weight = bias[None], torch.cat([of_states, of_inputs], dim=1)
             else:
                 table, weight = linear(words, of_inputs, bias), of_states
-            self._layers.append((*as_arrays(table), pack(weight)))
+            self._layers.append((*as_arrays(table), pack(weight, n_rows=n_rows)))
 
     def __call__(self, inputs: Tensor, lengths: Tensor) -> Tensor:
         from ..kernels.lstm_prediction import run_sequences
