@@ -6,7 +6,7 @@ next word no longer fits, and leaves signs of running prose. A break without bot
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import accumulate, groupby, pairwise
+from itertools import accumulate, groupby, islice, pairwise
 
 import numpy
 
@@ -45,7 +45,7 @@ _UNFINISHED = re.compile(
     r"an?|and|a[st]|but|by|for|from|his|her|i[ns]|its|o[fnr]|that|the|their|to|was|with|&"
     r"|(?i:dr|mrs?|ms|prof)\.?|.*\w[\u2010-]"
 )
-_LAST_STOP = re.compile(r"(?<!Inc|Ltd| Co| Jr)(?<!Corp)[.!?…。।؟][\"'\u201d\u2019)» ]*$")
+_LAST_STOP = re.compile(r"[.!?…。।؟](?<!Inc.|Ltd.| Co.| Jr.)(?<!Corp.)[\"'\u201d\u2019)» ]*$")
 _INNER_STOP = re.compile(r"[.!?](?:(?<=\w{5}.)|(?<= [a-z]{3}.)|(?<= .))[\"\u201d]? |[。।؟]")
 
 # A wrapped line and the next word fill at least this share of the width, in any font.
@@ -131,8 +131,8 @@ def _measure_bullets(lines: Sequence[str]) -> list[int]:
 
 def _find_field_gaps(entry: str) -> list[Gap]:
     """Divide a line that starts with a name, such as "Ann Lee | Treasurer | ann@example.org"."""
-    gaps = [gap.span() for gap in _FIELD_GAP.finditer(entry)]
-    return gaps if gaps and _is_name(entry[: gaps[0][0]]) and not _LAST_STOP.search(entry) else []
+    gaps = [] if _LAST_STOP.search(entry) else [gap.span() for gap in _FIELD_GAP.finditer(entry)]
+    return gaps if gaps and _is_name(entry[: gaps[0][0]]) else []
 
 
 class _Block:
@@ -173,8 +173,9 @@ class _Block:
 
     def _is_prose(self, i: int) -> bool:
         ahead = self._lines[i : i + _SENTENCE_LINES]
+        common_words = filter(str.isalpha, filter(str.islower, ahead[0].split()))
         return (
-            sum(word.isalpha() and word.islower() for word in ahead[0].split()) >= _PROSE_WORDS
+            any(islice(common_words, _PROSE_WORDS - 1, None))
             or any(_LAST_STOP.search(line) or _INNER_STOP.search(line) for line in ahead)
             or any(map(_is_unfinished, self._lines[max(i - _REACH, 0) : i + _REACH + 1]))
         )
