@@ -23,6 +23,13 @@ LENGTHS = torch.tensor(SIZES)
 WORDS = [torch.tensor([ord(c) for c in word]) for word in ("東京都", "Ω😀ababa", "x")]
 
 
+@pytest.mark.usefixtures("either_path")
+def test_a_saturated_lstm_has_no_gradient():
+    lstm = BiLSTM(input_width=4, width=19, depth=1, dropout=0.0)
+    lstm(1e20 * torch.randn(sum(SIZES), 4), LENGTHS).sum().backward()
+    assert not any(weights.grad.any() for weights in lstm.parameters())
+
+
 def test_the_compiled_tanh():
     values = numpy.linspace(-12, 12, 20_001, dtype="float32")
     numpy.testing.assert_allclose([tanh(x) for x in values], numpy.tanh(values), atol=1e-6)

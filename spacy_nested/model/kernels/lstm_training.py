@@ -13,6 +13,9 @@ from .arithmetic import add, copy, lstm_cell, tanh
 from .compiling import Array, Floats2d, Floats3d, Ints1d, kernel, subroutine
 from .matmul import make_products, multiply
 
+# A slope below this is within the error of our tanh.
+_FLAT = float32(2e-6)
+
 
 @kernel
 def run_forest(
@@ -38,6 +41,17 @@ def run_forest(
 
 
 @subroutine
+def _slope(value: float32, lowest: float32) -> float32:
+    """Give the derivative of sigmoid from its value if `lowest` is 0, or of tanh if it is -1.
+
+    A saturated unit has none. Our tanh only comes near 1, and what that leaves would make the
+    gradient explode, when multiplied by the huge vectors that composition without tanh can make.
+    """
+    slope = (value - lowest) * (float32(1) - value)
+    return float32(0) if slope < _FLAT else slope
+
+
+@subroutine
 def _cell_backward(
     gates: Array, earlier: Array, memory: Array, d_output: Array, d_memory: Array, d_gates: Array
 ) -> None:
@@ -45,19 +59,19 @@ def _cell_backward(
 
     `d_memory` comes in as the gradient from later nodes, and is left as the gradient of `earlier`.
     """
-    width, one = len(memory), float32(1)
+    width, of_sigmoid, of_tanh = len(memory), float32(0), float32(-1)
     input_gate, forget_gate, candidate, output_gate = gates.reshape(4, width)
     d_input_gate, d_forget_gate, d_candidate, d_output_gate = d_gates.reshape(4, width)
     for j in range(width):
         squashed = tanh(memory[j])
-        d_output_gate[j] = d_output[j] * squashed * output_gate[j] * (one - output_gate[j])
-        d_memory[j] += d_output[j] * output_gate[j] * (one - squashed * squashed)
+        d_output_gate[j] = d_output[j] * squashed * _slope(output_gate[j], of_sigmoid)
+        d_memory[j] += d_output[j] * output_gate[j] * _slope(squashed, of_tanh)
     for j in range(width):
-        d_input_gate[j] = d_memory[j] * candidate[j] * input_gate[j] * (one - input_gate[j])
-        d_candidate[j] = d_memory[j] * input_gate[j] * (one - candidate[j] * candidate[j])
+        d_input_gate[j] = d_memory[j] * candidate[j] * _slope(input_gate[j], of_sigmoid)
+        d_candidate[j] = d_memory[j] * input_gate[j] * _slope(candidate[j], of_tanh)
     for j in range(width):
+        d_forget_gate[j] = d_memory[j] * earlier[j] * _slope(forget_gate[j], of_sigmoid)
         d_memory[j] *= forget_gate[j]
-        d_forget_gate[j] = d_memory[j] * earlier[j] * (one - forget_gate[j])
 
 
 @kernel
