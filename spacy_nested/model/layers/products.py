@@ -66,34 +66,35 @@ def linear(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor
     if torch.is_grad_enabled():
         return _Linear.apply(inputs, weight, bias)
     # Gathered rows are contiguous, and only those are rounded fast.
-    return _multiply(inputs, weight, bias, torch.arange(len(inputs))[:, None])
+    return _multiply_rows(inputs, torch.arange(len(inputs))[:, None], weight, bias)
 
 
 def linear_of_rows(layer: nn.Linear, vectors: Tensor, rows: Tensor) -> Tensor:
     """Apply a layer to the vectors that each row of `rows` picks, laid side by side."""
     if len(rows) < _FEWEST_ROWS or torch.is_grad_enabled() or not uses_kernels():
         return linear(take(vectors, rows).flatten(1), layer.weight, layer.bias)
-    return _multiply(vectors, layer.weight, layer.bias, rows)
+    return _multiply_rows(vectors, rows, layer.weight, layer.bias)
 
 
 def product(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     """Compute `linear` as a part of training, where torch is the faster on several threads."""
     if torch.get_num_threads() > 1:
         return nn.functional.linear(inputs, weight, bias)
-    return _multiply(inputs, weight, bias)
+    from ..kernels.matmul import TILE_WIDTH, apply_linear
+
+    panels = pack(weight, bias)
+    outputs = make_buffer(len(inputs), len(panels) * TILE_WIDTH)
+    apply_linear(outputs, inputs.detach().numpy(), panels)
+    return torch.from_numpy(outputs[:, : len(weight)]).contiguous()
 
 
-def _multiply(
-    inputs: Tensor, weight: Tensor, bias: Tensor | None, rows: Tensor | None = None
-) -> Tensor:
-    from ..kernels.matmul import TILE_WIDTH, apply_linear, apply_to_rows
+def _multiply_rows(vectors: Tensor, rows: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+    """Compute `linear_of_rows` as a part of prediction, which may round to integers."""
+    from ..kernels.matmul import TILE_WIDTH, apply_to_rows
 
-    panels = pack(weight, bias, n_rows=0 if rows is None else len(rows))
-    outputs = make_buffer(len(inputs if rows is None else rows), len(panels) * TILE_WIDTH)
-    if rows is None:
-        apply_linear(outputs, inputs.detach().numpy(), panels)
-    else:
-        apply_to_rows(outputs, *as_arrays(inputs, rows), panels)
+    panels = pack(weight, bias, n_rows=len(rows))
+    outputs = make_buffer(len(rows), len(panels) * TILE_WIDTH)
+    apply_to_rows(outputs, *as_arrays(vectors, rows), panels)
     return torch.from_numpy(outputs[:, : len(weight)]).contiguous()
 
 
